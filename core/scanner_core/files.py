@@ -1,0 +1,36 @@
+"""Writes a file whole or not at all."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+
+def written_paths(path: Path) -> list[Path]:
+    """Give a file and the temporary one that `replacing` makes beside it."""
+    real = Path(os.path.realpath(path))
+    return [path, real.with_name(f".{real.name}.partial")]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of `path`, and its permissions, if the block ends well."""
+    if path.exists() and not path.is_file():  # A pipe or device, such as /dev/stdout.
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target, partial = Path(os.path.realpath(path)), written_paths(path)[1]
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial.unlink(missing_ok=True)
+    try:
+        with partial.open("xb") as file:
+            with suppress(FileNotFoundError):
+                partial.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The hook specs: one small class for each kind of plugin."""

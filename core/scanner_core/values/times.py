@@ -1,0 +1,150 @@
+"""Times in records: RFC 3339 in UTC to the second, so that they sort as text."""
+
+import datetime as dt
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    spelling: number
+    for number, name in enumerate(_MONTHS.split(), 1)
+    for spelling in (name, name[:3])
+} | {"sept": 9}
+_CLOCK = (
+    r"(?:(?:T|[ _-]\s*)(\d\d?)(?::?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)?)?)?"
+    r"\s*(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
+)
+_YEAR_FIRST = (
+    r"(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?Z?",
+    r"(\d{4})(\d\d)(\d\d)" + _CLOCK,
+    r"(\d{4})[-/._ ](\d\d?|[a-z]{3,9})(?:[-/._ ](\d\d?)" + _CLOCK + ")?",
+)
+_DIRECTIVES = ("Yy", "mbB", "djx", "HI", "M", "SXcf")  # By the field that each one gives.
+_FIELDS = ("year", "month", "day", "hour", "minute", "second")
+_EPOCH = dt.datetime(1970, 1, 1)
+
+
+def to_time(value: Any, *, end: bool = False, format: str | None = None) -> str:
+    """Give a text, number, date or cftime date as a record's time, or raise ValueError.
+
+    A partial date is its period's first second, or its last if `end` is set.
+    `format` is for `strptime`; a value that does not fit it is read as if there were none.
+    """
+    if isinstance(value, str):
+        return _from_text(value, end, format)
+    if hasattr(value, "year"):
+        fields = [getattr(value, name) for name in _FIELDS if hasattr(value, name)]
+        return _render(fields, end, value.utcoffset() if isinstance(value, dt.datetime) else None)
+    return _from_text(str(value), end, format)
+
+
+@lru_cache(maxsize=4096)
+def from_epoch(seconds: int) -> str:
+    """Give a POSIX time as a record's time."""
+    return (_EPOCH + dt.timedelta(seconds=seconds)).isoformat() + "Z"
+
+
+def time_range(facets: Mapping[str, Any]) -> tuple[str, str] | None:
+    """Give the first and last second that a record's properties cover."""
+    instant = facets.get("datetime")
+    start, end = facets.get("start_datetime"), facets.get("end_datetime")
+    if start and end:
+        return start, end
+    known = [time for time in (start, end, instant) if time]
+    return (min(known), max(known)) if known else None
+
+
+@lru_cache(maxsize=65536)
+def _from_text(value: str, end: bool, format: str | None) -> str:
+    text = value.strip()
+    try:
+        fields, offset = (format and _by_format(text, format)) or _year_first(text) or _spelt(text)
+        return _render(fields, end, offset)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"cannot read '{value}' as a time: {error}") from None
+
+
+_Parsed = tuple[Sequence[int], dt.timedelta | None]
+
+
+def _by_format(text: str, format: str) -> _Parsed | None:
+    try:
+        time = dt.datetime.strptime(text, format)
+    except ValueError:
+        return None
+    # strptime takes one-digit fields, and so would read 185011 by %Y%m%d as 1 January.
+    if text.isdigit() and len(text) != len(dt.datetime(2000, 11, 11).strftime(format)):
+        return None
+    used = set(re.findall("%(.)", format))
+    if used.isdisjoint("Yycx"):
+        raise ValueError(f"the format '{format}' has no year")
+    count = max(n for n, letters in enumerate(_DIRECTIVES, 1) if used.intersection(letters))
+    return time.timetuple()[:count], time.utcoffset()
+
+
+def _year_first(text: str) -> _Parsed | None:
+    for pattern in _YEAR_FIRST:
+        if match := re.fullmatch(pattern, text, re.IGNORECASE | re.ASCII):
+            fields = [
+                int(_MONTH_NUMBERS.get(part.lower(), part)) for part in match.groups()[:6] if part
+            ]
+            zone = match.groupdict()
+            if not zone.get("sign"):
+                return fields, None
+            offset = dt.timedelta(hours=int(zone["hours"]), minutes=int(zone["minutes"] or 0))
+            return fields, -offset if zone["sign"] == "-" else offset
+    return None
+
+
+def _spelt(text: str) -> _Parsed:
+    from dateutil import parser
+
+    if text.isdigit() or not re.search(r"(?<!\d)\d{4}(?!\d)", text):
+        raise ValueError("it has no four-digit year that stands apart; give a format")
+    # What differs between two defaults was not in the text.
+    first, second, day_first = (
+        parser.parse(text, default=default, dayfirst=swap, tzinfos=_zone)
+        for default, swap in (
+            (dt.datetime(2000, 1, 1), False),
+            (dt.datetime(2004, 3, 3, 3, 3, 3), False),
+            (dt.datetime(2000, 1, 1), True),
+        )
+    )
+    if first != day_first and not text[:4].isdigit():
+        raise ValueError("day and month could be either way round; give a format")
+    given = [getattr(first, name) == getattr(second, name) for name in _FIELDS]
+    count = given.count(True)
+    if not count or not all(given[:count]):
+        raise ValueError("a part of the date is missing")
+    return first.timetuple()[:count], first.utcoffset()
+
+
+def _zone(name: str | None, offset: int | None) -> dt.tzinfo:
+    """Stand in for dateutil's own look-up, which consults the machine's zone."""
+    if name and offset is None:
+        raise ValueError(f"the zone '{name}' is ambiguous; give an offset such as +01:00")
+    return dt.timezone(dt.timedelta(seconds=offset or 0))
+
+
+def _render(fields: Sequence[int], end: bool, offset: dt.timedelta | None) -> str:
+    rest = (0, 12, 0, 23, 59, 59) if end else (0, 1, 1, 0, 0, 0)
+    year, month, day, hour, minute, second = (*fields, *rest[len(fields) :])
+    if not 1 <= month <= 12:
+        raise ValueError(f"there is no month {month}")
+    leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+    last_day = (31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)[month - 1]
+    # Model calendars have a 29 and 30 February in any year.
+    if (end and len(fields) < 3) or (month == 2 and day in (29, 30)):
+        day = last_day
+    shift = -offset if offset else dt.timedelta()
+    if hour == 24 and not any(fields[4:]):
+        hour = minute = second = 0
+        shift += dt.timedelta(days=1)
+    # Model runs count from year 0, which datetime lacks. The calendar repeats after 400 years.
+    lift = 400 if year < 400 else 0
+    time = dt.datetime(year + lift, month, day, hour, minute, second - (second == 60)) + shift
+    if time.year < lift:
+        raise ValueError(f"the year {time.year - lift} is before year 0")
+    return f"{time.year - lift:04d}{time.isoformat()[4:]}Z"
