@@ -1,0 +1,247 @@
+"""Run configs: sources, workflows and outputs."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from scanner_core import registry
+from scanner_core.catalog.database import side_folder
+from scanner_core.config.description import Description, preset, read_description, read_descriptions
+from scanner_core.config.document import Node, expand, read_document
+from scanner_core.config.steps import Tool
+from scanner_core.config.structure import Mistakes, convert, make_plugin, structure
+from scanner_core.errors import ConfigError, nearest
+from scanner_core.hooks.executors import Executor
+from scanner_core.hooks.outputs import Namespace, Output
+from scanner_core.options import Size, option, options_of
+from scanner_core.redaction import without_credentials
+from scanner_core.workflow.planner import Planner, claiming_presets
+from scanner_core.workflow.retention import Retention
+from scanner_core.workflow.source import Source, check_overlaps
+
+DEFAULT_CATALOG = Path("scanner.db")
+
+
+@attrs.frozen
+class RetainSection:
+    days: float | None = option("Keep a copy this long.", None)
+    max_size: Size | None = option("Past this, the oldest copies go.", None)
+
+
+@attrs.frozen
+class SourceSection:
+    """The keys that stand beside any input's own options."""
+
+    id: str | None = option("A name for the source.", None)
+    workflow: Node | None = option("A workflow or preset, merged last.", None)
+    filters: list[Node] = option("Extraction methods that drop assets by their URIs.", [])
+    retain: RetainSection | None = option("Keep copies of the raw data, for reruns.", None)
+
+
+@attrs.frozen
+class OutputSection:
+    """The keys that stand beside any output's own options."""
+
+    namespace: list[Literal["assets", "items", "facets", "collections"]] = option(
+        "What the output gets. Default: all. `facets` means `items`.", []
+    )
+
+
+@attrs.frozen
+class DescriptionsSection:
+    root_directory: Path = option("The folder of item descriptions.")
+
+
+@attrs.frozen
+class RunFile:
+    catalog: Path | None = option("Default: beside this file, with the suffix .db.", None)
+    item_descriptions: Node | None = option("Where the descriptions are.", None)
+    workflows: dict[str, Node] = option("Descriptions written in place, by name.", {})
+    inputs: list[Node] = option("The sources.", [])
+    outputs: list[Node] = option("Where records go.", [])
+    executor: Node | None = option("What runs the workers. Default: `local`.", None)
+    workers: int | None = option("Default: the cores that this process may use.", None)
+    timeout: float = option("Seconds for one asset.", 300.0)
+    logging: dict[str, Any] = option("`level`, `format` and `datefmt` of plugins' logs.", {})
+    extractor: Any = option("Accepted for asset-scanner's configs, and not used.", None)
+
+    def __attrs_post_init__(self) -> None:
+        if not self.timeout > 0 or (self.workers is not None and self.workers < 1):
+            raise ValueError("workers and timeout must be above 0")
+
+
+@attrs.frozen
+class Sink:
+    """One configured output."""
+
+    name: str
+    output: Output
+    namespaces: tuple[Namespace, ...]
+
+    @property
+    def destination(self) -> str:
+        return without_credentials(self.output.destination())
+
+
+@attrs.define
+class Config:
+    """A checked run config."""
+
+    file: Path | None
+    catalog: Path
+    descriptions: list[Description]
+    """Those from files, then those written in place."""
+    sources: list[Source]
+    sinks: list[Sink]
+    executor: Executor
+    workers: int
+    timeout: float
+    logging: dict[str, Any]
+    warnings: list[str]
+
+    def workflows(self) -> list[Description]:
+        """Give the config's descriptions, and the presets that its sources can use."""
+        used = [each for source in self.sources for each in source.planner.workflows()]
+        return list({id(each): each for each in (*self.descriptions, *used)}.values())
+
+    def tools(self) -> list[Tool[Any]]:
+        return [
+            tool
+            for each in self.workflows()
+            for tool in (*(t for s in each.steps for t in s.tools), *each.indexers, each.aggregator)
+            if tool
+        ]
+
+
+def load_config(config: str | os.PathLike[str] | Mapping[str, Any] | Node) -> Config:
+    """Read and check a run config, given as a path or as a mapping of the same shape."""
+    if isinstance(config, str | os.PathLike):
+        config = read_document(Path(config))
+    node = expand(Node.of(config))
+    with Mistakes() as mistakes:
+        written = RunFile()
+        with mistakes.noted():
+            written = structure(node, RunFile)
+        if written == RunFile():
+            written = _sound_part(node)
+        default = node.file.with_suffix(".db") if node.file else DEFAULT_CATALOG
+        catalog = written.catalog or Path(os.path.abspath(default))
+        descriptions, named, sources, sinks, warnings = [], {}, [], [], list[str]()
+        with mistakes.noted():
+            descriptions = _descriptions(written.item_descriptions)
+            named = {each.name: each for each in descriptions}
+        for name, each in written.workflows.items():
+            named[name] = Description(name)
+            with mistakes.noted():
+                named[name] = attrs.evolve(read_description(each, name), name=name)
+                descriptions.append(named[name])
+        for each in written.inputs:
+            with mistakes.noted():
+                sources.append(_source(each, descriptions, named, catalog, warnings))
+        for each in written.outputs:
+            with mistakes.noted():
+                sinks.append(read_sink(each))
+                _check_sink(each, sinks, sources)
+        if "inputs" not in node.mapping():
+            raise node.error("the key 'inputs' is missing")
+        check_overlaps(sources)
+        _, executor = make_plugin("executor", written.executor or Node("local"))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return Config(
+        file=node.file and Path(os.path.abspath(node.file)),
+        catalog=catalog,
+        descriptions=descriptions,
+        sources=sources,
+        sinks=sinks,
+        executor=executor,
+        workers=written.workers or cores or 1,
+        timeout=written.timeout,
+        logging=written.logging,
+        warnings=warnings,
+    )
+
+
+def read_sink(node: Node) -> Sink:
+    name, output, section = _plugin_and_section("output", node, OutputSection)
+    asked = ["items" if each == "facets" else each for each in section.namespace]
+    if not set(asked) <= set(output.namespaces):
+        raise node.error(f"the output '{name}' takes only {' and '.join(output.namespaces)}")
+    return Sink(name, output, tuple(n for n in output.namespaces if n in asked or not asked))
+
+
+def _sound_part(node: Node) -> RunFile:
+    """Read the keys that have no mistake, so that mistakes below them are reported too."""
+    values = {}
+    for each in options_of(RunFile):
+        child = node.mapping().get(each.name)
+        if child and child.value is not None and each.name not in ("workers", "timeout"):
+            try:
+                values[each.name] = convert(child, each.type)
+            except ConfigError:
+                continue
+    return RunFile(**values)
+
+
+def _descriptions(node: Node | None) -> list[Description]:
+    if node is None:
+        return []
+    if isinstance(node.value, str):
+        return read_descriptions(convert(node, Path))
+    return read_descriptions(structure(node, DescriptionsSection).root_directory)
+
+
+def _plugin_and_section(kind: str, node: Node, cls: type) -> tuple[str, Any, Any]:
+    keys = [each.name for each in options_of(cls)]
+    given = node.value if isinstance(node.value, dict) else {}
+    with Mistakes() as mistakes:
+        with mistakes.noted():
+            section: Any = structure(node.holding({k: given[k] for k in keys if k in given}), cls)
+        name, plugin = make_plugin(kind, node, keys)
+    return name, plugin, section
+
+
+def _source(
+    node: Node,
+    descriptions: list[Description],
+    named: dict[str, Description],
+    catalog: Path,
+    warnings: list[str],
+) -> Source:
+    name, plugin, section = _plugin_and_section("input", node, SourceSection)
+    workflow = section.workflow and _workflow(section.workflow, named)
+    filters = [make_plugin("extraction_method", each) for each in section.filters]
+    for each, (filter_name, method) in zip(section.filters, filters, strict=True):
+        if method.reads_content:
+            raise each.error(f"'{filter_name}' reads content; make it a step of the workflow")
+    detects = any(each.detect for each in (*descriptions, *filter(None, [workflow])))
+    planner = Planner(descriptions, workflow, claiming_presets(warnings) if detects else [])
+    source = Source(name, plugin, planner, filters, section.id, where=node.where)
+    if retain := section.retain:
+        folder = side_folder(catalog) / "raw" / f"{source.key:x}"
+        source.retention = Retention(folder, retain.days, retain.max_size)
+        planner.retains = True
+    return source
+
+
+def _workflow(node: Node, named: dict[str, Description]) -> Description:
+    name, presets = convert(node, str), registry.installed("workflow")
+    if name in named:
+        return named[name]
+    if name not in presets and not any(name in hint.plugins for hint in registry.hints()):
+        raise node.error(f"there is no workflow '{name}'. {nearest(name, [*named, *presets])}")
+    try:
+        return preset(name)
+    except ConfigError as error:
+        raise node.error(str(error)) from error
+
+
+def _check_sink(node: Node, sinks: list[Sink], sources: list[Source]) -> None:
+    *others, sink = sinks
+    if any(source.location == sink.destination for source in sources):
+        raise node.error(f"{sink.destination} is both an input and an output")
+    for other in others:
+        if set(other.output.paths()) & set(sink.output.paths()):
+            raise node.error(f"another output also writes {sink.destination}")

@@ -1,0 +1,1 @@
+"""What is done to one asset. Nothing here can reach the catalog."""

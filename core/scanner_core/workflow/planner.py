@@ -1,0 +1,75 @@
+"""Finds the plan for each asset of one source."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from scanner_core import registry
+from scanner_core.config.description import Description, preset
+from scanner_core.errors import ConfigError
+from scanner_core.values.ids import number_for
+from scanner_core.workflow.plan import Plan
+
+
+def claiming_presets(warnings: list[str]) -> list[Description]:
+    """Give the installed presets that claim assets: naming schemes first, then formats."""
+    presets = []
+    for name in registry.installed("workflow"):
+        try:
+            presets.append(preset(name))
+        except ConfigError as error:
+            warnings.append(f"the workflow '{name}' is not used: {error}")
+    claiming = [each for each in presets if each.claims]
+    return sorted(claiming, key=lambda each: not each.aggregation_facets)
+
+
+class Choice:
+    """The plans for the assets of one folder: its own, or that of a preset that claims one."""
+
+    def __init__(self, plan: Plan, claimed: Sequence[Plan]) -> None:
+        self.plan = plan
+        self.claimed = [(each.chain[-1].claims, each) for each in claimed]
+        self.key = number_for(plan.key, [(c and c.pattern, each.key) for c, each in self.claimed])
+
+    def plan_for(self, uri: str) -> Plan:
+        for claims, plan in self.claimed:
+            if claims and claims.search(uri):
+                return plan
+        return self.plan
+
+
+@attrs.define(slots=False)
+class Planner:
+    descriptions: Sequence[Description]
+    workflow: Description | None
+    presets: Sequence[Description]
+    retains: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        self._by_dataset: dict[str, list[Description]] = {}
+        for description in self.descriptions:
+            for dataset in description.datasets:
+                self._by_dataset.setdefault(dataset, []).append(description)
+        self._lengths = sorted({len(dataset) for dataset in self._by_dataset})
+        self._choices: dict[tuple[str, ...], Choice] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        # Compiled plans hold closures, so each worker makes its own.
+        return Planner, attrs.astuple(self, recurse=False)
+
+    def workflows(self) -> list[Description]:
+        """Give what applies to the source whatever the folder."""
+        return [*([self.workflow] if self.workflow else []), *self.presets]
+
+    def choice(self, folder: str, root: str) -> Choice:
+        prefixes = dict.fromkeys(folder[:length] for length in self._lengths)
+        key = (root, *filter(self._by_dataset.__contains__, prefixes))
+        if (choice := self._choices.get(key)) is None:
+            placed = {id(each): each for dataset in key[1:] for each in self._by_dataset[dataset]}
+            chain = [each for each in placed.values() if each is not self.workflow]
+            chain += [self.workflow] if self.workflow else []
+            plan = Plan(chain, root, self.retains)
+            presets = self.presets if plan.detects else ()
+            claimed = [Plan([*chain, each], root, self.retains) for each in presets]
+            choice = self._choices[key] = Choice(plan, claimed)
+        return choice

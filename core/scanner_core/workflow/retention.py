@@ -1,0 +1,66 @@
+"""Copies of a source's raw data, named by their SHA-256."""
+
+import hashlib
+import os
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import attrs
+
+from scanner_core.workflow.asset import Asset
+
+_ABANDONED_AFTER = 86_400
+
+
+@attrs.frozen
+class Retention:
+    folder: Path
+    days: float | None
+    max_size: int | None
+
+    def keep(self, asset: Asset) -> str:
+        """Copy an asset, and give the copy's name; or nothing for one that cannot be kept."""
+        if asset.is_store or (self.max_size is not None and (asset.size or 0) > self.max_size):
+            return ""
+        # Whoever can read the catalog may have no right to the files.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        handle, partial = tempfile.mkstemp(dir=self.folder, prefix=".")
+        try:
+            hasher = hashlib.sha256()
+            with open(handle, "wb") as copy, asset.open() as source:
+                while block := source.read(1 << 20):
+                    hasher.update(block)
+                    copy.write(block)
+                copy.flush()
+                os.fsync(handle)
+            target = self._path(hasher.hexdigest())
+            target.parent.mkdir(exist_ok=True)
+            os.replace(partial, target)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+        return target.name
+
+    def find(self, name: str) -> str | None:
+        return str(self._path(name)) if name and self._path(name).exists() else None
+
+    def prune(self) -> None:
+        """Remove copies past their days, then the oldest until the rest fit."""
+        now, copies = time.time(), []
+        for path in (*self.folder.glob("??/*"), *self.folder.glob(".*")):
+            with suppress(FileNotFoundError):  # Another run may be pruning too.
+                status = path.stat()
+                if path.parent != self.folder:
+                    copies.append((status.st_mtime, status.st_size, str(path)))
+                elif now - status.st_mtime > _ABANDONED_AFTER:
+                    path.unlink()
+        total = sum(size for _, size, _ in copies)
+        for made, size, name in sorted(copies):
+            too_old = self.days is not None and now - made > self.days * 86_400
+            if too_old or (self.max_size is not None and total > self.max_size):
+                Path(name).unlink(missing_ok=True)
+                total -= size
+
+    def _path(self, name: str) -> Path:
+        return self.folder / name[:2] / name
