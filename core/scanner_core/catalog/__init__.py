@@ -1,0 +1,1 @@
+"""The SQLite catalog. All SQL is in this package."""

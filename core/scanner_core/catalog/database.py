@@ -1,0 +1,174 @@
+"""Opens a catalog file, and keeps its writers in turn."""
+
+import fcntl
+import os
+import re
+import sqlite3
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scanner_core.errors import ConfigError, ScannerError, reason
+
+FORMAT = 1
+APPLICATION_ID = 0x5343414E  # "SCAN"
+EACH = "(SELECT value FROM json_each(?))"
+"""Follows `IN`, and takes one parameter made by `each`."""
+
+_BUSY_SECONDS = 600
+_NETWORK = re.compile(
+    r"nfs\d?|cifs|smb\w*|lustre|gpfs|ceph|panfs|beegfs|afs|9p|gfs2|ocfs2|pvfs2|wekafs|glusterfs"
+    r"|fuse\.(?:sshfs|glusterfs|ceph\S*|quobyte|s3fs|rclone|gcsfuse|blobfuse2?|juicefs|mfs|daos)"
+)
+
+
+def each(values: Iterable[Any]) -> str:
+    return msgspec.json.encode(list(values)).decode()
+
+
+def side_folder(catalog: Path) -> Path:
+    """Give the folder beside a catalog that holds its locks and retained copies."""
+    return Path(f"{os.path.realpath(catalog)}.d")
+
+
+def own_paths(catalog: Path) -> list[Path]:
+    real = os.path.realpath(catalog)
+    return [catalog, side_folder(catalog), *(Path(real + s) for s in ("-wal", "-shm", "-journal"))]
+
+
+def refuse_network(path: Path, mounts: str) -> None:
+    """SQLite's write-ahead log needs memory that all users of a file share."""
+    real, kind, longest = os.path.realpath(path) + "/", "", -1
+    for line in mounts.splitlines():
+        _, escaped, system, *_ = line.split(" ")
+        point = re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), escaped).rstrip("/")
+        if real.startswith(point + "/") and len(point) >= longest:
+            kind, longest = system, len(point)
+    if _NETWORK.fullmatch(kind):
+        raise ConfigError(
+            f"{path} is on a network file system ({kind}), where SQLite cannot keep it whole. "
+            "Put the catalog on a local disk, such as /var/tmp, with `catalog:` or --catalog. "
+            "The files that you scan can stay where they are."
+        )
+
+
+class Database:
+    """A connection to a catalog of the present format."""
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        if sys.platform == "linux":
+            refuse_network(path, os.fsdecode(Path("/proc/self/mounts").read_bytes()))
+        if not create and not path.exists():
+            raise ConfigError(f"there is no catalog at {path}. Name one with --catalog.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = sqlite3.connect(
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+        except (OSError, sqlite3.Error) as error:
+            raise ConfigError(f"cannot open the catalog {path}: {reason(error)}") from error
+        self.execute, self.executemany = self._connection.execute, self._connection.executemany
+        try:
+            if self._is_blank():
+                if not create:
+                    raise ConfigError(f"{path} is empty: no run has made a catalog there yet")
+                with self.lock("write"):
+                    self._create()
+            self.execute("PRAGMA cache_size = -32000")
+            self.execute("PRAGMA journal_size_limit = 67108864")
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """Give the first column of the first row, or None."""
+        rows = self.execute(sql, parameters).fetchmany(1)
+        return rows[0][0] if rows else None
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    def take_numbers(self, count: int) -> int:
+        """Reserve places in the change log, and give the first."""
+        self.execute("UPDATE meta SET head = head + ?", (count,))
+        return int(self.value("SELECT head FROM meta")) - count + 1
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Wait for a lock that the system frees however its holder ends."""
+        folder = side_folder(self.path)
+        folder.mkdir(exist_ok=True)
+        descriptor = os.open(folder / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o666)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+            os.close(descriptor)
+
+    @contextmanager
+    def writing(self, *, durable: bool = False) -> Iterator[None]:
+        """One transaction. A `durable` one, and all before it, also survive a power cut.
+
+        Our own lock makes writers queue in place of polling, and keeps each commit's checkpoint
+        apart from other writers, which SQLite before 3.51.3 needs.
+        """
+        with self.lock("write"):
+            try:
+                self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self.execute("BEGIN IMMEDIATE")
+                yield
+                self.execute("COMMIT")
+            except sqlite3.DatabaseError as error:
+                raise ScannerError(
+                    f"cannot write the catalog {self.path}: {error}. "
+                    "What it held is kept, and the next run goes on from there."
+                ) from error
+            finally:
+                self._connection.rollback()
+
+    def _is_blank(self) -> bool:
+        """Refuse any file but a catalog of this format or an empty one, without writing to it."""
+        try:
+            application, version, tables = self.execute(
+                "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                "FROM pragma_application_id, pragma_user_version"
+            ).fetchone()
+        except sqlite3.OperationalError as error:
+            raise ConfigError(f"cannot open the catalog {self.path}: {error}") from error
+        except sqlite3.DatabaseError as error:
+            raise ConfigError(f"{self.path} is not a Scanner catalog: {error}") from error
+        # SQLite takes a file of one byte for an empty database.
+        if not (application or version or tables) and self.path.stat().st_size != 1:
+            return True
+        if application != APPLICATION_ID:
+            raise ConfigError(f"{self.path} is not a Scanner catalog")
+        if version != FORMAT:
+            raise ConfigError(
+                f"{self.path} has catalog format {version}, from a newer Scanner; "
+                f"this one reads format {FORMAT}. Upgrade Scanner."
+            )
+        return False
+
+    def _create(self) -> None:
+        if self._is_blank():  # Another run may have been first to the lock.
+            schema = Path(__file__).with_name("schema.sql").read_text()
+            self._connection.executescript(
+                f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; BEGIN; {schema}"
+                "INSERT INTO meta VALUES (lower(hex(randomblob(16))), 0, 0);"
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT"
+            )

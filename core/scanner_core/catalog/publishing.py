@@ -1,0 +1,194 @@
+"""Shows readers what runs have written: assets with their items and collections, all at once."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+
+from scanner_core import registry
+from scanner_core.catalog.companions import attach_companions
+from scanner_core.catalog.database import EACH, Database, each
+from scanner_core.config.document import Node
+from scanner_core.config.structure import structure
+from scanner_core.errors import reason
+from scanner_core.hooks.aggregators import Aggregator, Body, Grouping
+from scanner_core.workflow.plan import PlanNote
+
+AGGREGATE_STEP = "aggregate"
+_GROUPS_AT_ONCE = 500
+_MEMBERS = {
+    "items": "SELECT grp, plan, body FROM assets a JOIN folders f ON f.id = folder "
+    f"WHERE grp IN {EACH} ORDER BY grp, item, f.uri, name",
+    "collections": "SELECT collection, plan, body FROM items "
+    f"WHERE collection IN {EACH} ORDER BY collection, id",
+}
+_decode = msgspec.json.Decoder().decode
+_encode = msgspec.json.Encoder().encode
+
+
+class Publisher:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._aggregators: dict[int, tuple[Aggregator, Grouping]] = {}
+        self.failures: dict[str, str] = {}
+        """The groups that could not be aggregated. They keep their records and stay dirty."""
+        self.rework = 0.0
+        """The share of the last call's effort that went on records that had not changed."""
+
+    @property
+    def position(self) -> int:
+        return int(self._db.value("SELECT published FROM meta"))
+
+    def publish(self) -> None:
+        db = self._db
+        if not db.value(
+            "SELECT head > published OR EXISTS (SELECT 1 FROM retired) "
+            "OR EXISTS (SELECT 1 FROM dirty) FROM meta"
+        ):
+            return
+        with db.writing():
+            self.failures.clear()
+            self._read = 0
+            fresh = db.value("SELECT head - published FROM meta")
+            attach_companions(db)
+            self._drop_retired()
+            db.execute("DELETE FROM failures WHERE step = ?", (AGGREGATE_STEP,))
+            for namespace in _MEMBERS:
+                self._aggregate_dirty(namespace)
+            db.executemany(
+                f"INSERT INTO failures VALUES (?, '{AGGREGATE_STEP}', ?)", self.failures.items()
+            )
+            for namespace in ("assets", *_MEMBERS) if db.value("SELECT 1 FROM tombstones") else ():
+                db.execute(
+                    "UPDATE tombstones SET revived = 1 WHERE namespace = ? AND id IN "
+                    f"(SELECT id FROM {namespace} WHERE seq > (SELECT published FROM meta))",
+                    (namespace,),
+                )
+            db.execute("UPDATE meta SET published = head")
+        self.rework = max(0.0, 1 - fresh / max(self._read, 1))
+
+    def _drop_retired(self) -> None:
+        db = self._db
+        gone = db.execute(
+            "SELECT born, id, json_extract(CAST(body AS TEXT), '$.collection_id') FROM assets a "
+            "WHERE seq IN retired AND id != '' AND NOT EXISTS (SELECT 1 FROM assets b "
+            "WHERE b.folder = a.folder AND b.name = a.name AND b.born = a.born AND b.id != '' "
+            "AND b.seq NOT IN retired)"
+        )
+        while rows := gone.fetchmany(5000):
+            self._bury("assets", rows)
+        folders = db.column("SELECT DISTINCT folder FROM assets WHERE seq IN retired")
+        db.execute("DELETE FROM assets WHERE seq IN retired")
+        db.execute("DELETE FROM retired")
+        db.execute(
+            f"DELETE FROM folders WHERE id IN {EACH} "
+            "AND NOT EXISTS (SELECT 1 FROM assets WHERE folder = folders.id)",
+            (each(folders),),
+        )
+
+    def _bury(self, namespace: str, rows: Sequence[tuple[int, str, str | None]]) -> None:
+        """Log the deletion of the records, given as born, id and collection, that were sent."""
+        reach = self._db.value("SELECT max(reach) FROM outputs WHERE namespace = ?", namespace)
+        known = f"SELECT id FROM tombstones WHERE namespace = ? AND id IN {EACH}"
+        buried = set(self._db.column(known, namespace, each(row[1] for row in rows)))
+        if sent := [row for row in rows if row[0] <= (reach or 0) or row[1] in buried]:
+            self._db.executemany(
+                "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?, 0) ON CONFLICT (namespace, id) DO "
+                "UPDATE SET seq = excluded.seq, born = min(born, excluded.born), revived = 0",
+                (
+                    (seq, born, namespace, id, parent)
+                    for seq, (born, id, parent) in enumerate(sent, self._db.take_numbers(len(sent)))
+                ),
+            )
+
+    def _aggregate_dirty(self, namespace: str) -> None:
+        db, after = self._db, ""
+        while groups := db.column(
+            "SELECT DISTINCT grp FROM dirty WHERE namespace = ? AND grp > ? ORDER BY grp LIMIT ?",
+            *(namespace, after, _GROUPS_AT_ONCE),
+        ):
+            after, made = groups[-1], {}
+            members = db.execute(_MEMBERS[namespace], (each(groups),))
+            for group, rows in itertools.groupby(members, itemgetter(0)):
+                try:
+                    made.update(self._fold(namespace, group, rows))
+                except Exception as error:
+                    if type(error).__module__ == "sqlite3":
+                        raise
+                    self.failures[group] = reason(error)
+            self._store(namespace, each(g for g in groups if g not in self.failures), made)
+
+    def _fold(self, namespace: str, group: str, rows: Iterator[Any]) -> dict[str, Any]:
+        first = next(rows)
+        plan = first[1]
+        if namespace == "items":
+            aggregator, grouping = self._aggregator(plan)
+        else:
+            aggregator = registry.load("aggregator", "collections")()
+            grouping, plan = self._collection_grouping(group), 0
+        bodies = self._bodies(itertools.chain([first], rows))
+        return {
+            id: (group, grouping.collection_id, plan, _encode(body))
+            for id, body in aggregator.aggregate(bodies, grouping)
+        }
+
+    def _bodies(self, rows: Iterable[Any]) -> Iterator[Body]:
+        for row in rows:
+            self._read += 1
+            yield _decode(row[2])
+
+    def _store(self, namespace: str, groups: str, made: dict[str, Any]) -> None:
+        db, where = self._db, f"namespace = '{namespace}' AND grp IN {EACH}"
+        touched = set(db.column(f"SELECT member FROM dirty WHERE {where}", groups))
+        olds = {
+            id: rest
+            for id, *rest in db.execute(
+                f"SELECT id, seq, born, grp, collection, plan, body FROM {namespace} "
+                f"WHERE grp IN {EACH} OR id IN {EACH}",
+                (groups, each(made)),
+            )
+        }
+        rows, collections = [], set()
+        for seq, (id, new) in enumerate(made.items(), db.take_numbers(len(made))):
+            old_seq, born, *old = olds.get(id, (seq, seq))
+            if tuple(old) != new or id in touched:
+                is_same = old[-1:] == [new[-1]] and id not in touched
+                rows.append((old_seq if is_same else seq, born, id, *new))
+                collections.add(new[1])
+        db.executemany(f"INSERT OR REPLACE INTO {namespace} VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        if gone := [(old[1], id, old[3]) for id, old in olds.items() if id not in made]:
+            self._bury(namespace, gone)
+            db.execute(f"DELETE FROM {namespace} WHERE id IN {EACH}", (each(g[1] for g in gone),))
+        db.execute(f"DELETE FROM dirty WHERE {where}", (groups,))
+        if namespace == "items":
+            db.executemany(
+                "INSERT OR IGNORE INTO dirty VALUES ('collections', ?, '')",
+                ((id,) for id in collections | {collection for *_, collection in gone}),
+            )
+
+    def _note(self, plan: int) -> PlanNote:
+        note = self._db.value("SELECT note FROM plans WHERE key = ?", plan)
+        return msgspec.json.decode(note, type=PlanNote)
+
+    def _aggregator(self, plan: int) -> tuple[Aggregator, Grouping]:
+        if plan not in self._aggregators:
+            note = self._note(plan)
+            aggregator = structure(
+                Node.of(note.options), registry.load("aggregator", note.aggregator)
+            )
+            self._aggregators[plan] = aggregator, note.grouping
+        return self._aggregators[plan]
+
+    def _collection_grouping(self, collection: str) -> Grouping:
+        """Merge what the plans of a collection's items say, the deeper ones last."""
+        plans = self._db.column("SELECT DISTINCT plan FROM items WHERE collection = ?", collection)
+        notes = sorted(map(self._note, plans), key=lambda n: (len(n.workflows), _encode(n)))
+        groupings = [note.grouping for note in notes]
+        return Grouping(
+            collection,
+            tuple(dict.fromkeys(name for g in groupings for name in g.aggregation_facets)),
+            tuple(dict.fromkeys(name for g in groupings for name in g.search_facets)),
+            {key: value for g in groupings for key, value in g.collection_fields.items()},
+        )

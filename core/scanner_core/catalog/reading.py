@@ -1,0 +1,144 @@
+"""A catalog as readers see it."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import attrs
+
+from scanner_core.catalog.database import Database
+from scanner_core.catalog.rows import PUBLISHED, Scope
+from scanner_core.errors import ConfigError, nearest
+from scanner_core.hooks.outputs import NAMESPACES, Batch, Namespace, Record
+
+BATCH = 1000
+_BY_LOCATION = "folders f CROSS JOIN assets a ON a.folder = f.id"
+
+
+@attrs.frozen
+class FailureRecord:
+    uri: str
+    """Of the asset or folder; or the id of the record that an aggregator or output failed on."""
+    step: str
+    reason: str
+
+
+def to_namespace(name: str) -> Namespace:
+    for namespace in NAMESPACES:
+        if namespace == ("items" if name == "facets" else name):
+            return namespace
+    raise ConfigError(f"there is no namespace '{name}'. {nearest(name, NAMESPACES)}")
+
+
+class Catalog:
+    """Reads a catalog file, also while runs write to it."""
+
+    def __init__(self, path: str | os.PathLike[str] = "scanner.db") -> None:
+        self.path = Path(path)
+        self.db = Database(self.path)
+        self.id: str = self.db.value("SELECT id FROM meta")
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[int]:
+        """Have all reads in the block see one state, and give its place in the change log."""
+        self.db.execute("SAVEPOINT snapshot")
+        try:
+            yield self.db.value("SELECT published FROM meta")
+        finally:
+            self.db.execute("RELEASE snapshot")
+
+    def records(self, namespace: str) -> Iterator[Record]:
+        """Give every record of a namespace, sorted by id."""
+        table = to_namespace(namespace)
+        where = PUBLISHED if table == "assets" else "1"
+        return self._records(f"SELECT id, body FROM {table} a WHERE {where} ORDER BY id")
+
+    def batches(self, namespace: Namespace, scope: Scope | None = None) -> Iterator[Batch]:
+        """Give the records that hold an asset in scope: assets by location, the others by id."""
+        where, parameters = scope.sql() if scope else ("1", [])
+        items = f"SELECT item FROM assets a WHERE {where} AND {PUBLISHED}"
+        if namespace == "assets":
+            sql = (
+                f"SELECT a.id, body FROM {_BY_LOCATION} WHERE {where} AND {PUBLISHED} "
+                "ORDER BY f.uri, name"
+            )
+        else:
+            ids = (
+                items
+                if namespace == "items"
+                else f"SELECT collection FROM items WHERE id IN ({items})"
+            )
+            only = f"WHERE id IN ({ids})" if scope else ""
+            sql = f"SELECT id, body FROM {namespace} {only} ORDER BY id"
+        cursor = self.db.execute(sql, parameters)
+        while rows := cursor.fetchmany(BATCH):
+            yield Batch(namespace, [Record(id, body) for id, body in rows])
+
+    def get(self, namespace: Literal["items", "collections"], id: str) -> Record | None:
+        sql = f"SELECT id, body FROM {to_namespace(namespace)} WHERE id = ?"
+        return next(self._records(sql, id), None)
+
+    def assets_of(self, item_id: str) -> Iterator[Record]:
+        return self._records(
+            "SELECT a.id, body FROM assets a JOIN folders f ON f.id = folder "
+            f"WHERE grp = (SELECT grp FROM items WHERE id = ?1) AND item = ?1 AND {PUBLISHED} "
+            "ORDER BY f.uri, name",
+            item_id,
+        )
+
+    def items_of(self, collection_id: str) -> Iterator[Record]:
+        sql = "SELECT id, body FROM items WHERE collection = ? ORDER BY id"
+        return self._records(sql, collection_id)
+
+    def count(self, namespace: str) -> int:
+        if (table := to_namespace(namespace)) != "assets":
+            return int(self.db.value(f"SELECT count(*) FROM {table}"))
+        return int(self.db.value(f"SELECT count(*) FROM assets a WHERE grp != '' AND {PUBLISHED}"))
+
+    def failures(self) -> Iterator[FailureRecord]:
+        """Give what failed: in listing, in a step, in aggregation, or at an output."""
+        rows = self.db.execute(
+            "SELECT uri, step, reason FROM failures UNION SELECT id, name, reason "
+            "FROM refusals JOIN outputs USING (destination, namespace) ORDER BY 1, 2"
+        )
+        return (FailureRecord(*row) for row in rows)
+
+    def remarks(self, scope: Scope) -> Counter[str]:
+        """Count the remarks on the assets in scope."""
+        where, parameters = scope.sql()
+        counts: Counter[str] = Counter()
+        for remarks, count in self.db.execute(
+            "SELECT remarks, count(*) FROM assets a INDEXED BY assets_remarked "
+            f"WHERE remarks != '' AND {where} GROUP BY remarks",
+            parameters,
+        ):
+            counts.update(dict.fromkeys(remarks.split("\n"), count))
+        return counts
+
+    def folders_outside(self, scope: Scope) -> Sequence[str]:
+        """Give the folders with a visible asset that is not in scope."""
+        where, parameters = scope.sql()
+        # Whole folders below a root are ruled out first, so that their assets are never read.
+        outside = "".join(" AND substr(f.uri, 1, ?) != ?" for _ in scope.roots[:100])
+        prefixes = [each for root in scope.roots[:100] for each in (len(root) + 1, f"{root}/")]
+        return self.db.column(
+            f"SELECT DISTINCT f.uri FROM {_BY_LOCATION} "
+            f"WHERE {PUBLISHED}{outside} AND {where} IS NOT TRUE ORDER BY f.uri",
+            *prefixes,
+            *parameters,
+        )
+
+    def _records(self, sql: str, *parameters: Any) -> Iterator[Record]:
+        return (Record(id, body) for id, body in self.db.execute(sql, parameters))

@@ -1,0 +1,1 @@
+"""Moves batches between sources, workers, the catalog and outputs."""
