@@ -1,0 +1,38 @@
+"""The `collections` aggregator."""
+
+from collections.abc import Iterable, Iterator
+
+import attrs
+
+from scanner_builtins.aggregators.merging import Merged
+from scanner_core import Aggregator, Body, Grouping, hookimpl
+
+
+@attrs.frozen
+class Collections(Aggregator):
+    """Makes a collection of items: their extent, and a summary of their facets."""
+
+    @hookimpl
+    def key(self, body: Body, grouping: Grouping) -> str:
+        return str(body["collection_id"])
+
+    @hookimpl
+    def aggregate(self, bodies: Iterator[Body], grouping: Grouping) -> Iterable[tuple[str, Body]]:
+        names = dict.fromkeys((*grouping.aggregation_facets, *grouping.search_facets))
+        merged = Merged(bodies, names)
+        facets = merged.facets()
+        own: Body = {
+            "type": "collection",
+            "item_count": merged.count,
+            "summaries": {
+                name: value if isinstance(value, list) else [value]
+                for name in names
+                if (value := facets.get(name)) is not None
+            },
+            "extent": {},
+        }
+        if merged.box:
+            own["extent"]["spatial"] = {"bbox": [merged.box]}
+        if merged.times:
+            own["extent"]["temporal"] = {"interval": [merged.times]}
+        yield grouping.collection_id, {"type": "collection"} | grouping.collection_fields | own

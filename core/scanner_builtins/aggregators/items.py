@@ -1,0 +1,68 @@
+"""The `items` aggregator."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import attrs
+
+from scanner_builtins.aggregators.merging import Merged
+from scanner_core import Aggregator, Body, Grouping, as_text, hookimpl, option
+
+
+@attrs.frozen
+class Items(Aggregator):
+    """Makes an item of the assets that agree on the aggregation facets."""
+
+    version_facet: str | None = option(
+        "An aggregation facet. Of the items that differ only in it, the highest is `latest`.", None
+    )
+
+    @hookimpl
+    def key(self, body: Body, grouping: Grouping) -> str:
+        if self.version_facet not in grouping.aggregation_facets:
+            return str(body["item_id"])
+        others = [name for name in grouping.aggregation_facets if name != self.version_facet]
+        values = [as_text(body["properties"][name]) for name in others]
+        # No item id holds a slash, so this is no other group's key.
+        return "/".join([grouping.collection_id, *values]) + f"/{len(values)}"
+
+    @hookimpl
+    def aggregate(self, bodies: Iterator[Body], grouping: Grouping) -> Iterable[tuple[str, Body]]:
+        items = {
+            id: item_body(id, grouping.collection_id, Merged(members))
+            for id, members in groupby(bodies, itemgetter("item_id"))
+        }
+        if self.version_facet:
+            ranks = {id: _rank(b["properties"].get(self.version_facet)) for id, b in items.items()}
+            highest = max(ranks.values())
+            for id, body in items.items():
+                body["properties"]["latest"] = ranks[id] == highest
+        return items.items()
+
+
+def item_body(id: str, collection_id: str, merged: Merged) -> Body:
+    body: Body = {
+        "type": "item",
+        "item_id": id,
+        "collection_id": collection_id,
+        "asset_count": merged.count,
+    }
+    if merged.size is not None:
+        body["size"] = merged.size
+    properties = body["properties"] = merged.facets()
+    if merged.times:
+        properties["start_datetime"], properties["end_datetime"] = merged.times
+    if merged.box:
+        body["bbox"] = merged.box
+    if merged.geometry:
+        body["geometry"] = merged.geometry
+    return body
+
+
+def _rank(version: Any) -> tuple[bool, list[int], str]:
+    """Order versions by their numbers: none, v2, v10, v20190101, then a folder named latest."""
+    text = as_text(version or "")
+    return text == "latest", [int(each) for each in re.findall(r"[0-9]{1,30}", text)], text

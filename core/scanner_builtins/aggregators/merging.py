@@ -1,0 +1,100 @@
+"""The union of many records' facets, times and boxes, in bounded memory."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from scanner_core import Body, BoxUnion, Facets, as_text, time_range
+
+MOST_VALUES = 100
+_AT_ONCE = 1000
+_RANGE = ("start_datetime", "end_datetime")
+_TEXT = frozenset((str,))
+
+
+class Merged:
+    """What some records have between them. `only` limits the facets that are looked at."""
+
+    def __init__(self, bodies: Iterable[Body], only: Collection[str] | None = None) -> None:
+        self.count = 0
+        self.size: int | None = None
+        self.times: tuple[str, str] | None = None
+        self.box: list[float] | None = None
+        self.agreed: Facets = {}
+        """The first value of each facet, which is the only one unless `_distinct` has it."""
+        self._distinct: dict[str, dict[Any, Any] | None] = {}
+        self._only = only
+        self._boxes: BoxUnion | None = None
+        self._geometries: list[Any] = []
+        remaining = iter(bodies)
+        while chunk := list(islice(remaining, _AT_ONCE)):
+            self._add(chunk)
+        self.box = self._boxes and self._boxes.box()
+
+    @property
+    def geometry(self) -> Any:
+        """The footprint, if every record with a box has the same one."""
+        return self._geometries[0] if len(self._geometries) == 1 else None
+
+    def facets(self) -> Facets:
+        """Give each facet's one value or its sorted values, leaving out those with too many."""
+        facets = self.agreed.copy()
+        for name, values in self._distinct.items():
+            if values is None or name == "datetime":
+                del facets[name]
+            else:
+                facets[name] = _sorted(values.values())
+        return facets
+
+    def _add(self, bodies: list[Body]) -> None:
+        self.count += len(bodies)
+        if sizes := [body["size"] for body in bodies if "size" in body]:
+            self.size = (self.size or 0) + sum(sizes)
+        for body in [body for body in bodies if "bbox" in body]:
+            self._boxes = self._boxes or BoxUnion()
+            self._boxes.add(body["bbox"])
+            if len(self._geometries) < 2 and body.get("geometry") not in self._geometries:
+                self._geometries.append(body.get("geometry"))
+        rows = [body["properties"] for body in bodies]
+        if ranges := list(filter(None, (self.times, *map(time_range, rows)))):
+            starts, ends = zip(*ranges, strict=True)
+            self.times = min(starts), max(ends)
+        for name, values in self._columns(rows):
+            first = self.agreed.setdefault(name, values[0])
+            if name in self._distinct or values.count(first) != len(values):
+                self._add_values(name, (first, *values))
+            elif type(first) is list and len(first) > MOST_VALUES:
+                self._distinct[name] = None
+
+    def _columns(self, rows: list[Facets]) -> Iterator[tuple[str, Sequence[Any]]]:
+        names = list(rows[0])
+        if self._only is None and list(map(list, rows)).count(names) == len(rows):
+            # Rows of one shape turn into columns without a Python loop over their values.
+            columns = dict(zip(names, zip(*map(dict.values, rows), strict=True), strict=True))
+        else:
+            every = self._only if self._only is not None else {n: 0 for row in rows for n in row}
+            columns = {n: v for n in every if (v := tuple(row[n] for row in rows if n in row))}
+        for name in _RANGE:
+            columns.pop(name, None)
+        return iter(columns.items())
+
+    def _add_values(self, name: str, values: Sequence[Any]) -> None:
+        if (known := self._distinct.setdefault(name, {})) is None:
+            return
+        if _TEXT.issuperset(map(type, values)):
+            known.update(zip(values, values, strict=True))
+        else:
+            for value in values:
+                for each in value if type(value) is list else (value,):
+                    known.setdefault(each if type(each) is str else (as_text(each),), each)
+                if len(known) > MOST_VALUES:
+                    break
+        if len(known) > MOST_VALUES:
+            self._distinct[name] = None
+
+
+def _sorted(values: Collection[Any]) -> list[Any]:
+    """Sort numbers first, by value, and the rest as text."""
+    return sorted(
+        values, key=lambda v: (0, v, "") if isinstance(v, int | float) else (1, 0, as_text(v))
+    )

@@ -1,0 +1,1 @@
+"""Commands that know plugins by name."""

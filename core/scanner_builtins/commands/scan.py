@@ -1,0 +1,55 @@
+"""The `scan` command."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scanner_core import ConfigError, claimant, load_config
+from scanner_core.cli import catalog_option, run_and_report, run_options
+
+
+@click.command("scan")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--workflow", metavar="NAME", help="A preset, or the name of a description.")
+@click.option("--descriptions", metavar="DIR", type=click.Path(), help="A folder of descriptions.")
+@click.option("--listing", is_flag=True, help="Each PATH is a file with one URI a line.")
+@click.option("--namespace", multiple=True, help="Print only assets, items or collections.")
+@click.option("--quiet", "-q", is_flag=True, help="Print no records.")
+@catalog_option
+@run_options
+def scan_command(
+    paths: tuple[str, ...],
+    workflow: str | None,
+    descriptions: str | None,
+    listing: bool,
+    namespace: tuple[str, ...],
+    quiet: bool,
+    catalog: Path,
+    **options: Any,
+) -> int:
+    """Catalogue folders, files or buckets with no config, and print the records.
+
+    Without --workflow or --descriptions, the installed plugins read the formats and naming
+    schemes that they know.
+    """
+    workflow = workflow or (None if descriptions else "default")
+    config = {
+        "catalog": catalog,
+        "item_descriptions": descriptions,
+        "inputs": [_input(path, listing, catalog) | {"workflow": workflow} for path in paths],
+        "outputs": [] if quiet else [{"name": "standard_out", "namespace": namespace}],
+    }
+    return run_and_report(load_config(config), **options)
+
+
+def _input(path: str, listing: bool, catalog: Path) -> dict[str, Any]:
+    if "://" not in path and not (os.path.lexists(path) or catalog.exists()):
+        raise ConfigError(f"there is no file or folder {path}")
+    if listing:
+        return {"name": "text_file", "path": path}
+    if "://" not in path:
+        return {"name": "file_system", "path": path}
+    name, options = claimant(path)
+    return {"name": name, **options}

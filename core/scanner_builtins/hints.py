@@ -1,0 +1,24 @@
+"""The packages of this project that a user may not have installed yet."""
+
+from scanner_core import Hint
+
+HINTS = [
+    Hint("plugins/netcdf", ("netcdf", "header_extract"), r"(?i)\.(nc[34]?|cdf|h5|hdf5|he5|zarr)$"),
+    Hint("plugins/raster", ("raster",), r"(?i)\.(tiff?|gtiff?|cog)$"),
+    Hint("contrib/grib", ("grib",), r"(?i)\.(grib|grb)[12]?$"),
+    Hint("contrib/nasa-ames", ("nasa_ames", "badc_csv"), r"(?i)\.na$"),
+    Hint("contrib/iso19115", ("iso19115",), r"(?i)(iso|_meta)[^/]*\.xml$"),
+    Hint("contrib/intake-esm", ("intake_esm",)),
+    Hint("plugins/stac", ("stac", "stac_geoparquet", "stac_api")),
+    Hint("plugins/elasticsearch", ("elasticsearch", "opensearch")),
+    Hint(
+        "plugins/code",
+        ("code", "git", "revision", "mimetype", "language", "ctags", "license", "metadata"),
+    ),
+    Hint(
+        "plugins/object-store", ("object_store", "s3://", "gs://", "az://", "http://", "https://")
+    ),
+    Hint("plugins/rabbitmq", ("rabbitmq", "rabbit_mq")),
+    Hint("plugins/dask", ("dask",)),
+    Hint("plugins/web", ("serve",), needs=("plugins/stac",)),
+]

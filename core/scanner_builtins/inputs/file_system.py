@@ -1,0 +1,218 @@
+"""The `file_system` input."""
+
+import errno
+import os
+import re
+import stat
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import attrs
+
+from scanner_builtins.inputs.zarr_stores import MARKERS, store_entry
+from scanner_core import (
+    Entry,
+    Folder,
+    Input,
+    Listed,
+    Part,
+    ScannerError,
+    Unlisted,
+    hookimpl,
+    option,
+    path_to_uri,
+    reason,
+    uri_to_path,
+)
+
+_PAGE = 2000
+"""A folder with more names than this is listed in pages, which workers share."""
+
+
+@attrs.frozen
+class WalkOptions:
+    followlinks: bool = option("Follow links to folders.", False)
+    topdown: bool = option("Accepted for asset-scanner's configs, and not used.", True)
+
+
+@attrs.define
+class FileSystem(Input):
+    """Every file below a folder. A Zarr store is one asset."""
+
+    path: Path = option("The folder, or one file.")
+    base_uri: str | None = option("What descriptions and outputs call that folder.", None)
+    follow_links: bool = option("Follow links to folders. Loops end.", False)
+    kwargs: WalkOptions = option("asset-scanner's `{followlinks: true}`.", WalkOptions())
+
+    lists_in_workers = True
+
+    _root: str = attrs.field(init=False)
+    _base: str = attrs.field(init=False)
+    _passed: dict[str, set[str]] = attrs.field(init=False, factory=dict)
+    _mounts: set[str] = attrs.field(init=False, factory=set)
+
+    def __attrs_post_init__(self) -> None:
+        self._root = str(self.path).rstrip("/")
+        self._base = (self.base_uri or path_to_uri(self._root)).rstrip("/")
+        self.follow_links |= self.kwargs.followlinks
+
+    @classmethod
+    def claim(cls, location: str) -> dict[str, Any] | None:
+        return None if "://" in location else {"path": location}
+
+    @hookimpl
+    def location(self) -> str:
+        return self._base or "/"
+
+    @hookimpl
+    def roots(self) -> Sequence[str]:
+        return [self._base]
+
+    @hookimpl
+    def pass_over(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            for real in (os.path.realpath(path), f"{os.path.realpath(path.parent)}/{path.name}"):
+                if uri := self._uri_of(real):
+                    folder, _, name = uri.rpartition("/")
+                    self._passed.setdefault(f"{folder}/", set()).add(uri_to_path(name))
+        # A bind mount has its parent's device number, so only the system's table shows it.
+        with suppress(FileNotFoundError):
+            for line in os.fsdecode(Path("/proc/self/mounts").read_bytes()).splitlines():
+                point = re.sub(r"\\(\d{3})", lambda code: chr(int(code[1], 8)), line.split(" ")[1])
+                self._mounts.add(f"{self._uri_of(point)}/")
+
+    @hookimpl
+    def local_path(self, uri: str) -> str:
+        if uri.startswith(self._base):
+            return self._root + uri_to_path(uri[len(self._base) :])
+        return uri_to_path(uri)
+
+    @hookimpl
+    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
+        path = self.local_path(uri)
+        # Opening a pipe would wait for ever for a writer.
+        file = open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))  # noqa: SIM115
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            file.close()
+            raise ScannerError(f"{uri} is not a regular file")
+        return file
+
+    @hookimpl
+    def stat(self, uri: str) -> Entry:
+        path = self.local_path(uri)
+        found = os.lstat(path)
+        if stat.S_ISLNK(found.st_mode):
+            link, found = found, os.stat(path)
+            # Pointing a link elsewhere is a change, even to a file of the same size and age.
+            changed = max(found.st_ctime_ns, link.st_ctime_ns)
+        else:
+            changed = found.st_ctime_ns
+        if stat.S_ISDIR(found.st_mode) and (store := store_entry(self, uri)):
+            return store
+        return Entry(uri, found.st_size, found.st_mtime_ns, changed)
+
+    @hookimpl
+    def members(self, uri: str) -> Sequence[str]:
+        return sorted(map(path_to_uri, os.listdir(self.local_path(uri))))
+
+    @hookimpl
+    def list(self, part: Part | None) -> Iterator[Listed]:
+        if part is None:
+            if stat.S_ISDIR(self.path.stat().st_mode):
+                yield Part(f"{self._base}/", ((), None))
+            else:
+                yield self.stat(self._base)
+            return
+        ancestors, page = part.token
+        if page is None:
+            yield from self._list_folder(part.uri, ancestors)
+            return
+        for name in os.fsdecode(zlib.decompress(page)).split("/"):
+            yield from self._list_one(part.uri + path_to_uri(name), ancestors)
+
+    def _list_folder(self, uri: str, ancestors: Sequence[Any]) -> Iterator[Listed]:
+        # Through a descriptor, the system need not walk the whole path again for each file.
+        descriptor = os.open(self.local_path(uri), os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            here = os.fstat(descriptor)
+            place = [here.st_dev, here.st_ino]
+            if place in ancestors:
+                return
+            is_mount = uri in self._mounts or bool(ancestors and ancestors[-1][0] != here.st_dev)
+            ancestors = (*ancestors, place) if self.follow_links else (place,)
+            with os.scandir(descriptor) as children:
+                if passed := self._passed.get(uri):
+                    wanted: Iterator[os.DirEntry[str]] = (
+                        c for c in children if c.name not in passed
+                    )
+                else:
+                    wanted = children
+                first = {child.name: child for child in islice(wanted, _PAGE + 1)}
+                is_large = len(first) > _PAGE
+                may_be_store = is_large or not MARKERS.isdisjoint(first)
+                if may_be_store and (store := store_entry(self, uri[:-1])):
+                    yield store
+                elif is_large:
+                    yield Folder(uri, [], is_mount)
+                    yield from _pages(uri, ancestors, chain(first, map(attrgetter("name"), wanted)))
+                else:
+                    yield from self._list_children(Folder(uri, [], is_mount), first, ancestors)
+        finally:
+            os.close(descriptor)
+
+    def _list_children(
+        self, folder: Folder, children: dict[str, os.DirEntry[str]], ancestors: Sequence[Any]
+    ) -> Iterator[Listed]:
+        for raw in sorted(children):
+            child, name = children[raw], raw if raw.isascii() else path_to_uri(raw)
+            try:
+                if child.is_file(follow_symlinks=False):
+                    s = child.stat(follow_symlinks=False)
+                    folder.entries.append(Entry(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns))
+                    continue
+                if child.is_dir(follow_symlinks=False):
+                    yield Part(f"{folder.uri}{name}/", (ancestors, None))
+                    continue
+            except OSError:
+                pass  # The slower way meets the same error, and says what it means.
+            for listed in self._list_one(folder.uri + name, ancestors):
+                if isinstance(listed, Entry):
+                    listed.name = name
+                    folder.entries.append(listed)
+                else:
+                    yield listed
+        yield folder
+
+    def _list_one(self, uri: str, ancestors: Sequence[Any]) -> Iterator[Listed]:
+        path = self.local_path(uri)
+        try:
+            found = os.lstat(path)
+            if stat.S_ISREG(found.st_mode):
+                yield Entry(uri, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+            elif stat.S_ISREG(mode := os.stat(path).st_mode):
+                yield self.stat(uri)
+            elif stat.S_ISDIR(mode) and (self.follow_links or stat.S_ISDIR(found.st_mode)):
+                yield Part(f"{uri}/", (ancestors, None))
+            elif stat.S_ISDIR(mode) and (store := store_entry(self, uri)):
+                yield store
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ELOOP, errno.ENOTDIR):
+                yield Unlisted(uri, reason(error))
+            elif os.path.islink(path):  # If not, it was deleted a moment ago.
+                yield Entry(uri, error=f"a dangling link to {path_to_uri(os.readlink(path))}")
+
+    def _uri_of(self, real_path: str) -> str | None:
+        root = os.path.realpath(self.path).rstrip("/")
+        inside = f"{real_path}/".startswith(f"{root}/")
+        return self._base + path_to_uri(real_path[len(root) :]) if inside else None
+
+
+def _pages(uri: str, ancestors: Sequence[Any], names: Iterable[str]) -> Iterator[Part]:
+    remaining = iter(names)
+    while page := "/".join(islice(remaining, _PAGE)):
+        yield Part(uri, (ancestors, zlib.compress(os.fsencode(page), 1)))

@@ -1,0 +1,45 @@
+"""The `media_type` method."""
+
+import mimetypes
+from functools import cache
+
+import attrs
+
+from scanner_core import Asset, ExtractionMethod, Facets, hookimpl
+
+_TYPES = {
+    "application/x-netcdf": ".nc .nc3 .nc4 .cdf",
+    "application/x-hdf5": ".h5 .hdf5 .he5",
+    "application/x-hdf": ".hdf .h4",
+    "application/wmo-grib": ".grib .grib1 .grib2 .grb .grb2",
+    "application/geo+json": ".geojson",
+    "application/vnd.apache.parquet": ".parquet",
+    "application/vnd.google-earth.kml+xml": ".kml",
+    "application/xml": ".xml .safe .manifest",
+    "application/yaml": ".yml .yaml",
+    "application/gzip": ".gz .tgz",
+    "application/x-bzip2": ".bz2",
+    "application/x-xz": ".xz",
+    "image/jp2": ".jp2",
+    "text/markdown": ".md",
+    "text/plain": ".na",
+}
+
+
+@attrs.frozen
+class MediaType(ExtractionMethod):
+    """Gives `media_type` from the file's suffix, without opening it."""
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets:
+        if asset.is_store:
+            return {"media_type": "application/vnd.zarr"}
+        suffix = asset.name[asset.name.rfind(".") :].lower()
+        return {"media_type": _by_suffix().get(suffix, "application/octet-stream")}
+
+
+@cache
+def _by_suffix() -> dict[str, str]:
+    # A new table holds Python's own types, not those of this machine's /etc/mime.types.
+    own = {suffix: kind for kind, suffixes in _TYPES.items() for suffix in suffixes.split()}
+    return mimetypes.MimeTypes().types_map[True] | own

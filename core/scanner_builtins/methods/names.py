@@ -1,0 +1,64 @@
+"""Methods that work on an asset's URI."""
+
+import re
+
+import attrs
+
+from scanner_core import Asset, Drop, ExtractionMethod, Facets, hookimpl, option
+
+
+@attrs.frozen
+class Regex(ExtractionMethod):
+    """Gives the named groups of a pattern, which is searched for in the URI.
+
+    An optional group that took no part in the match is empty.
+    """
+
+    regex: re.Pattern[str] = option("A Python regular expression with (?P<facet>...) groups.")
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets | None:
+        found = self.regex.search(asset.subject)
+        return found.groupdict("") if found else None
+
+
+@attrs.frozen
+class PathRegex(ExtractionMethod):
+    """Keeps the assets in whose URI a pattern is found, or drops them."""
+
+    regex: re.Pattern[str] = option("A Python regular expression.")
+    exclude: bool = option("Drop the assets that match, and keep the others.", False)
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> None:
+        if bool(self.regex.search(asset.subject)) == self.exclude:
+            raise Drop
+
+
+@attrs.frozen
+class FilenameReducer(ExtractionMethod):
+    """As a pre-processor, has its step see the file's name in place of the whole URI."""
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> None:
+        asset.subject = asset.name
+
+
+@attrs.frozen
+class PathParts(ExtractionMethod):
+    """Gives the folders of the URI as facets: by `names`, or as dir1, dir2 and so on."""
+
+    names: list[str | None] = option("A facet for each folder. ~ passes a folder over.", [])
+    skip: int = option(
+        "Folders to pass over first.",
+        0,
+    )
+    from_end: bool = option("Count from the file upwards: the last name is its folder.", False)
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets:
+        folders = [each for each in asset.subject.split("://")[-1].split("/")[:-1] if each]
+        order = -1 if self.from_end else 1
+        folders = folders[::order][self.skip :]
+        names = self.names[::order] or [f"dir{n + 1}" for n in range(len(folders))]
+        return {name: folder for name, folder in zip(names, folders, strict=False) if name}

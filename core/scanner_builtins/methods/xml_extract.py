@@ -1,0 +1,66 @@
+"""The `xml_extract` method."""
+
+from typing import TYPE_CHECKING
+
+import attrs
+
+from scanner_core import Asset, ExtractionMethod, Facets, ScannerError, Size, hookimpl, option
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element
+
+
+def parse_xml(data: bytes) -> "_Element":
+    """Parse XML in the encoding that it declares. Nothing is fetched or expanded."""
+    from lxml import etree
+
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    try:
+        root = etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        raise ScannerError(f"not well-formed XML: {error.msg}") from error
+    declarations = root.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():
+        raise ScannerError("the XML declares entities, which are never fetched or expanded")
+    return root
+
+
+@attrs.frozen
+class XmlKey:
+    name: str = option("The facet.")
+    key: str = option("An ElementTree path, such as `.//safe:startTime`.")
+    attribute: str | None = option("Take this attribute in place of the text.", None)
+
+
+@attrs.frozen
+class XmlExtract(ExtractionMethod):
+    """Gives the text or an attribute of the first element that each path finds."""
+
+    extraction_keys: list[XmlKey] = option("Each is `{name, key}`, and may have an `attribute`.")
+    namespaces: dict[str, str] = option("The prefixes in the paths, and their URIs.", {})
+    max_size: Size = option("A larger file is refused.", 32_000_000)
+
+    reads_content = True
+
+    def __attrs_post_init__(self) -> None:
+        from lxml import etree
+
+        for each in self.extraction_keys:
+            try:
+                etree.Element("any").find(each.key, self.namespaces)
+            except (SyntaxError, KeyError, TypeError) as error:
+                raise ValueError(f"bad path '{each.key}': {error}") from error
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets:
+        root, found = parse_xml(asset.read(self.max_size)), {}
+        for each in self.extraction_keys:
+            if (element := root.find(each.key, self.namespaces)) is not None:
+                value = element.get(self._name(each.attribute)) if each.attribute else element.text
+                if value is not None:
+                    found[each.name] = value.strip()
+        return found
+
+    def _name(self, attribute: str) -> str:
+        prefix, _, local = attribute.partition(":")
+        return f"{{{self.namespaces[prefix]}}}{local}" if prefix in self.namespaces else attribute

@@ -1,0 +1,112 @@
+"""Scanner's public API. Plugins import from here, `scanner_core.cli` and `scanner_core.testing`."""
+
+from scanner_core.catalog.reading import Catalog, FailureRecord
+from scanner_core.config.run_config import Config, load_config
+from scanner_core.errors import ConfigError, Drop, PassingError, ScannerError, nearest, reason
+from scanner_core.files import replacing, written_paths
+from scanner_core.hooks.aggregators import Aggregator, Body, Grouping
+from scanner_core.hooks.executors import Executor, Setup, Stopped
+from scanner_core.hooks.extraction import ExtractionMethod, Facets
+from scanner_core.hooks.indexers import Content, Indexer
+from scanner_core.hooks.inputs import (
+    Checkpoint,
+    Entry,
+    Folder,
+    Input,
+    Listed,
+    Part,
+    Removed,
+    Unlisted,
+)
+from scanner_core.hooks.outputs import Batch, Feed, Namespace, Output, Record
+from scanner_core.hooks.plugin import HOOKS_VERSION, hookimpl
+from scanner_core.options import AsTyped, Size, option
+from scanner_core.redaction import keep_secret, without_credentials
+from scanner_core.registry import Hint, claimant, code_version
+from scanner_core.runner.pool import LocalExecutor
+from scanner_core.runner.rerun import rerun
+from scanner_core.runner.run import forget, run
+from scanner_core.runner.status import Status, status
+from scanner_core.runner.summary import Summary
+from scanner_core.values.ids import as_text, digest, item_id
+from scanner_core.values.plain import plain
+from scanner_core.values.space import BoxUnion, box_geometry, split_box, to_box
+from scanner_core.values.templates import FacetTemplate
+from scanner_core.values.times import time_range, to_time
+from scanner_core.values.uris import is_within, path_to_uri, split_uri, uri_to_path
+from scanner_core.workflow.asset import Asset
+from scanner_core.workflow.plan import with_names
+from scanner_core.workflow.source import opener
+
+__all__ = [
+    "HOOKS_VERSION",
+    "Aggregator",
+    "AsTyped",
+    "Asset",
+    "Batch",
+    "Body",
+    "BoxUnion",
+    "Catalog",
+    "Checkpoint",
+    "Config",
+    "ConfigError",
+    "Content",
+    "Drop",
+    "Entry",
+    "Executor",
+    "ExtractionMethod",
+    "FacetTemplate",
+    "Facets",
+    "FailureRecord",
+    "Feed",
+    "Folder",
+    "Grouping",
+    "Hint",
+    "Indexer",
+    "Input",
+    "Listed",
+    "LocalExecutor",
+    "Namespace",
+    "Output",
+    "Part",
+    "PassingError",
+    "Record",
+    "Removed",
+    "ScannerError",
+    "Setup",
+    "Size",
+    "Status",
+    "Stopped",
+    "Summary",
+    "Unlisted",
+    "as_text",
+    "box_geometry",
+    "claimant",
+    "code_version",
+    "digest",
+    "forget",
+    "hookimpl",
+    "is_within",
+    "item_id",
+    "keep_secret",
+    "load_config",
+    "nearest",
+    "opener",
+    "option",
+    "path_to_uri",
+    "plain",
+    "reason",
+    "replacing",
+    "rerun",
+    "run",
+    "split_box",
+    "split_uri",
+    "status",
+    "time_range",
+    "to_box",
+    "to_time",
+    "uri_to_path",
+    "with_names",
+    "without_credentials",
+    "written_paths",
+]

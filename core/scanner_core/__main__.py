@@ -1,0 +1,3 @@
+from scanner_core.cli.main import main
+
+main()

@@ -1,0 +1,89 @@
+"""The `scanner` and `asset_scanner` commands, and their exit statuses."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from scanner_core import registry
+from scanner_core.cli.printing import say
+from scanner_core.errors import ConfigError, ScannerError, reason
+from scanner_core.redaction import redact
+
+
+class _Commands(click.Group):
+    """Loads a command only when it is named."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(registry.installed("command"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        try:
+            command: click.Command = registry.load("command", cmd_name)
+        except ConfigError as error:
+            if cmd_name not in self.list_commands(ctx):
+                raise
+            return _broken(cmd_name, error)
+        return command
+
+
+def _broken(name: str, error: ConfigError) -> click.Command:
+    @click.command(name, help=f"Broken: {error}", context_settings={"ignore_unknown_options": True})
+    @click.argument("arguments", nargs=-1)
+    def refuse(arguments: Sequence[str]) -> None:
+        raise error
+
+    return refuse
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="scanner-core")
+@click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on errors.")
+def scanner() -> None:
+    """Turn a tree of files into a searchable catalogue, and keep it true."""
+
+
+def main() -> NoReturn:
+    _exit(scanner, "scanner")
+
+
+def asset_scanner() -> NoReturn:
+    _exit(registry.load("command", "run"), "asset_scanner")
+
+
+def _exit(command: click.Command, name: str) -> NoReturn:
+    # A run makes millions of containers and hardly a cycle.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    sys.exit(invoke(command, sys.argv[1:], name))
+
+
+def invoke(command: click.Command, arguments: Sequence[str], name: str = "scanner") -> int:
+    """Run a command line, and give its exit status."""
+    try:
+        rest = [each for each in arguments if each != "--debug"]
+        return int(command.main(rest, name, standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        say("Interrupted. The next run goes on from here.")
+        return 130
+    except BrokenPipeError:  # As with `| head`. Nothing may be flushed at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 0
+    except Exception as error:
+        if "--debug" in arguments:
+            import traceback
+
+            say(redact(traceback.format_exc()))
+        if isinstance(error, ConfigError):
+            for message in error.args:
+                say(f"error: {redact(message)}")
+            return 2
+        advice = "" if isinstance(error, ScannerError | OSError) else " (--debug shows where)"
+        say(f"error: {reason(error)}{advice}")
+        return 1

@@ -1,0 +1,81 @@
+"""The commands that show a catalog: export, status and failures."""
+
+from pathlib import Path
+
+import attrs
+import click
+
+from scanner_core.catalog.reading import Catalog
+from scanner_core.cli.printing import (
+    catalog_option,
+    json_option,
+    print_json,
+    print_records,
+    print_table,
+    printable,
+    say,
+)
+from scanner_core.config.run_config import load_config
+from scanner_core.runner.status import status
+
+optional_config = click.argument("config", type=click.Path(path_type=Path), required=False)
+
+
+@click.command("export")
+@optional_config
+@click.option(
+    "--namespace", default="items", show_default=True, help="assets, items or collections."
+)
+@catalog_option
+def export_command(config: Path | None, namespace: str, catalog: Path) -> None:
+    """Print all records of a namespace, sorted by id."""
+    with Catalog(load_config(config).catalog if config else catalog) as opened:
+        print_records(opened.records(namespace))
+
+
+@click.command("failures")
+@optional_config
+@catalog_option
+@json_option
+def failures_command(config: Path | None, catalog: Path, as_json: bool) -> None:
+    """List what failed, in which step, and why."""
+    with Catalog(load_config(config).catalog if config else catalog) as opened:
+        failures = list(opened.failures())
+    if as_json:
+        print_json(failures)
+    elif failures:
+        print_table(("Asset", "Step", "Reason"), map(attrs.astuple, failures))
+    else:
+        say("Nothing has failed.")
+
+
+@click.command("status")
+@optional_config
+@catalog_option
+@json_option
+def status_command(config: Path | None, catalog: Path, as_json: bool) -> None:
+    """Show sources, workflows, counts, and how far each output lags."""
+    report = status(load_config(config) if config else catalog)
+    if as_json:
+        print_json(report)
+        return
+    click.echo(
+        f"{printable(report.catalog)}: {report.assets:,} assets, {report.items:,} items, "
+        f"{report.collections:,} collections, {report.failures:,} failures"
+    )
+    tables: dict[tuple[str, ...], list[tuple[object, ...]]] = {
+        ("Source", "Input", "Workflow", "Assets", "Last run"): [
+            (s.name, s.input, s.workflow, s.assets, s.last_run) for s in report.sources
+        ],
+        ("Workflow", "Sources", "Assets", "Failed", "Rerun from"): [
+            (w.name, w.sources or "none", w.assets, w.failed, w.rerun or "none")
+            for w in report.workflows
+        ],
+        ("Output", "Destination", "Namespace", "Lag", "Refused"): [
+            (o.name, o.destination, o.namespace, o.lag, o.refused) for o in report.outputs
+        ],
+    }
+    for columns, rows in tables.items():
+        if rows:
+            click.echo()
+            print_table(columns, rows)
