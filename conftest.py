@@ -1,0 +1,102 @@
+"""Fixtures for the tests of the core and of every plugin."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import settings
+
+from scanner_core import Catalog
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Project:
+    """A folder with files, a config and a catalog, worked on through the command line."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.catalog = folder / "scanner.db"
+        self.environment = {}
+
+    def write(self, name, content=""):
+        """Write text, bytes, or a mapping as YAML."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, dict):
+            content = yaml.safe_dump(content, sort_keys=False)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def configure(self, workflow=None, source=None, **config):
+        """Write `scanner.yml`. By default it scans `data` with `workflow`, named `main`."""
+        source = {"name": "file_system", "path": "data"} | (source or {})
+        if workflow is not None:
+            config["workflows"] = {"main": workflow} | config.get("workflows", {})
+            source["workflow"] = "main"
+        return self.write("scanner.yml", {"inputs": [source]} | config)
+
+    def start(self, *arguments, **options):
+        return subprocess.Popen(
+            [Path(sys.executable).with_name("scanner"), *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | self.environment,
+            **options,
+        )
+
+    def scanner(self, *arguments, status=0):
+        """Run a command, check its exit status, and give its `stdout` and `stderr`."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        with self.start(*arguments, **pipes) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=300)
+            finally:
+                process.kill()
+        assert process.returncode == status, stderr
+        assert "Traceback" not in stderr
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def summary(self, *arguments, status=0):
+        """Run `run`, `scan` or `rerun`, and give its summary."""
+        self.scanner(*arguments, "--summary", "summary.json", status=status)
+        return json.loads((self.folder / "summary.json").read_text())
+
+    def run(self, *arguments, status=0):
+        return self.summary("run", "scanner.yml", *arguments, status=status)
+
+    def records(self, namespace):
+        """Give bodies by id."""
+        with Catalog(self.catalog) as catalog:
+            return {record.id: record.body for record in catalog.records(namespace)}
+
+    def assets(self):
+        """Give bodies by file name."""
+        return {body["filename"]: body for body in self.records("assets").values()}
+
+    def failures(self):
+        with Catalog(self.catalog) as catalog:
+            return list(catalog.failures())
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real files. Tests that use it carry the marker `realdata`."""
+    if not (folder := os.environ.get("SCANNER_REAL_DATA")):
+        pytest.skip("SCANNER_REAL_DATA is not set")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """The folder where `nox -s services` installs each package's servers, under its name."""
+    return Path(os.environ.get("SCANNER_PROGRAMS", "/var/tmp/scanner-programs"))
