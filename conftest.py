@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,23 @@ class Project:
             config["workflows"] = {"main": workflow} | config.get("workflows", {})
             source["workflow"] = "main"
         return self.write("scanner.yml", {"inputs": [source]} | config)
+
+    def install(self, source, distribution="trial", version="1.0", **groups):
+        """Make a module of plugins visible to commands, as in `indexers={"lines": "Lines"}`."""
+        imports = "import os, time, attrs\nfrom scanner_core import *\n"
+        self.write(f"site/{distribution}.py", imports + textwrap.dedent(source))
+        metadata = f"Metadata-Version: 2.1\nName: {distribution}\nVersion: {version}\n"
+        self.write(f"site/{distribution}-0.dist-info/METADATA", metadata)
+        points = "".join(
+            f"[scanner.{group}]\n"
+            + "".join(f"{n} = {distribution}:{c}\n" for n, c in named.items())
+            for group, named in groups.items()
+        )
+        self.write(f"site/{distribution}-0.dist-info/entry_points.txt", points)
+        self.environment |= {
+            "PYTHONPATH": str(self.folder / "site"),
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
 
     def start(self, *arguments, **options):
         return subprocess.Popen(

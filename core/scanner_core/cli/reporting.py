@@ -60,7 +60,7 @@ def report(summary: Summary, catalog_argument: str) -> None:
     for facet, count in summary.lacking.items():
         say(f"{_many(count, 'asset')} without the aggregation facet '{facet}': each is an item.")
     if summary.unsorted:
-        say(f"{_many(summary.unsorted, 'asset')} that no description covers: in 'unsorted'.")
+        say(f"{_many(summary.unsorted, 'asset')} with no description: in 'unsorted'.")
     for hint in registry.hints() if summary.unread else ():
         if count := summary.unread.get(hint.plugins[0], 0):
             say(f"{_many(count, 'file')} could be read by {hint.plugins[0]}. Run: {hint.command()}")

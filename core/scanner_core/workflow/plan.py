@@ -74,7 +74,7 @@ class Plan:
         self.key = number_for(
             registry.package_digest("scanner_core.workflow"),
             [step.digest for step in self.steps],
-            [tool.digest for tool in (*self.indexers, self.aggregator)],
+            [self.aggregator.digest, *(tool.digest for tool in self.indexers)],
             settings([self.categories, self.companions, self.templates]),
             [self.defaults, self.mappings, self.overrides, self.note],
             [uses_root and root, retains, self.detects and sorted(registry.installed("workflow"))],
