@@ -1,0 +1,108 @@
+"""The `csv` output."""
+
+import csv
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any, BinaryIO
+
+import attrs
+
+from scanner_builtins.outputs.whole_file import WholeFile
+from scanner_core import Body, Feed, Record, as_text, option
+
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?!(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z))")
+_MAYBE_FORMULA = re.compile(r',(?:"\r|"?(?:\t|\s*(?:[=@]|[+-](?!\d+\.?\d*[,\r])))|"\s*[+-])')
+_WRITTEN_AS_IS = frozenset((str, int, float, type(None)))
+_OWN_FIELDS = frozenset(
+    "id type location filename extension size modified_time categories item_id collection_id "  # noqa: SIM905
+    "asset_count item_count summaries extent bbox geometry".split()
+)
+
+
+@attrs.define
+class Csv(WholeFile):
+    """A table with a row for each record, and a column for each field and facet.
+
+    Lists and mappings are written as JSON. Text that a spreadsheet would take for a formula gets
+    a leading apostrophe.
+    """
+
+    columns: list[str] = option("The columns, in order. Default: all, as first seen.", [])
+
+    def fill(self, file: BinaryIO, feed: Feed) -> None:
+        batches = (
+            list(map(_flat, batch.records))
+            for namespace in feed.namespaces
+            for batch in feed.records(namespace)
+        )
+        if not self.columns:
+            return _write_all_columns(file, batches)
+        file.write(csv_lines([self.columns]))
+        for rows in batches:
+            file.write(csv_lines([tuple(map(row.get, self.columns)) for row in rows]))
+
+
+def csv_lines(rows: Sequence[Sequence[Any]]) -> bytes:
+    """Give rows of JSON values as CSV in UTF-8, with no cell that a spreadsheet would run."""
+    if _WRITTEN_AS_IS.issuperset(map(type, chain.from_iterable(rows))):
+        text = _written(rows)
+        # One search of the whole text spares most batches a look at each cell.
+        if not _MAYBE_FORMULA.search("," + text.replace("\r\n", "\r\n,")):
+            return text.encode()
+    return _written(map(_cell, row) for row in rows).encode()
+
+
+def _written(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if type(value) is str:
+        return f"'{value}" if _FORMULA.match(value) else value
+    return value if type(value) in _WRITTEN_AS_IS else as_text(value)
+
+
+def _flat(record: Record) -> Body:
+    """Put a record's facets beside its fields. One without an id is a plain row already."""
+    if not record.id:
+        return record.body
+    row = {"id": record.id} | record.body
+    facets = row.pop("properties", {})
+    if not _OWN_FIELDS.isdisjoint(facets):
+        facets = {f"properties.{k}" if k in _OWN_FIELDS else k: v for k, v in facets.items()}
+    row.update(facets)
+    return row
+
+
+def _write_all_columns(file: BinaryIO, batches: Iterable[list[Body]]) -> None:
+    """Read the records once. The header is known only at the end, so the rows wait on disk."""
+    columns: dict[str, Any] = {}
+    parts: list[tuple[int, int]] = []
+    with tempfile.TemporaryFile() as waiting:
+        for rows in batches:
+            columns.update(dict.fromkeys(chain.from_iterable(rows)))
+            lines = csv_lines([tuple(map(row.get, columns)) for row in rows])
+            parts.append((len(columns), waiting.write(lines)))
+        if not columns:
+            return
+        file.write(csv_lines([list(columns)]))
+        waiting.seek(0)
+        for width, size in parts:
+            if width == len(columns):
+                break
+            file.write(_padded(waiting.read(size), len(columns) - max(width, 1)))
+        shutil.copyfileobj(waiting, file)
+
+
+def _padded(lines: bytes, cells: int) -> bytes:
+    """Add empty cells to each row. A line break ends a row only outside quotes."""
+    pieces = lines.split(b'"')
+    ending = b"," * cells + b"\r\n"
+    pieces[::2] = [piece.replace(b"\r\n", ending) for piece in pieces[::2]]
+    return b'"'.join(pieces)
