@@ -1,11 +1,12 @@
 """The `file_system` input."""
 
 import errno
+import heapq
 import os
 import re
 import stat
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from operator import attrgetter
@@ -132,7 +133,7 @@ class FileSystem(Input):
         if page is None:
             yield from self._list_folder(part.uri, ancestors)
             return
-        for name in os.fsdecode(zlib.decompress(page)).split("/"):
+        for name in _unpack(page):
             yield from self._list_one(part.uri + path_to_uri(name), ancestors)
 
     def _list_folder(self, uri: str, ancestors: Sequence[Any]) -> Iterator[Listed]:
@@ -159,7 +160,9 @@ class FileSystem(Input):
                     yield store
                 elif is_large:
                     yield Folder(uri, [], is_mount)
-                    yield from _pages(uri, ancestors, chain(first, map(attrgetter("name"), wanted)))
+                    pages = _sorted_pages(chain(first, map(attrgetter("name"), wanted)))
+                    # The last part given is the first one listed.
+                    yield from (Part(uri, (ancestors, page)) for page in reversed(pages))
                 else:
                     yield from self._list_children(Folder(uri, [], is_mount), first, ancestors)
         finally:
@@ -212,7 +215,18 @@ class FileSystem(Input):
         return self._base + path_to_uri(real_path[len(root) :]) if inside else None
 
 
-def _pages(uri: str, ancestors: Sequence[Any], names: Iterable[str]) -> Iterator[Part]:
-    remaining = iter(names)
-    while page := "/".join(islice(remaining, _PAGE)):
-        yield Part(uri, (ancestors, zlib.compress(os.fsencode(page), 1)))
+def _sorted_pages(names: Iterator[str]) -> list[bytes]:
+    """Sort names without holding them all. In order, they enter the catalog's index faster."""
+    runs = []
+    while run := sorted(islice(names, 50 * _PAGE)):
+        runs.append(_pack(iter(run)))
+    return _pack(heapq.merge(*(chain.from_iterable(map(_unpack, run)) for run in runs)))
+
+
+def _pack(names: Iterator[str]) -> list[bytes]:
+    pages = iter(lambda: "/".join(islice(names, _PAGE)), "")
+    return [zlib.compress(os.fsencode(page), 1) for page in pages]
+
+
+def _unpack(page: bytes) -> list[str]:
+    return os.fsdecode(zlib.decompress(page)).split("/")
