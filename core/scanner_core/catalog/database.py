@@ -65,10 +65,20 @@ class Database:
             refuse_network(path, os.fsdecode(Path("/proc/self/mounts").read_bytes()))
         if not create and not path.exists():
             raise ConfigError(f"there is no catalog at {path}. Name one with --catalog.")
+        real = Path(os.path.realpath(path))
+        # A reader who cannot make SQLite's side files must read without them, and so without
+        # protection from a run that starts meanwhile. `close` checks that none did.
+        may_write = not real.exists() or all(os.access(at, os.W_OK) for at in (real, real.parent))
+        is_bare = not (may_write or create or Path(f"{real}-shm").exists())
+        self._bare_since = real.stat().st_mtime_ns if is_bare else None
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            real.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
-                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                real.as_uri() + "?immutable=1" * is_bare,
+                uri=True,
+                timeout=_BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
             )
         except (OSError, sqlite3.Error) as error:
             raise ConfigError(f"cannot open the catalog {path}: {reason(error)}") from error
@@ -87,6 +97,8 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+        if self._bare_since is not None and self._bare_since != self.path.stat().st_mtime_ns:
+            raise ScannerError(f"a run changed {self.path} while it was being read; try again")
 
     def __enter__(self) -> "Database":
         return self

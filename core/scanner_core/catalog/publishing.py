@@ -67,6 +67,8 @@ class Publisher:
                     (namespace,),
                 )
             db.execute("UPDATE meta SET published = head")
+            db.execute("INSERT INTO editions (token) VALUES (random())")
+            db.execute("DELETE FROM editions WHERE number < last_insert_rowid() - 100000")
         self.rework = max(0.0, 1 - fresh / max(self._read, 1))
 
     def _drop_retired(self) -> None:

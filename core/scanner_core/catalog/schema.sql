@@ -103,3 +103,6 @@ CREATE TABLE tombstones (
 
 -- The sources, workflows and last run of each config, for `status`.
 CREATE TABLE configs (name TEXT PRIMARY KEY, note BLOB NOT NULL);
+
+-- The recent publishings. By these a search index knows that its past is this catalog's past.
+CREATE TABLE editions (number INTEGER PRIMARY KEY, token INTEGER NOT NULL);
