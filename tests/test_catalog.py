@@ -1,0 +1,121 @@
+"""The catalog file: what it refuses, and how outputs follow it."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from scanner_core import Catalog, ConfigError, ScannerError, run
+from scanner_core.catalog.database import FORMAT, refuse_network
+
+JSON_LINES = {"name": "json_lines", "namespace": "assets", "path": "out/assets.jsonl"}
+
+
+def published(project):
+    lines = (project.folder / JSON_LINES["path"]).read_text().splitlines()
+    return [json.loads(line)["body"]["filename"] for line in lines]
+
+
+def execute(path, sql):
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute(sql).fetchall()
+
+
+@pytest.mark.parametrize("kind", ["text", "byte", "database", "newer"])
+def test_a_newer_catalog_or_another_file_is_refused_and_left_untouched(project, kind):
+    project.write("data/a")
+    project.configure()
+    if kind == "newer":
+        project.run()
+        execute(project.catalog, f"PRAGMA user_version = {FORMAT + 1}")
+    elif kind == "database":
+        execute(project.catalog, "CREATE TABLE accounts (name)")
+    else:
+        project.catalog.write_text("some notes" * 100 if kind == "text" else "\n")
+    before = project.catalog.read_bytes()
+    for command in (["run", "scanner.yml"], ["export"], ["status"], ["forget", "/"]):
+        message = project.scanner(*command, status=2).stderr
+        assert ("newer Scanner" if kind == "newer" else "not a Scanner catalog") in message
+    assert project.catalog.read_bytes() == before
+
+
+def test_a_network_file_system_is_refused_with_advice():
+    mounts = "a / ext4 rw\nb /my\\040home nfs4 rw\nc /my\\040home/local xfs rw"
+    refuse_network(Path("/my home/local/c.db"), mounts)
+    refuse_network(Path("/my homework/c.db"), mounts)
+    with pytest.raises(ConfigError, match=r"\(nfs4\).*local disk"):
+        refuse_network(Path("/my home/c.db"), mounts)
+
+
+def test_a_reader_with_no_right_to_write_is_told_of_a_change(project, monkeypatch):
+    project.write("data/a")
+    project.configure()
+    project.run()
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with Catalog(project.catalog) as catalog:
+        assert catalog.count("assets") == 1
+        assert not list(project.folder.glob("*-shm"))
+    catalog = Catalog(project.catalog)
+    project.write("data/b")
+    project.run()
+    with pytest.raises(ScannerError, match="while it was being read"):
+        catalog.close()
+
+
+def test_an_output_that_failed_or_came_later_catches_up(project):
+    project.write("data/a")
+    project.configure()
+    project.run()
+    project.configure(outputs=[JSON_LINES])
+    blocker = project.write("out")
+    assert "json_lines" in project.scanner("run", "scanner.yml", status=1).stderr
+    assert json.loads(project.scanner("status", "--json").stdout)["outputs"][0]["lag"] == 1
+    blocker.unlink()
+    project.run()
+    assert published(project) == ["a"]
+    assert json.loads(project.scanner("status", "--json").stdout)["outputs"][0]["lag"] == 0
+
+
+def test_a_file_is_rewritten_only_when_it_must_be(project):
+    project.write("data/a")
+    project.configure(outputs=[JSON_LINES])
+    project.run()
+    before = (path := project.folder / JSON_LINES["path"]).stat().st_ino
+    project.run()
+    assert path.stat().st_ino == before
+    path.write_text("spoilt")
+    project.run()
+    assert published(project) == ["a"]
+
+
+def test_a_new_output_waits_while_an_earlier_trial_is_in_the_catalog(project):
+    for name in ("trial/x/t", "trial/y/u", "data/a"):
+        project.write(name)
+    project.scanner("scan", "trial")
+    project.configure(outputs=[JSON_LINES])
+    message = project.scanner("run", "scanner.yml", status=1).stderr
+    assert all(each in message for each in ("trial/x", "scanner forget", "--publish-all"))
+    assert not (project.folder / "out").exists()
+    project.run("--publish-all")
+    assert published(project) == ["a", "t", "u"]
+    project.scanner("forget", "trial/")
+    project.run()
+    assert published(project) == ["a"]
+
+
+def test_the_log_does_not_grow_for_an_output_that_never_comes_back(project):
+    project.write("data/a")
+    project.write("data/b")
+    run(project.configure(outputs=[JSON_LINES]))
+    (project.folder / "data/b").unlink()
+    for number in range(5):
+        path = project.write(f"data/passing{number}")
+        run(project.configure())
+        path.unlink()
+    assert len(execute(project.catalog, "SELECT * FROM tombstones")) == 1
+    run(project.configure(outputs=[JSON_LINES]))
+    assert published(project) == ["a"]
+    assert not execute(project.catalog, "SELECT * FROM tombstones")

@@ -1,0 +1,140 @@
+"""The built-in extraction methods."""
+
+import hashlib
+
+import pytest
+
+from scanner_core import run
+
+
+@pytest.fixture
+def extract(project):
+    """Run steps on one file, and give its record."""
+
+    def extract(*steps, name="a.nc", content=b"", **defaults):
+        project.write(f"data/{name}", content)
+        facets = {"defaults": defaults, "extraction_methods": list(steps)}
+        run(project.configure({"facets": facets}, {"base_uri": "/d"}, workers=1))
+        return project.assets()[name.rpartition("/")[2]]
+
+    return extract
+
+
+def step(name, **inputs):
+    return {"name": name, "inputs": inputs}
+
+
+@pytest.mark.parametrize(
+    ("method", "before", "after"),
+    [
+        (step("remove", keys=["a", "z"]), {"a": "1", "b": "2"}, {"b": "2"}),
+        (
+            step("facet_map", term_map={"a": "b", "b": "a"}),
+            {"a": "1", "b": "2"},
+            {"b": "1", "a": "2"},
+        ),
+        (
+            step("template", template="${a}-$filename", output_key="t"),
+            {"a": "1"},
+            {"a": "1", "t": "1-a.nc"},
+        ),
+        (
+            step("string_join", key_list=["a", "b"], delimiter="-", output_key="c"),
+            {"a": "1", "b": "2"},
+            {"c": "1-2"},
+        ),
+        (step("string_join", key_list=["a", "b"], output_key="c"), {"a": "1"}, {"a": "1"}),
+        (
+            step("isodate_processor", date_key="made", format="%d.%m.%Y"),
+            {"made": "03.04.2020"},
+            {"made": "2020-04-03T00:00:00Z"},
+        ),
+        (step("isodate_processor", date_keys=["made"]), {"made": ""}, {}),
+        (
+            step("date_combinator"),
+            {"year": "2021", "month": "3"},
+            {"datetime": "2021-03-01T00:00:00Z"},
+        ),
+        (
+            step("date_combinator", output_key="end_datetime", destructive=False),
+            {"year": "2021"},
+            {"year": "2021", "end_datetime": "2021-12-31T23:59:59Z"},
+        ),
+        (
+            step("regex", regex="(?P<n>a)", output_key="properties.x.y"),
+            {},
+            {"x": {"y": {"n": "a"}}},
+        ),
+        (step("regex", regex="(?P<n>a)", filter_expr="txt$"), {}, {}),
+    ],
+)
+def test_a_method_changes_the_facets(extract, project, method, before, after):
+    assert extract(method, **before)["properties"] == after
+    assert not project.failures()
+
+
+@pytest.mark.parametrize(
+    ("inputs", "facets"),
+    [
+        ({}, {"dir1": "d", "dir2": "x", "dir3": "y"}),
+        ({"names": [None, "site"]}, {"site": "x"}),
+        ({"names": ["site"], "skip": 2}, {"site": "y"}),
+        ({"names": ["site", "run"], "from_end": True}, {"site": "x", "run": "y"}),
+    ],
+)
+def test_path_parts_names_the_folders(extract, inputs, facets):
+    assert extract(step("path_parts", **inputs), name="x/y/a.nc")["properties"] == facets
+
+
+def test_processors_touch_only_their_own_step(extract):
+    first = step("regex", regex="^(?P<a>.)") | {
+        "pre_processors": [{"name": "filename_reducer"}],
+        "post_processors": [step("facet_map", term_map={"a": "b", "kept": "lost"})],
+    }
+    found = extract(first, step("regex", regex="^(?P<c>.)"), kept="1")
+    assert found["properties"] == {"kept": "1", "b": "a", "c": "/"}
+
+
+def test_stac_bbox_gives_the_records_box(extract):
+    method = step("regex", regex=r"(?P<w>\d+)_(?P<s>\d+)_(?P<e>\d+)_(?P<n>\d+)", output_key="bbox")
+    method["post_processors"] = [step("stac_bbox", key_list=list("wsen"))]
+    assert extract(method, name="170_1_190_2")["bbox"] == [170, 1, -170, 2]
+
+
+def test_checksum_hashes_the_bytes(extract):
+    found = extract(step("checksum"), content=b"abc")["properties"]
+    assert found == {"checksum": hashlib.sha256(b"abc").hexdigest()}
+
+
+def test_json_extract_follows_keys_and_gives_strict_json(extract):
+    keys = ["a.b", "bad", "absent", {"name": "second", "key": "list.1.x"}]
+    content = '\ufeff{"a.b": 1, "bad": NaN, "list": [0, {"x": ["é"]}]}'
+    found = extract(step("json_extract", extraction_keys=keys), content=content)
+    assert found["properties"] == {"a.b": 1, "second": ["é"]}
+
+
+def test_xml_extract_reads_the_declared_encoding(extract):
+    keys = [{"name": "t", "key": ".//s:t"}, {"name": "a", "key": "s:t", "attribute": "a"}]
+    xml = '<?xml version="1.0" encoding="Shift_JIS"?><r xmlns="urn:s"><t a="1"> 海 </t></r>'
+    method = step("xml_extract", extraction_keys=keys, namespaces={"s": "urn:s"})
+    assert extract(method, content=xml.encode("shift_jis"))["properties"] == {"t": "海", "a": "1"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("xml_extract", '<!DOCTYPE r [<!ENTITY e SYSTEM "other.txt">]><r>&e;</r>', "entities"),
+        ("xml_extract", '<!DOCTYPE r [<!ENTITY a "x"><!ENTITY b "&a;&a;">]><r>&b;</r>', "entities"),
+        ("xml_extract", "<r>", "not well-formed"),
+        ("xml_extract", "<r>" + " " * 9000 + "</r>", "limit of 8,000 bytes"),
+        ("json_extract", "{", "not JSON"),
+        ("json_extract", "[" * 7000, "nested deeper|not JSON"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_document_fails_its_asset_with_the_cause(extract, project, name, content, cause):
+    method = step(name, extraction_keys=[{"name": "x", "key": "."}], max_size="8kB")
+    assert extract(method, content=content, kept="1")["properties"] == {"kept": "1"}
+    [failure] = project.failures()
+    assert failure.step == name
+    assert any(each in failure.reason for each in cause.split("|"))
