@@ -1,0 +1,117 @@
+"""The `git` input."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+from urllib.parse import quote, unquote
+
+import attrs
+
+from scanner_code.programs import missing
+from scanner_code.repository import Blob, Repository, git_folder, repository
+from scanner_core import (
+    Entry,
+    Folder,
+    Input,
+    Listed,
+    Part,
+    ScannerError,
+    hookimpl,
+    option,
+    path_to_uri,
+    split_uri,
+    uri_to_path,
+)
+
+_SCHEME = "git+file://"
+
+
+@attrs.define
+class Git(Input):
+    """The files of chosen revisions of a Git repository, with no checkout.
+
+    A URI holds the revision's name, not its commit, so a branch that moves on is an update.
+    """
+
+    path: Path = option("A working tree or a bare repository.")
+    revisions: list[str] = option("Branches, tags or commits.", ["HEAD"])
+    base_uri: str | None = option("What URIs call the repository. Default: git+file://PATH.", None)
+
+    _base: str = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        if not shutil.which("git"):
+            raise ValueError(str(missing("git", apt="git", brew="git")))
+        if not (self.revisions and all(self.revisions)):
+            raise ValueError("name at least one revision, and no empty one")
+        self._base = (self.base_uri or _SCHEME + path_to_uri(str(self.path))).rstrip("/")
+
+    @classmethod
+    def claim(cls, location: str) -> dict[str, Any] | None:
+        if not location.startswith(_SCHEME):
+            return None
+        path = uri_to_path(location.removeprefix(_SCHEME))
+        # A folder on the way may start with @ too, as npm's scopes do.
+        pieces = path.split("/@")
+        for count in range(1, len(pieces)):
+            if git_folder(Path(top := "/@".join(pieces[:count]))) and not git_folder(Path(path)):
+                return {"path": top, "revisions": [unquote(pieces[count].partition("/")[0])]}
+        return {"path": path}
+
+    @hookimpl
+    def location(self) -> str:
+        return f"{self._base}/@{','.join(self.revisions)}"
+
+    @hookimpl
+    def roots(self) -> Sequence[str]:
+        return list(dict.fromkeys(f"{self._base}/@{quote(name, '^')}" for name in self.revisions))
+
+    @hookimpl
+    def list(self, part: Part | None) -> Iterator[Listed]:
+        if part is None:
+            yield from (Part(f"{root}/") for root in self.roots())
+            return
+        revision, _ = self._split(part.uri)
+        commit = self._repository().commit(revision)
+        facets = {"repository": self._base, "revision": revision}
+        folders: dict[str, list[Entry]] = {}
+        for blob in self._repository().blobs(commit):
+            folder, name = split_uri(path_to_uri(blob.path))
+            folders.setdefault(folder, []).append(_entry(name, blob, facets))
+        # The item gets the commit from the topmost files. Were it on all, each commit would
+        # change every record.
+        shown = [f for f, entries in folders.items() if any("/." not in f"/{f}{e.name}" for e in entries)]
+        for entry in folders[min(shown, key=lambda f: f.count("/"))] if shown else ():
+            entry.facets = facets | {"commit": commit}
+        yield from (Folder(part.uri + folder, entries) for folder, entries in folders.items())
+
+    @hookimpl
+    def stat(self, uri: str) -> Entry:
+        revision, path = self._split(uri)
+        commit = self._repository().commit(revision)
+        for blob in self._repository().blobs(commit, path):
+            if blob.path == path:
+                return _entry(uri, blob, {"repository": self._base, "revision": revision})
+        raise FileNotFoundError(errno.ENOENT, "No such file", uri)
+
+    @hookimpl
+    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
+        return self._repository().open(str((entry and entry.tag) or self.stat(uri).tag))
+
+    def _split(self, uri: str) -> tuple[str, str]:
+        """Give a URI's revision, and its path in that."""
+        revision, _, path = uri.removeprefix(f"{self._base}/@").partition("/")
+        return unquote(revision), uri_to_path(path)
+
+    def _repository(self) -> Repository:
+        if not (folder := git_folder(self.path)):
+            raise ScannerError(f"{self.path} is not the top of a Git repository")
+        return repository(folder, os.getpid())
+
+
+def _entry(name: str, blob: Blob, facets: dict[str, Any]) -> Entry:
+    error = "the repository lacks this file's blob" if blob.size is None else None
+    return Entry(name, blob.size, None, blob.id, facets, error=error)

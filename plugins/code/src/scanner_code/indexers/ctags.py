@@ -1,0 +1,87 @@
+"""The `ctags` indexer."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import attrs
+
+from scanner_code.indexers.names import telling_part
+from scanner_code.indexers.text import TextIndexer, text_of
+from scanner_code.programs import missing
+from scanner_core import Content, Facets, ScannerError, Size, hookimpl, option
+
+_NO_OPTION_FILES = ("--quiet", "--options=NONE")
+_OPTIONS = (
+    "--excmd=number",
+    "--fields=K",
+    "--extras=-{anonymous}",
+    "--sort=no",
+    "--guess-language-eagerly",
+    # Their "symbols" are every key of a data file.
+    "--languages=-JSON",
+    "-f",
+    "-",
+)
+_TAG = re.compile(r'^([^\t\n]+)\t(\d+)[^\t\n]*\t(\d+);"\t([^\t\n]+)', re.MULTILINE)
+_ESCAPE = re.compile(r"\\(x[0-9A-F]{2}|.)")
+
+
+@attrs.define(slots=False)
+class Ctags(TextIndexer):
+    """Gives `symbols`, each with its name, kind and line, by Universal Ctags."""
+
+    max_size: Size = option("A larger content is recorded as skipped.", 1_000_000)
+
+    libraries = ("Pygments",)
+
+    @hookimpl
+    def tool_version(self) -> str:
+        return _program()[1]
+
+    @hookimpl
+    def variant(self, name: str) -> str:
+        return telling_part(name)
+
+    @hookimpl
+    def index(self, contents: Sequence[Content]) -> Sequence[Facets]:
+        with tempfile.TemporaryDirectory(prefix="scanner-ctags-") as folder:
+            names = [_write(folder, number, each) for number, each in enumerate(contents)]
+            command = [_program()[0], *_NO_OPTION_FILES, *_OPTIONS, *names]
+            done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+        if done.returncode:
+            message = done.stderr.decode(errors="replace").strip()[-300:]
+            raise ScannerError(f"ctags ended with status {done.returncode}: {message}")
+        found: list[list[Facets]] = [[] for _ in contents]
+        for name, number, line, kind in _TAG.findall(done.stdout.decode(errors="replace")):
+            if "\\" in name:
+                name = _ESCAPE.sub(lambda m: m[0].encode().decode("unicode_escape"), name)
+            found[int(number)].append({"name": name, "kind": kind, "line": int(line)})
+        for symbols in found:
+            symbols.sort(key=lambda symbol: symbol["line"])
+        return [{"symbols": symbols} if symbols else {} for symbols in found]
+
+
+def _write(folder: str, number: int, content: Content) -> str:
+    """Save a content under a name that starts with its number, and shows its language."""
+    part = re.sub(r"[^\w.+-]", "_", content.variant, flags=re.ASCII)
+    if part and part[0] != ".":
+        os.mkdir(f"{folder}/{number}")
+        part = f"/{part}"
+    Path(folder, f"{number}{part}").write_bytes(text_of(content).encode())
+    return f"{number}{part}"
+
+
+@cache
+def _program() -> tuple[str, str]:
+    """Give the path and version of Universal Ctags. Several other programs are called ctags."""
+    for path in filter(None, map(shutil.which, ("ctags-universal", "uctags", "ctags"))):
+        done = subprocess.run([path, *_NO_OPTION_FILES, "--version"], capture_output=True, text=True)
+        if done.stdout.startswith("Universal Ctags"):
+            return os.path.abspath(path), done.stdout
+    raise missing("Universal Ctags", apt="universal-ctags", brew="universal-ctags")

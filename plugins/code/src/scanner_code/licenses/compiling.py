@@ -1,0 +1,122 @@
+"""Turns the files of `licensedcode-data` into arrays. Runs when the wheel is built."""
+
+import json
+import re
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from scanner_code.licenses.rules import Kind
+from scanner_code.licenses.table import Table
+from scanner_code.licenses.words import GRAM, MARKUP, Array, Hashes, fold, runs, to_bytes
+
+_FRONT_MATTER = re.compile(r"---\s*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_KINDS = {
+    "is_license_text": Kind.TEXT,
+    "is_license_tag": Kind.TAG,
+    "is_license_reference": Kind.REFERENCE,
+    "is_license_clue": Kind.CLUE,
+    "is_continuous": Kind.CONTINUOUS,
+    "is_required_phrase": Kind.CONTINUOUS,
+}
+_WORDS_FOR_FULL_RELEVANCE = 18
+
+Document = tuple[dict[str, Any], str]
+
+
+def compile_rules(folder: Path) -> None:
+    source = metadata.distribution("licensedcode-data")
+    data = Path(str(source.locate_file("licensedcode/data")))
+    licenses = list(_documents(data / "licenses"))
+    spdx = {
+        fields["key"]: id
+        for fields, _ in licenses
+        if not (id := fields.get("spdx_license_key", "LicenseRef")).startswith("LicenseRef")
+    }
+    aliases = {
+        alias.lower(): spdx[fields["key"]]
+        for fields, _ in licenses
+        if fields["key"] in spdx
+        for alias in fields.get("other_spdx_license_keys", ())
+    }
+    texts = [
+        (fields | {"license_expression": fields["key"], "is_license_text": "yes"}, text)
+        for fields, text in licenses
+    ]
+    vocabulary, id_sets, arrays = _compile([*texts, *_documents(data / "rules")], spdx)
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array)
+    (folder / "vocabulary.txt").write_bytes(b" ".join(vocabulary))
+    (folder / "id_sets.json").write_text(json.dumps(id_sets))
+    ids = aliases | {id.lower(): id for id in spdx.values()}
+    (folder / "ids.json").write_text(json.dumps(ids))
+    (folder / "version.txt").write_text(source.version)
+    (folder / "__init__.py").write_text('"""ScanCode\'s licence data, compiled. See NOTICE."""\n')
+    for file in source.files or ():
+        if file.parent.name != "data" and file.name in ("NOTICE", "cc-by-4.0.LICENSE"):
+            (folder / file.name).write_bytes(file.read_binary())
+
+
+def _documents(folder: Path) -> Iterator[Document]:
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    for file in sorted(folder.iterdir()):
+        if parts := _FRONT_MATTER.match(file.read_text(encoding="utf-8")):
+            fields = yaml.load(parts[1], loader)
+            if fields.get("is_deprecated") != "yes":
+                yield fields, parts[2]
+
+
+def _compile(
+    documents: list[Document], spdx: dict[str, str]
+) -> tuple[list[bytes], list[tuple[str, ...]], dict[str, Array]]:
+    vocabulary: dict[bytes, int] = {}
+    id_sets: dict[tuple[str, ...], int] = {}
+    words: list[int] = []
+    required: list[bool] = []
+    rows = []
+    for fields, text in documents:
+        start = len(words)
+        # Every second piece stood in double braces, which mark a phrase that must be there.
+        for number, piece in enumerate(re.split(r"\{\{(.*?)\}\}", text, flags=re.DOTALL)):
+            found = [word for word in fold(to_bytes(piece)).split() if word not in MARKUP]
+            words += [vocabulary.setdefault(word, len(vocabulary) + 1) for word in found]
+            required += [number % 2 == 1] * len(found)
+        if length := len(words) - start:
+            keys = re.findall(r"[^\s()]+", fields.get("license_expression", "").lower())
+            ids = tuple(sorted({spdx[key] for key in keys if key in spdx}))
+            kind = sum({kind for name, kind in _KINDS.items() if fields.get(name) == "yes"})
+            if fields.get("is_false_positive") == "yes":
+                ids, kind = (), kind | Kind.CONTINUOUS
+            by_length = min(100, 100 * length // _WORDS_FOR_FULL_RELEVANCE)
+            relevance = float(fields.get("relevance", by_length))
+            coverage = float(fields.get("minimum_coverage", 0))
+            id_set = id_sets.setdefault(ids, len(id_sets))
+            rows.append((start, length, kind, relevance, coverage, id_set))
+    columns = ("starts", "lengths", "kinds", "relevances", "least_coverages", "id_sets")
+    arrays = dict(zip(columns, np.array(rows).astype(np.int32).T.copy(), strict=True))
+    arrays["words"] = np.array(words, np.min_scalar_type(len(vocabulary)))
+    arrays["required"] = np.array(required)
+    return list(vocabulary), list(id_sets), arrays | _tables(arrays)
+
+
+def _tables(arrays: dict[str, Array]) -> dict[str, Array]:
+    words, starts, lengths = arrays["words"], arrays["starts"], arrays["lengths"]
+    numbers, hashes = np.arange(len(starts)), runs(words)
+    openings = [
+        hashes[min(length, GRAM) - 1][start] for start, length in zip(starts, lengths, strict=True)
+    ]
+    is_loose = (arrays["kinds"] & Kind.CONTINUOUS == 0) & (arrays["least_coverages"] < 100)
+    owners = np.repeat(numbers, lengths)
+    firsts, lasts = owners[: 1 - GRAM], owners[GRAM - 1 :]
+    wanted = (firsts == lasts) & is_loose[firsts]
+    grams = Table.of(hashes[-1][wanted], firsts[wanted])
+    return {
+        "hashes": Hashes(words).between(starts, starts + lengths),
+        "gram_counts": np.bincount(grams.rules, minlength=len(starts)).astype(np.int32),
+        **Table.of(np.array(openings), numbers).arrays("openings"),
+        **grams.arrays("grams"),
+    }

@@ -1,0 +1,84 @@
+"""The files that are written to be cited: CITATION.cff and codemeta.json."""
+
+from typing import Any
+
+from scanner_code.manifests.codemeta import (
+    HEADING,
+    Document,
+    document,
+    each,
+    mapping,
+    text,
+    texts,
+)
+from scanner_code.manifests.parsing import json_object, yaml_mapping
+
+_RENAMED = {
+    "@id": "id",
+    "@type": "type",
+    "contIntegration": "continuousIntegration",
+    "embargoDate": "embargoEndDate",
+    "creator": "author",
+}
+"""JSON-LD's keywords, and the terms of CodeMeta 2, as CodeMeta 3 has them."""
+
+
+def cff(source: str) -> Document:
+    get = yaml_mapping(source).get
+    listed = [mapping(one) for one in each(get("identifiers"))]
+    doi = text([get("doi"), [one.get("value") for one in listed if one.get("type") == "doi"]])
+    return document(
+        name=get("title"),
+        version=get("version"),
+        description=get("abstract"),
+        keywords=get("keywords"),
+        license=get("license") or get("license-url"),
+        author=[_cff_person(one) for one in each(get("authors"))],
+        maintainer=[_cff_person(one) for one in each(get("contact"))],
+        identifier=doi and (doi if "://" in doi else f"https://doi.org/{doi}"),
+        datePublished=get("date-released"),
+        url=get("url"),
+        codeRepository=get("repository-code"),
+        downloadUrl=get("repository-artifact"),
+    )
+
+
+def codemeta_json(source: str) -> Document:
+    """Keep every term, and give the commonest the shape that other manifests' have."""
+    given = _renamed(json_object(source))
+    given.pop("@context", None)
+    tidy = document(**{term: given.get(term) for term in ("name", "version", "keywords")})
+    if given.get("author"):
+        given["author"] = [
+            one if isinstance(one, dict) else {"type": "Person", "name": text(one)}
+            for one in each(given["author"])
+        ]
+    if isinstance(given.get("license"), str):
+        tidy |= document(license=given["license"])
+    tidy.pop("type", None)
+    return HEADING | given | tidy if given else {}
+
+
+def _cff_person(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    family = " ".join(texts([value.get("name-particle"), value.get("family-names")]))
+    is_entity = "name" in value and not family
+    return value | {
+        "type": "Organization" if is_entity else "Person",
+        "id": value.get("orcid"),
+        "name": value.get("name") or (None if family else value.get("alias")),
+        "givenName": value.get("given-names"),
+        "familyName": family,
+        "url": value.get("website"),
+    }
+
+
+def _renamed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            _RENAMED.get(key, key) if _RENAMED.get(key) not in value else key: _renamed(inner)
+            for key, inner in value.items()
+            if inner is not None
+        }
+    return [_renamed(inner) for inner in value] if isinstance(value, list) else value

@@ -1,0 +1,147 @@
+"""CodeMeta from the loose values of manifests. What is unusable is left out, field by field."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from scanner_code.licenses.spdx import expression_ids
+
+Document = dict[str, Any]
+
+HEADING = {"@context": "https://w3id.org/codemeta/3.0", "type": "SoftwareSourceCode"}
+SPDX = "https://spdx.org/licenses/"
+
+_URL = re.compile(r"[a-z][a-z0-9+.-]{0,30}://[^\s<>]+", re.IGNORECASE)
+_EMAIL = re.compile(r"<\s*([^<>\s]+@[^<>\s]+)\s*>|(?<!\S)([^<>()\s/@]+@[^<>()\s]+)")
+_LINK = re.compile(r"[(<]\s*((?:https?://|www\.)[^()<>\s]+)\s*[)>]")
+_PLACEHOLDERS = ("", "UNKNOWN")
+
+
+def document(**fields: Any) -> Document:
+    """Give a document with those of the terms that have a usable value."""
+    found = _filled({term: _TERMS.get(term, text)(value) for term, value in fields.items()})
+    return HEADING | found if found else {}
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def each(value: Any) -> Iterator[Any]:
+    """Give the members of a list, however nested, or a lone value."""
+    if isinstance(value, list | tuple):
+        for member in value:
+            yield from each(member)
+    elif value is not None:
+        yield value
+
+
+def texts(value: Any) -> list[str]:
+    found = (str(one).strip() for one in each(value) if type(one) in (str, int, float))
+    return unique(one for one in found if one not in _PLACEHOLDERS)
+
+
+def text(value: Any) -> str | None:
+    return next(iter(texts(value)), None)
+
+
+def urls(value: Any) -> list[str]:
+    given = texts([one.get("url") if isinstance(one, dict) else one for one in each(value)])
+    full = (f"http://{one}" if one.startswith("www.") else one for one in given)
+    return [one for one in full if _URL.fullmatch(one)]
+
+
+def url(value: Any) -> str | None:
+    return next(iter(urls(value)), None)
+
+
+def repository(value: Any) -> str | None:
+    """Also read the `git@host:path` of scp."""
+    given = texts([one.get("url") if isinstance(one, dict) else one for one in each(value)])
+    return url([re.sub(r"^([\w.-]+@[\w.-]+):(?!//)/?", r"ssh://\1/", one) for one in given])
+
+
+def keywords(value: Any) -> list[str]:
+    return texts([one.split(",") for one in texts(value)])
+
+
+def people(value: Any) -> list[Document]:
+    """Read `Name <email> (url)`, and objects with those parts."""
+    return unique(filter(None, map(_person, each(value))))
+
+
+def licenses(value: Any) -> Any:
+    """Give SPDX's URL for an id, else the URL or the name as declared. Nothing is guessed."""
+    found: list[Any] = []
+    for one in each(value):
+        fields = one if isinstance(one, dict) else {"name": one}
+        name = text([fields.get(key) for key in ("type", "name", "text")]) or ""
+        ids, is_expression = expression_ids(name)
+        if is_expression:
+            found += [SPDX + id for id in ids]
+        elif link := url([fields.get("url"), name]):
+            found.append(link)
+        elif name:
+            # Some packages put a whole licence in the field; its first line names it.
+            found.append({"type": "schema:CreativeWork", "name": name.splitlines()[0].strip()})
+    return one_or_many(unique(found))
+
+
+def requirements(value: Any) -> list[str]:
+    """Read a list, or a mapping of names to versions."""
+    if isinstance(value, dict):
+        versions = {name: text(mapping(v).get("version", v)) for name, v in value.items()}
+        value = [f"{name} {version or ''}" for name, version in versions.items()]
+    return texts(value)
+
+
+def one_or_many(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+def unique(values: Iterable[Any]) -> list[Any]:
+    return list({repr(value): value for value in values}.values())
+
+
+def _person(value: Any) -> Document:
+    fields = value if isinstance(value, dict) else {"name": value}
+    name = " ".join((text(fields.get("name")) or "").split())
+    link = _LINK.search(name)
+    email = _EMAIL.search(name := _LINK.sub("", name))
+    found = _filled(
+        {
+            "id": url(fields.get("id")),
+            "name": _EMAIL.sub("", name).replace("<>", "").strip(' ",'),
+            "givenName": text(fields.get("givenName")),
+            "familyName": text(fields.get("familyName")),
+            "email": text([fields.get("email"), email and email.groups()]),
+            "url": url([fields.get("url"), fields.get("homepage"), link and link[1]]),
+        }
+    )
+    if found and (affiliation := text(fields.get("affiliation"))):
+        found["affiliation"] = {"type": "Organization", "name": affiliation}
+    kind = "Organization" if fields.get("type") == "Organization" else "Person"
+    return {"type": kind} | found if found else {}
+
+
+def _filled(fields: Document) -> Document:
+    return {key: value for key, value in fields.items() if value}
+
+
+_TERMS: dict[str, Callable[[Any], Any]] = {
+    "author": people,
+    "codeRepository": repository,
+    "continuousIntegration": url,
+    "contributor": people,
+    "description": lambda value: " ".join(texts(value)),
+    "downloadUrl": url,
+    "issueTracker": url,
+    "keywords": keywords,
+    "license": licenses,
+    "maintainer": people,
+    "relatedLink": urls,
+    "softwareHelp": url,
+    "softwareRequirements": requirements,
+    "url": url,
+}
+"""How each term's value is read. The others are text."""

@@ -1,0 +1,142 @@
+"""Python's PKG-INFO and METADATA, pyproject.toml and setup.cfg."""
+
+import configparser
+import re
+import tomllib
+from email.header import decode_header, make_header
+from email.parser import HeaderParser
+from itertools import zip_longest
+from typing import Any
+
+from scanner_code.manifests.codemeta import Document, document, mapping, people, text, texts
+
+_LINKS = {
+    "url": ("homepage", "home"),
+    "codeRepository": ("repository", "source", "sourcecode", "code", "github"),
+    "issueTracker": ("issues", "bugs", "issue", "tracker", "issuetracker", "bugtracker"),
+    "softwareHelp": ("documentation", "docs"),
+    "downloadUrl": ("download",),
+    "releaseNotes": ("changelog", "changes", "releasenotes"),
+}
+_MAILBOX = re.compile(r'(?:"[^"]*"|[^,])+')
+
+
+def core_metadata(source: str) -> Document:
+    headers = HeaderParser().parsestr(source.lstrip())
+    # Other tools call their files METADATA too.
+    if "Metadata-Version" not in headers:
+        return {}
+    links = [each.partition(",")[::2] for each in headers.get_all("Project-URL", [])]
+    return _package(
+        {"homepage": headers["Home-page"], "download": headers["Download-URL"]},
+        dict(links),
+        headers.get_all("Classifier"),
+        name=headers["Name"],
+        version=headers["Version"],
+        description=headers["Summary"],
+        keywords=_keywords(headers["Keywords"]),
+        license=headers["License-Expression"] or headers["License"],
+        author=_people(headers["Author"], headers["Author-email"]),
+        maintainer=_people(headers["Maintainer"], headers["Maintainer-email"]),
+        runtimePlatform=headers["Requires-Python"],
+        softwareRequirements=[
+            each for each in headers.get_all("Requires-Dist", []) if "extra ==" not in each
+        ],
+    )
+
+
+def pyproject(source: str) -> Document:
+    top = tomllib.loads(source)
+    poetry = mapping(mapping(top.get("tool")).get("poetry"))
+    get = (poetry | mapping(top.get("project"))).get
+    return _package(
+        {key: poetry.get(key) for key in ("homepage", "repository", "documentation")},
+        mapping(get("urls")),
+        get("classifiers"),
+        name=get("name"),
+        version=get("version"),
+        description=get("description"),
+        keywords=get("keywords"),
+        license=get("license"),
+        author=get("authors"),
+        maintainer=get("maintainers"),
+        runtimePlatform=get("requires-python"),
+        softwareRequirements=get("dependencies"),
+    )
+
+
+def setup_cfg(source: str) -> Document:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    try:
+        parser.read_string(source)
+    except configparser.Error as error:
+        raise ValueError(" ".join(str(error).split())) from error
+    if not parser.has_section("metadata"):
+        return {}
+    get = {
+        key.replace("-", "_"): value
+        for section in ("metadata", "options")
+        for key, value in (parser.items(section) if parser.has_section(section) else ())
+        # These point at code or at another file.
+        if value and not value.startswith(("attr:", "file:"))
+    }.get
+    return _package(
+        {"homepage": get("url") or get("home_page"), "download": get("download_url")},
+        dict(line.partition("=")[::2] for line in get("project_urls", "").splitlines()),
+        (get("classifiers") or get("classifier", "")).splitlines(),
+        name=get("name"),
+        version=get("version"),
+        description=get("description") or get("summary"),
+        keywords=_keywords(get("keywords", "").replace("\n", ",")),
+        license=get("license_expression") or get("license"),
+        author=_people(get("author"), get("author_email")),
+        maintainer=_people(get("maintainer"), get("maintainer_email")),
+        runtimePlatform=get("python_requires"),
+        softwareRequirements=get("install_requires", "").splitlines(),
+    )
+
+
+def _package(
+    own_links: dict[str, Any], labelled: dict[str, Any], classifiers: Any, **fields: Any
+) -> Document:
+    links = {re.sub(r"[\W_]", "", label.lower()): link for label, link in labelled.items()}
+    for term, labels in _LINKS.items():
+        fields[term] = [source.get(label) for source in (own_links, links) for label in labels]
+    if python := text(fields["runtimePlatform"]):
+        fields["runtimePlatform"] = f"Python {python}"
+    if not document(license=fields["license"]):
+        named = [each for each in texts(classifiers) if each.startswith("License ::")]
+        fields["license"] = [
+            name for each in named if (name := each.rpartition("::")[2].strip()) != "OSI Approved"
+        ]
+    return document(**fields)
+
+
+def _keywords(value: str | None) -> Any:
+    return value.split() if value and "," not in value else value
+
+
+def _people(names: str | None, emails: str | None) -> list[Document]:
+    """Join the two fields. The second may hold bare addresses, or `Name <address>` of its own."""
+    name = text(_decoded(names))
+    boxes = people(_MAILBOX.findall(_decoded(emails)))
+    # In `Acme, Inc. <a@acme.example>`, the comma parts nothing.
+    for first, second in zip(boxes, boxes[1:], strict=False):
+        if "email" not in first and "name" in first and "name" in second:
+            second["name"] = f"{first.pop('name')}, {second['name']}"
+    if not name:
+        return boxes
+    bare = [box for box in boxes if "name" not in box and "email" in box]
+    listed = re.split(r"\s*,\s*(?:and\s+)?|\s+(?:and|&)\s+", name)
+    if len(listed) != len(bare) and not all(len(each.split()) > 1 for each in listed):
+        listed = [name]
+    named = [box for box in boxes if "name" in box and "email" in box]
+    listed = [each for each in listed if each not in [box["name"] for box in named]]
+    return [(box or {}) | {"name": each} for each, box in zip_longest(listed, bare)] + named
+
+
+def _decoded(header: str | None) -> str:
+    """Undo the `=?utf-8?q?...?=` of mail, which some build tools write."""
+    if header and header.isascii() and "=?utf-8?" in header.lower():
+        return str(make_header(decode_header(header)))
+    return header or ""

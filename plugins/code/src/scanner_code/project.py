@@ -1,0 +1,25 @@
+"""The `project` method."""
+
+import attrs
+
+from scanner_core import Asset, ExtractionMethod, Facets, hookimpl, option
+
+
+@attrs.frozen
+class Project(ExtractionMethod):
+    """Gives `project`: the URI of the folder or Git revision that the source starts at."""
+
+    depth: int = option("Projects are this many folders below that: 1 for a folder of them.", 0)
+
+    reads_root = True
+
+    def __attrs_post_init__(self) -> None:
+        if self.depth < 0:
+            raise ValueError("depth cannot be negative")
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets:
+        folders = asset.uri[len(asset.root) :].split("/")[:-1]
+        if not asset.root and not self.depth:  # A listing has no root.
+            return {"project": "/".join(folders)}
+        return {"project": asset.root + "/".join(folders[: self.depth + 1])}

@@ -1,0 +1,107 @@
+"""Reads a Git repository's objects with the `git` program, which is let run nothing."""
+
+import os
+import subprocess
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, BinaryIO, NamedTuple, cast
+
+from scanner_core import PassingError, ScannerError
+
+_IN_MEMORY = 8_000_000
+_FILE_MODE = b"100"
+
+
+class Blob(NamedTuple):
+    path: str
+    id: str
+    size: int | None
+    """None if the repository lacks it, as a partial clone may."""
+
+
+def git_folder(path: Path) -> Path | None:
+    """Give what holds the objects of a working tree or a bare repository."""
+    if (path / ".git").exists():
+        return path / ".git"
+    return path if (path / "HEAD").is_file() and (path / "objects").is_dir() else None
+
+
+class Repository:
+    def __init__(self, folder: Path) -> None:
+        self._command = ["git", "--no-replace-objects", f"--git-dir={folder}"]
+        self._command += ["-c", "core.fsmonitor=false"]
+        self._environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+        # To fetch an object that it lacks, git would run the commands that its config names.
+        self._environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def commit(self, revision: str) -> str:
+        """Give the id of the commit that a branch, tag or other revision names."""
+        arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        found = self._run("rev-parse", *arguments, otherwise=f"there is no commit '{revision}'")
+        return found.decode().strip()
+
+    def blobs(self, commit: str, *paths: str) -> Iterator[Blob]:
+        """Give a commit's files, or the named ones. Links and submodules are not files."""
+        arguments = ("-r", "-z", "--long", "--full-tree", commit, "--", *paths)
+        for line in self._run("--literal-pathspecs", "ls-tree", *arguments).split(b"\0"):
+            if line.startswith(_FILE_MODE):
+                fields, _, path = line.partition(b"\t")
+                _, _, id, size = fields.decode().split()
+                yield Blob(os.fsdecode(path), id, int(size) if size.isdigit() else None)
+
+    def open(self, id: str) -> BinaryIO:
+        with self._lock:
+            if self._reader is None or self._reader.poll() is not None:
+                self._reader = subprocess.Popen(
+                    [*self._command, "cat-file", "--batch"],
+                    env=self._environment,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                )
+                self._close = weakref.finalize(self, _stop, self._reader)
+            try:
+                return _fetch(self._reader, id)
+            except BaseException:
+                # What is left of this answer must not be taken for the next.
+                self._close()
+                raise
+
+    def _run(self, *arguments: str, otherwise: str = "git failed") -> bytes:
+        command = [*self._command, *arguments]
+        done = subprocess.run(command, env=self._environment, capture_output=True, check=False)
+        if done.returncode:
+            raise ScannerError(" ".join(done.stderr.decode(errors="replace").split()) or otherwise)
+        return done.stdout
+
+
+@lru_cache(maxsize=4)
+def repository(folder: Path, process: int) -> Repository:
+    """Give a repository whose one reader serves all of a process's batches."""
+    return Repository(folder)
+
+
+def _fetch(reader: "subprocess.Popen[bytes]", id: str) -> BinaryIO:
+    questions, answers = cast("tuple[IO[bytes], IO[bytes]]", (reader.stdin, reader.stdout))
+    os.write(questions.fileno(), f"{id}\n".encode())
+    if (header := answers.readline().split())[1:2] != [b"blob"]:
+        raise PassingError(f"git cannot read the blob {id}")
+    file, left = tempfile.SpooledTemporaryFile(_IN_MEMORY), int(header[2])  # noqa: SIM115
+    while left and (block := answers.read(min(left, 1 << 20))):
+        left -= file.write(block)
+    if left or answers.read(1) != b"\n":
+        file.close()
+        raise PassingError(f"git gave only part of the blob {id}")
+    file.seek(0)
+    return cast("BinaryIO", file)
+
+
+def _stop(reader: "subprocess.Popen[bytes]") -> None:
+    with reader:
+        reader.kill()
