@@ -257,3 +257,13 @@ def test_sources_may_share_a_tree_only_if_filters_part_their_workflows(project):
         "a.nc": "one",
         "a.txt": "two",
     }
+
+
+def test_a_tree_wins_over_a_listing_that_names_its_files(project):
+    project.write("data/a", "123")
+    project.write("listing.txt", "data/a\ndata/elsewhere")
+    listing = {"name": "text_file", "path": "listing.txt"}
+    project.configure(inputs=[listing, {"name": "file_system", "path": "data"}])
+    for expected in ({"added": 2}, {"unchanged": 2}):
+        assert counts(project.run()) == expected
+        assert project.assets()["a"]["size"] == 3

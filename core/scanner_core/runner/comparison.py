@@ -51,6 +51,8 @@ class Comparison:
         self.kept = Marks()
         """The folders whose digest was the same."""
         self._visited = Marks()
+        self._may_know = session.ledger.start > 0
+        """False for the first source of a new catalog, which need look nothing up."""
 
     def scan(self, number: int) -> Findings:
         """List a source in full, and commit what has changed in it."""
@@ -63,6 +65,7 @@ class Comparison:
         for listing in listings:
             self.compare(number, listing, findings)
         session.drain()
+        self._may_know = True
         return findings
 
     def list_here(self, number: int) -> Iterator[Listing | Checkpoint | Removed]:
@@ -92,7 +95,7 @@ class Comparison:
             folder, entry.name = split_uri(entry.name)
             loose.setdefault(folder, []).append(entry)
         uris = itertools.chain((page.folder for page in listing.pages), loose)
-        known = session.ledger.folders(uris) if session.ledger.start else {}
+        known = session.ledger.folders(uris) if self._may_know else {}
         unchanged = 0
         for page in listing.pages:
             id, digest = known.get(page.folder, (0, None))
