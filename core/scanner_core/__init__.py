@@ -28,11 +28,12 @@ from scanner_core.runner.rerun import rerun
 from scanner_core.runner.run import forget, run
 from scanner_core.runner.status import Status, status
 from scanner_core.runner.summary import Summary
+from scanner_core.values.footprints import footprint
 from scanner_core.values.ids import as_text, digest, item_id
 from scanner_core.values.plain import plain
-from scanner_core.values.space import BoxUnion, box_geometry, split_box, to_box
+from scanner_core.values.space import BoxUnion, box_geometry, is_earth, split_box, to_box
 from scanner_core.values.templates import FacetTemplate
-from scanner_core.values.times import time_range, to_time
+from scanner_core.values.times import time_range, time_span, to_time
 from scanner_core.values.uris import is_within, path_to_uri, split_uri, uri_to_path
 from scanner_core.workflow.asset import Asset
 from scanner_core.workflow.plan import with_names
@@ -84,8 +85,10 @@ __all__ = [
     "claimant",
     "code_version",
     "digest",
+    "footprint",
     "forget",
     "hookimpl",
+    "is_earth",
     "is_within",
     "item_id",
     "keep_secret",
@@ -103,6 +106,7 @@ __all__ = [
     "split_uri",
     "status",
     "time_range",
+    "time_span",
     "to_box",
     "to_time",
     "uri_to_path",

@@ -131,7 +131,7 @@ class Comparison:
                     old.born in self.seen or old.born > session.ledger.start or id in self.kept
                 ):
                     self.seen.add(old.born)
-                    plan = choice.plan_for(folder + entry.name)
+                    plan = choice.plan_for(folder + entry.name, entry.is_store)
                     now = encode(entry), plan.key, source.listing, State.SETTLED
                     if (old.entry, old.plan, old.listing, old.state) == now:
                         unchanged += 1

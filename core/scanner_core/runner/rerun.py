@@ -69,10 +69,9 @@ def _submit(session: Session, workflow: str) -> int:
     for number, source in enumerate(session.config.sources):
         session.begin(number)
         for folder, old in session.ledger.stored_in(scope_of(source)):
-            plan = source.choice(folder).plan_for(folder + old.name)
             if old.born in seen or old.listing != source.listing:
                 continue
-            entry = _decode_entry(old.entry)
+            plan = source.plan(folder, entry := _decode_entry(old.entry))
             if workflow in plan.note.workflows and source.accepts(folder, entry):
                 seen.add(old.born)
                 count += 1

@@ -45,7 +45,8 @@ class Shift:
                 choice, root = source.choice(folder), source.root_of(folder)
             entry = job.entry
             uri = folder + entry.name
-            if (chosen := choice.plan_for(uri) if choice.claimed else choice.plan) is not plan:
+            chosen = choice.plan_for(uri, entry.is_store) if choice.claimed else choice.plan
+            if chosen is not plan:
                 plan = chosen
                 work.plans[plan.key] = plan.note
             asset = Asset(uri, entry.name, entry, reader, root)
@@ -72,14 +73,15 @@ class Shift:
         return work
 
     def _prefetch(self) -> None:
-        source = self._source
-        first = self._task.jobs[0]
-        choice = source.choice(first.folder)
-        if choice.plan.reads or choice.claimed:
-            unread = [(job.folder, job.entry) for job in self._task.jobs if not job.saved]
-            plans = [source.choice(at).plan_for(at + entry.name) for at, entry in unread]
+        source, jobs = self._source, self._task.jobs
+        if (choice := source.choice(jobs[0].folder)).plan.reads or choice.claimed:
+            unread = [(job.folder + job.entry.name, job) for job in jobs if not job.saved]
             source.input.prefetch(
-                [(at + e.name, e) for (at, e), p in zip(unread, plans, strict=True) if p.reads]
+                [
+                    (uri, job.entry)
+                    for uri, job in unread
+                    if source.plan(job.folder, job.entry).reads
+                ]
             )
 
     def _prepare(self, job: Job, asset: Asset, plan: Plan, earlier: Saved | None) -> None:

@@ -31,9 +31,10 @@ class Choice:
         self.claimed = [(each.chain[-1].claims, each) for each in claimed]
         self.key = number_for(plan.key, [(c and c.pattern, each.key) for c, each in self.claimed])
 
-    def plan_for(self, uri: str) -> Plan:
+    def plan_for(self, uri: str, is_store: bool = False) -> Plan:
+        """A store's URI is given a closing slash, so that it can be claimed whatever its name."""
         for claims, plan in self.claimed:
-            if claims and claims.search(uri):
+            if claims and claims.search(uri + "/" * is_store):
                 return plan
         return self.plan
 

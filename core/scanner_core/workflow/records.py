@@ -81,7 +81,8 @@ def remarks(asset: Asset, plan: Plan, placed: Placed) -> str:
     if plan.grouping.collection_id == UNSORTED:
         lines.append(UNSORTED)
     if plan.detects and asset.entry.modified_ns is not None:
-        lines += [f"needs {name}" for name, claims in _missing() if claims.search(asset.uri)]
+        uri = asset.uri + "/" * asset.is_store
+        lines += [f"needs {name}" for name, claims in _missing() if claims.search(uri)]
     return "\n".join(lines)
 
 

@@ -15,6 +15,7 @@ from scanner_core.redaction import without_credentials
 from scanner_core.values.ids import number_for
 from scanner_core.values.uris import is_within, split_uri
 from scanner_core.workflow.asset import Asset
+from scanner_core.workflow.plan import Plan
 from scanner_core.workflow.planner import Choice, Planner
 from scanner_core.workflow.retention import Retention
 
@@ -44,6 +45,9 @@ class Source:
 
     def choice(self, folder: str) -> Choice:
         return self.planner.choice(folder, self.root_of(folder))
+
+    def plan(self, folder: str, entry: Entry) -> Plan:
+        return self.choice(folder).plan_for(folder + entry.name, entry.is_store)
 
     def asset(self, folder: str, entry: Entry) -> Asset:
         uri = folder + entry.name
