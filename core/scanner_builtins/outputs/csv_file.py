@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from operator import attrgetter
 from typing import Any, BinaryIO
 
 import attrs
@@ -34,16 +35,25 @@ class Csv(WholeFile):
     columns: list[str] = option("The columns, in order. Default: all, as first seen.", [])
 
     def fill(self, file: BinaryIO, feed: Feed) -> None:
+        row_of = _flat if feed.columns is None else attrgetter("body")
         batches = (
-            list(map(_flat, batch.records))
+            list(map(row_of, batch.records))
             for namespace in feed.namespaces
             for batch in feed.records(namespace)
         )
-        if not self.columns:
-            return _write_all_columns(file, batches)
-        file.write(csv_lines([self.columns]))
-        for rows in batches:
-            file.write(csv_lines([tuple(map(row.get, self.columns)) for row in rows]))
+        write_table(file, batches, self.columns or feed.columns)
+
+
+def write_table(
+    file: BinaryIO, batches: Iterable[list[Body]], columns: Sequence[str] | None = None
+) -> list[str]:
+    """Write rows under a header, and give the header. By default it has every name in the rows."""
+    if not columns:
+        return _write_all_columns(file, batches)
+    file.write(csv_lines([columns]))
+    for rows in batches:
+        file.write(csv_lines([tuple(map(row.get, columns)) for row in rows]))
+    return list(columns)
 
 
 def csv_lines(rows: Sequence[Sequence[Any]]) -> bytes:
@@ -54,6 +64,11 @@ def csv_lines(rows: Sequence[Sequence[Any]]) -> bytes:
         if not _MAYBE_FORMULA.search("," + text.replace("\r\n", "\r\n,")):
             return text.encode()
     return _written(map(_cell, row) for row in rows).encode()
+
+
+def unguarded(cell: str) -> str:
+    """Take off the apostrophe that `csv_lines` puts before what looks like a formula."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
 
 
 def _written(rows: Iterable[Iterable[Any]]) -> str:
@@ -69,10 +84,8 @@ def _cell(value: Any) -> Any:
 
 
 def _flat(record: Record) -> Body:
-    """Put a record's facets beside its fields. One without an id is a plain row already."""
-    if not record.id:
-        return record.body
-    row = {"id": record.id} | record.body
+    """Put a record's facets beside its fields."""
+    row: Body = {"id": record.id} | record.body
     facets = row.pop("properties", {})
     if not _OWN_FIELDS.isdisjoint(facets):
         facets = {f"properties.{k}" if k in _OWN_FIELDS else k: v for k, v in facets.items()}
@@ -80,7 +93,7 @@ def _flat(record: Record) -> Body:
     return row
 
 
-def _write_all_columns(file: BinaryIO, batches: Iterable[list[Body]]) -> None:
+def _write_all_columns(file: BinaryIO, batches: Iterable[list[Body]]) -> list[str]:
     """Read the records once. The header is known only at the end, so the rows wait on disk."""
     columns: dict[str, Any] = {}
     parts: list[tuple[int, int]] = []
@@ -89,15 +102,14 @@ def _write_all_columns(file: BinaryIO, batches: Iterable[list[Body]]) -> None:
             columns.update(dict.fromkeys(chain.from_iterable(rows)))
             lines = csv_lines([tuple(map(row.get, columns)) for row in rows])
             parts.append((len(columns), waiting.write(lines)))
-        if not columns:
-            return
-        file.write(csv_lines([list(columns)]))
+        file.write(csv_lines([list(columns)] if columns else []))
         waiting.seek(0)
         for width, size in parts:
             if width == len(columns):
                 break
             file.write(_padded(waiting.read(size), len(columns) - max(width, 1)))
         shutil.copyfileobj(waiting, file)
+    return list(columns)
 
 
 def _padded(lines: bytes, cells: int) -> bytes:

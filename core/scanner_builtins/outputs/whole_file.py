@@ -29,21 +29,26 @@ class WholeFile(Output, ABC):
     def fill(self, file: BinaryIO, feed: Feed) -> None:
         """Write all of the feed's records."""
 
+    def files(self) -> list[Path]:
+        """Give `path`, and any file that `fill` writes beside it."""
+        return [self.path]
+
     @hookimpl
     def destination(self) -> str:
         return path_to_uri(str(self.path))
 
     @hookimpl
     def paths(self) -> Sequence[Path]:
-        return written_paths(self.path)
+        return [path for file in self.files() for path in written_paths(file)]
 
     @hookimpl
     def write(self, feed: Feed) -> None:
-        if feed.has_changes() or not self.path.is_file() or feed.state != self._state(feed):
+        is_there = all(map(Path.is_file, self.files()))
+        if feed.has_changes() or not is_there or feed.state != self._state(feed):
             with replacing(self.path) as file:
                 self.fill(file, feed)
             feed.state = self._state(feed)
 
     def _state(self, feed: Feed) -> str:
-        found = self.path.stat()
-        return digest(ascii(self), feed.namespaces, found.st_size, found.st_mtime_ns)
+        stamps = [(found.st_size, found.st_mtime_ns) for found in map(Path.stat, self.files())]
+        return digest(ascii(self), feed.namespaces, stamps)

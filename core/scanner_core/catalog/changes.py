@@ -21,6 +21,7 @@ class ScopeFeed:
         self, catalog: Catalog, namespaces: Sequence[Namespace], scope: Scope | None = None
     ) -> None:
         self.namespaces = namespaces
+        self.columns: Sequence[str] | None = None
         self.catalog_id = catalog.id
         self.take_over = False
         self.state = ""
@@ -52,6 +53,19 @@ class ScopeFeed:
         return self._catalog.get(namespace, id)
 
 
+class RecentFeed(ScopeFeed):
+    """For such an output later in a live run: what was written after a place in the log."""
+
+    def __init__(self, catalog: Catalog, namespaces: Sequence[Namespace], after: int) -> None:
+        super().__init__(catalog, namespaces)
+        self._after = after
+
+    def changes(self) -> Iterator[Batch]:
+        for namespace in self.namespaces:
+            select = f"{_written(namespace)} AND seq > ?"
+            yield from _batches(self._catalog.db, namespace, select, self._after)
+
+
 class ChangeFeed(ScopeFeed):
     """For an output with a position. It reads a snapshot, and writes through `db`."""
 
@@ -73,8 +87,9 @@ class ChangeFeed(ScopeFeed):
         with db.lock(digest(self._destination)), ExitStack() as stack:
             with db.writing(durable=True):
                 head = stack.enter_context(self._catalog.snapshot())
-                for namespace in self.namespaces:
-                    self._register(name, namespace, head)
+                states = {self._register(name, namespace, head) for namespace in self.namespaces}
+            # Namespaces that were last delivered apart share no note on the destination.
+            self.state = states.pop() if len(states) == 1 else ""
             yield
             with db.writing():
                 for namespace in self.namespaces:
@@ -91,7 +106,7 @@ class ChangeFeed(ScopeFeed):
 
     def changes(self) -> Iterator[Batch]:
         for namespace in reversed(self.namespaces):
-            yield from self._batches(
+            yield from self._unconfirmed(
                 namespace,
                 "SELECT seq, id, CAST(iif(namespace = 'collections', '{}', "
                 "json_object('collection_id', collection)) AS BLOB) FROM tombstones "
@@ -100,10 +115,7 @@ class ChangeFeed(ScopeFeed):
                 deleted=True,
             )
         for namespace in self.namespaces:
-            where = PUBLISHED if namespace == "assets" else "1"
-            yield from self._batches(
-                namespace, f"SELECT seq, id, body FROM {namespace} a WHERE {where}", deleted=False
-            )
+            yield from self._unconfirmed(namespace, _written(namespace), deleted=False)
 
     def confirm(self, batch: Batch, refused: Mapping[str, str] | None = None) -> None:
         if not batch.positions:
@@ -131,7 +143,7 @@ class ChangeFeed(ScopeFeed):
                 (self._destination, each(self.namespaces)),
             )
 
-    def _register(self, name: str, namespace: Namespace, head: int) -> None:
+    def _register(self, name: str, namespace: Namespace, head: int) -> str:
         db, key = self._db, (self._destination, namespace)
         where = "WHERE destination = ? AND namespace = ?"
         db.execute(
@@ -140,9 +152,9 @@ class ChangeFeed(ScopeFeed):
         )
         row = db.execute(f"SELECT position, reach, state FROM outputs {where}", key).fetchone()
         self._position[namespace], self._reach[namespace], state = row
-        self.state = self.state or state
         self._retries[namespace] = db.column(f"SELECT seq FROM refusals {where}", *key)
         db.execute(f"UPDATE outputs SET reach = ? {where}", (head, *key))
+        return str(state)
 
     def _move(self, namespace: str, position: int, settled: Sequence[int]) -> None:
         key, where = (self._destination, namespace), "WHERE destination = ? AND namespace = ?"
@@ -157,14 +169,25 @@ class ChangeFeed(ScopeFeed):
             done = each(set(settled) - self._refused)
             self._db.execute(f"DELETE FROM refusals {where} AND seq IN {EACH}", (*key, done))
 
-    def _batches(self, namespace: Namespace, select: str, deleted: bool) -> Iterator[Batch]:
+    def _unconfirmed(self, namespace: Namespace, select: str, deleted: bool) -> Iterator[Batch]:
         position = self._position[namespace]
         retries = each(seq for seq in self._retries[namespace] if seq <= position)
         for condition, parameter in ((f"seq IN {EACH}", retries), ("seq > ?", position)):
-            cursor = self._catalog.db.execute(f"{select} AND {condition} ORDER BY seq", [parameter])
-            while rows := cursor.fetchmany(BATCH):
-                records = [Record(id, body) for _, id, body in rows]
-                yield Batch(namespace, records, deleted, [row[0] for row in rows])
+            sql = f"{select} AND {condition}"
+            yield from _batches(self._catalog.db, namespace, sql, parameter, deleted)
+
+
+def _written(namespace: str, columns: str = "seq, id, body") -> str:
+    return f"SELECT {columns} FROM {namespace} a WHERE {PUBLISHED if namespace == 'assets' else 1}"
+
+
+def _batches(
+    db: Database, namespace: Namespace, select: str, parameter: object, deleted: bool = False
+) -> Iterator[Batch]:
+    cursor = db.execute(f"{select} ORDER BY seq", [parameter])
+    while rows := cursor.fetchmany(BATCH):
+        records = [Record(id, body) for _, id, body in rows]
+        yield Batch(namespace, records, deleted, [row[0] for row in rows])
 
 
 class OutputLag(msgspec.Struct):
@@ -186,8 +209,7 @@ def lags(db: Database) -> list[OutputLag]:
     for destination, namespace, name, position, reach in db.execute(
         "SELECT destination, namespace, name, position, reach FROM outputs ORDER BY 1, 2"
     ).fetchall():
-        where = PUBLISHED if namespace == "assets" else "1"
-        lag = db.value(f"SELECT count(*) FROM {namespace} a WHERE {where} AND seq > ?", position)
+        lag = db.value(f"{_written(namespace, 'count(*)')} AND seq > ?", position)
         lag += db.value(
             "SELECT count(*) FROM tombstones "
             "WHERE namespace = ? AND seq > ? AND born <= ? AND NOT revived",

@@ -45,12 +45,17 @@ class Feed(Protocol):
     """One steady view of the records, as one output has still to get them."""
 
     namespaces: Sequence[Namespace]
+    columns: Sequence[str] | None
+    """Where the bodies are a pipeline's plain rows, their names in order. None for records."""
     catalog_id: str
     """Marks what this catalog wrote at a destination."""
     take_over: bool
     """The user allows overwriting what another catalog wrote."""
     state: str
-    """The output's own note on the destination, kept from one delivery to the next."""
+    """The output's own note on the destination, kept from one delivery to the next.
+
+    It is saved with each confirmation, and is empty where nothing can be assumed.
+    """
 
     def has_changes(self) -> bool:
         """Tell whether `changes` would give anything."""

@@ -1,8 +1,9 @@
 """Brings each output up to the catalog."""
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
-from scanner_core.catalog.changes import ChangeFeed, ScopeFeed, is_known
+from scanner_core.catalog.changes import ChangeFeed, RecentFeed, ScopeFeed, is_known
 from scanner_core.catalog.database import Database
 from scanner_core.catalog.reading import Catalog
 from scanner_core.config.run_config import Sink
@@ -13,21 +14,29 @@ from scanner_core.runner.summary import Summary
 from scanner_core.values.uris import split_uri
 
 _FOLDERS_NAMED = 5
+_printed: WeakKeyDictionary[Session, dict[int, int]] = WeakKeyDictionary()
+"""How far each output that stores nothing has got. A live run delivers many times."""
 
 
 def deliver(session: Session, publish_all: bool, take_over: bool) -> list[str]:
     """Give the problems. One output's failure stops no other."""
     config, db, summary = session.config, session.db, session.summary
     problems, scope = [], scope_of(*config.sources)
-    for sink in config.sinks:
+    printed = _printed.setdefault(session, {})
+    for number, sink in enumerate(config.sinks):
         if session.progress:
             session.progress(summary, "sending" if sink.output.stores else "printing")
         label = f"{sink.name} ({sink.destination})"
         with Catalog(config.catalog) as catalog:
             try:
                 if not sink.output.stores:
-                    with catalog.snapshot():
-                        sink.output.write(ScopeFeed(catalog, sink.namespaces, scope))
+                    with catalog.snapshot() as head:
+                        sink.output.write(
+                            RecentFeed(catalog, sink.namespaces, printed[number])
+                            if number in printed
+                            else ScopeFeed(catalog, sink.namespaces, scope)
+                        )
+                    printed[number] = head
                     continue
                 is_new = not (publish_all or is_known(db, sink.destination, sink.namespaces))
                 if is_new and (folders := catalog.folders_outside(scope)):
