@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import click
-import msgspec
 
+from scanner_core.cli.pipelines import run_jobs, set_option, write_summary
 from scanner_core.cli.printing import catalog_option, json_option, print_json, print_table, say
 from scanner_core.cli.reporting import progress_bar, report
+from scanner_core.config.document import read_document
 from scanner_core.config.run_config import Config, load_config
 from scanner_core.errors import ConfigError
-from scanner_core.files import replacing, written_paths
+from scanner_core.files import written_paths
+from scanner_core.pipelines.file import is_pipeline
 from scanner_core.redaction import redact
 from scanner_core.runner.rerun import rerun
 from scanner_core.runner.run import forget, run
@@ -52,10 +54,23 @@ def run_and_report(config: Config, summary: Path | None, **options: Any) -> int:
 
 @click.command("run")
 @config_argument
+@set_option
+@click.option("--job", "jobs", multiple=True, help="Of a pipeline: run this and what it needs.")
 @run_options
-def run_command(config: Path, **options: Any) -> int:
-    """Bring the catalog and the outputs of CONFIG up to date."""
-    return run_and_report(load_config(config), **options)
+def run_command(
+    config: Path, variables: dict[str, str], jobs: tuple[str, ...], **options: Any
+) -> int:
+    """Bring the catalog and the outputs of CONFIG up to date, or run a pipeline file."""
+    node = read_document(config)
+    if is_pipeline(node):
+        for name in ("workers", "allow_deletions", "publish_all"):
+            if options[name]:
+                raise ConfigError(f"--{name.replace('_', '-')} is for run configs, not pipelines")
+        _start_logging({})
+        return run_jobs(node, variables, jobs, options["summary"], options["take_over"])
+    if variables or jobs:
+        raise ConfigError(f"--set and --job are for pipelines, and {config} is a run config")
+    return run_and_report(load_config(node), **options)
 
 
 @click.command("rerun")
@@ -123,8 +138,7 @@ def _perform(
         result = action(config, progress=progress, **flags)
     report(result, f"--catalog {shlex.quote(str(config.catalog))}")
     if summary:
-        with replacing(summary) as file:
-            file.write(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+        write_summary(summary, result)
     return result
 
 

@@ -1,0 +1,153 @@
+"""`call`: a Python function as a step, and as a reader."""
+
+import hashlib
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from scanner_builtins.inputs.rows import RowsInput
+from scanner_core import (
+    Asset,
+    Drop,
+    ExtractionMethod,
+    Facets,
+    ScannerError,
+    as_text,
+    digest,
+    hookimpl,
+    option,
+    plain,
+    reason,
+)
+from scanner_core.pipelines import Context, Row, Rows, Stream, Streams, asset_fields, batched
+
+
+@cache
+def _resolve(name: str, folder: Path | None) -> Callable[..., Any]:
+    if not all(name.partition(":")):
+        raise ScannerError(f"write the function as module:function, not '{name}'")
+    places = [str(folder)] if folder else []
+    sys.path[:0] = places
+    try:
+        function: Callable[..., Any] = pkgutil.resolve_name(name)
+    except (Exception, SystemExit) as error:
+        raise ScannerError(f"cannot load {name}: {reason(error)}") from error
+    finally:
+        for place in places:
+            sys.path.remove(place)
+    if not callable(function):
+        raise ScannerError(f"{name} is not a function")
+    return function
+
+
+@attrs.define(slots=False)
+class _Calling(Streams):
+    function: str = option("Its name, as `module:function`.")
+    arguments: dict[str, Any] = option("Its keyword arguments.", {}, also=["args", "kwargs"])
+    folder: Path | None = option(
+        "Where to look for the module first. In a pipeline: beside the file.", None
+    )
+
+    _beside: Path | None = attrs.field(init=False, default=None)
+
+    def prepare(self, folder: Path, variables: Mapping[str, str]) -> None:
+        self._beside = folder
+
+    def _checked(self, *leading: object) -> str:
+        """Refuse arguments that the function does not take, and give a digest of its module."""
+        function = _resolve(self.function, self.folder or self._beside)
+        try:
+            inspect.signature(function).bind(*leading, **self.arguments)
+        except TypeError as error:
+            raise ScannerError(f"{self.function} cannot be called so: {error}") from error
+        except ValueError:  # A function written in C may have no signature.
+            return ""
+        file = getattr(inspect.getmodule(function), "__file__", None)
+        return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file else ""
+
+    def _call(self, *leading: object) -> Any:
+        return _resolve(self.function, self.folder or self._beside)(*leading, **self.arguments)
+
+    def _row(self, given: object) -> Row:
+        if not isinstance(given, Mapping):
+            raise ScannerError(f"{self.function} gave a {type(given).__name__}, not a dict")
+        row: Row = plain(given)
+        return row
+
+    def _rows(self, given: object) -> Iterator[Row]:
+        if isinstance(given, Mapping | str) or not isinstance(given, Iterable | None):
+            raise ScannerError(f"{self.function} gave a {type(given).__name__}, not rows")
+        return map(self._row, given or ())
+
+
+@attrs.define(slots=False)
+class Call(_Calling, ExtractionMethod):
+    """Calls a Python function with each row, or with all of them.
+
+    With a row, it returns a dict of values to add, or None or True for none; False drops the row.
+    With all rows, it gets an iterator, and returns or yields the rows that go on.
+    """
+
+    per: Literal["row", "table"] = option("What it is called with. A scan has only rows.", "row")
+
+    @property
+    def keeps_records(self) -> bool:  # type: ignore[override]
+        return self.per == "row"
+
+    @hookimpl
+    def tool_version(self) -> str:
+        return self._checked(None)
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets | None:
+        if self.per != "row":
+            raise ScannerError("`per: table` works only in a pipeline")
+        return self._added(asset_fields(asset) | asset.facets | facets)
+
+    def stream(self, rows: Rows, context: Context) -> Rows:
+        if self.per == "table":
+            return Stream(lambda: batched(self._rows(self._call(iter(rows)))))
+        return Stream(lambda: batched(self._each(rows)))
+
+    def _each(self, rows: Rows) -> Iterator[Row]:
+        for row in rows:
+            try:
+                added = self._added(row)
+            except Drop:
+                continue
+            except Exception as error:
+                what = row.get("location") or f"the row {as_text(plain(row))[:200]}"
+                raise ScannerError(f"{what}: {reason(error)}") from error
+            yield plain(row) | added
+
+    def _added(self, row: Row) -> Row:
+        if (given := self._call(row)) is False:
+            raise Drop
+        return {} if given is None or given is True else self._row(given)
+
+
+@attrs.define(slots=False)
+class CallReader(_Calling, RowsInput):
+    """Calls a Python function that returns or yields rows, as dicts."""
+
+    files: list[Path] = option("The files that it reads, which `cache` then watches.", [])
+
+    @hookimpl
+    def tool_version(self) -> str:
+        return self._checked()
+
+    @hookimpl
+    def location(self) -> str:
+        return f"{self.function}#{digest(self.arguments)[:8]}"
+
+    def rows(self) -> Iterator[Row]:
+        return self._rows(self._call())
+
+    def version(self) -> Any:
+        return [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, self.files)]

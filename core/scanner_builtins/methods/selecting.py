@@ -1,0 +1,94 @@
+"""Methods that choose rows and columns: in a pipeline, or among a scan's assets and facets."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import attrs
+
+from scanner_core import Asset, Drop, ExtractionMethod, Facets, ScannerError, cql, hookimpl, option
+from scanner_core.matching import predicate
+from scanner_core.pipelines import Context, Rows, Streams, asset_fields
+
+
+@attrs.define(slots=False)
+class Filter(ExtractionMethod, Streams):
+    """Keeps the rows or assets for which a condition holds."""
+
+    where: str = option("CQL2 text, such as `year >= 2005 AND model LIKE 'Had%'`.")
+    values: dict[str, str] = option(
+        "Text that the condition calls by name, which then needs no quoting.", {}
+    )
+
+    keeps_records = True
+
+    def __attrs_post_init__(self) -> None:
+        self._condition: Any = self._bound(cql.parse(self.where))
+        predicate(self._condition)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_test"}
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> None:
+        if not self._test(asset_fields(asset) | asset.facets | facets):
+            raise Drop
+
+    def stream(self, rows: Rows, context: Context) -> Rows:
+        def complain(message: str) -> None:
+            message = f"{message} Text goes in single quotes."
+            if rows.columns is not None and rows.namespace is None:
+                raise ScannerError(message)
+            context.notes.append(f"filter `{self.where}`: {message}")
+
+        # These may well be lacking: one that is tested for NULL, and a record's range or box.
+        parts = [each for each in cql.walk(self._condition) if isinstance(each, cql.Op)]
+        spared = [p for p in parts if p.op in ("isnull", *cql.TEMPORAL, *cql.SPATIAL)]
+        optional = {name for part in spared for name in cql.properties(part)}
+        names = [name for name in cql.properties(self._condition) if name not in optional]
+        return rows.naming(names, complain).where(self._condition)
+
+    @cached_property
+    def _test(self) -> Callable[[Facets], bool | None]:
+        return predicate(self._condition, strict=True)
+
+    def _bound(self, node: cql.Expression) -> cql.Expression:
+        if isinstance(node, cql.Op):
+            return cql.Op(node.op, tuple(map(self._bound, node.args)))
+        return self.values.get(node.name, node) if isinstance(node, cql.Property) else node
+
+
+@attrs.frozen
+class Select(ExtractionMethod, Streams):
+    """Keeps some columns or facets, in order, and renames them."""
+
+    columns: list[str | dict[str, str]] = option(
+        "Names. `{new: old}` renames one.", also=["keys", "facets", "fields"]
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if not self.columns:
+            raise ValueError("name at least one column")
+        self._names()
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets:
+        chosen = {new: facets[old] for new, old in self._names().items() if old in facets}
+        facets.clear()
+        return chosen
+
+    def stream(self, rows: Rows, context: Context) -> Rows:
+        def complain(message: str) -> None:
+            raise ScannerError(message)
+
+        names = self._names()
+        return rows.naming(names.values(), complain).select(names)
+
+    def _names(self) -> dict[str, str]:
+        names: dict[str, str] = {}
+        for each in self.columns:
+            for new, old in ({each: each} if isinstance(each, str) else each).items():
+                if new in names:
+                    raise ValueError(f"the column '{new}' is named twice")
+                names[new] = old
+        return names

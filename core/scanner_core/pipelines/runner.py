@@ -1,0 +1,131 @@
+"""Runs a pipeline's jobs in order."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scanner_core.errors import ScannerError
+from scanner_core.hooks.aggregators import Grouping
+from scanner_core.pipelines import stages
+from scanner_core.pipelines.cache import cache_folder, cached
+from scanner_core.pipelines.feed import RowFeed
+from scanner_core.pipelines.file import Job, Pipeline, load_pipeline
+from scanner_core.pipelines.rows import Rows, StepError, Stream, blaming
+from scanner_core.pipelines.steps import JobStep
+from scanner_core.pipelines.streams import Context, Streams, running
+from scanner_core.redaction import without_credentials
+from scanner_core.values.ids import digest
+from scanner_core.workflow.source import Source
+
+
+class JobSummary(msgspec.Struct):
+    name: str
+    rows: int = 0
+    seconds: float = 0.0
+    cached: bool = False
+    """Its reader's rows came from the cache."""
+    written: list[str] = []
+
+
+class PipelineSummary(msgspec.Struct):
+    jobs: list[JobSummary]
+    failed: int
+    """Rows that a step was told to go on from."""
+    problems: list[str]
+    notes: list[str]
+
+
+def run_pipeline(
+    pipeline: Pipeline | str | os.PathLike[str] | Mapping[str, Any],
+    *,
+    jobs: Sequence[str] = (),
+    take_over: bool = False,
+    pass_over: Sequence[Path] = (),
+    finished: Callable[[JobSummary], None] = lambda job: None,
+) -> PipelineSummary:
+    """Run all jobs, or the named ones and those that they need. A failed one raises."""
+    pipeline = pipeline if isinstance(pipeline, Pipeline) else load_pipeline(pipeline)
+    chosen, summaries = pipeline.only(jobs), []
+    with running() as context:
+        context.take_over = take_over
+        for job in chosen:
+            # What this job and later ones write would otherwise be in the next run's rows.
+            later = pipeline.jobs[pipeline.jobs.index(job) :]
+            own = [path for each in later for step in each.steps for path in step.writes]
+            context.own_paths = [context.folder, cache_folder(pipeline.file), *pass_over, *own]
+            try:
+                summaries.append(_JobRun(pipeline, job, context).run())
+            except StepError as error:
+                raise ScannerError(f"the job '{job.name}' failed: {error}") from error
+            finished(summaries[-1])
+    return PipelineSummary(summaries, context.failed, context.failures, context.notes)
+
+
+class _JobRun:
+    def __init__(self, pipeline: Pipeline, job: Job, context: Context) -> None:
+        self._file, self._job, self._context = pipeline.file, job, context
+        self._summary = JobSummary(job.name)
+
+    def run(self) -> JobSummary:
+        start, source = time.monotonic(), self._job.steps[0].section.input
+        rows = self._context.jobs[source] if source else Stream(list)
+        for step in self._job.steps:
+            with blaming(step.label):
+                before, rows = rows, self._apply(step, rows)
+            rows.step = rows.step or step.label
+            rows.input = step.plugin if step.kind == "input" else before.input
+            streams = isinstance(step.plugin, Streams)
+            if step.plugin.keeps_records if streams else step.tools:
+                rows.namespace = before.namespace
+        with blaming(rows.step):
+            rows = self._context.jobs[self._job.name] = self._context.kept(rows)
+        self._summary.rows = rows.count or 0
+        self._summary.seconds = round(time.monotonic() - start, 3)
+        return self._summary
+
+    def _apply(self, step: JobStep, rows: Rows) -> Rows:
+        context, section = self._context, step.section
+        if step.kind == "input":
+            step.plugin.pass_over(context.own_paths)
+            if not section.cache:
+                return self._read(step)
+            read = partial(self._read, step)
+            rows, self._summary.cached = cached(step, read, cache_folder(self._file), context)
+            return rows
+        if isinstance(step.plugin, Streams):
+            return step.plugin.stream(rows, context)
+        if step.kind == "extraction_method":
+            return stages.extract(step.tools, rows, section.subject, partial(self._fail, step))
+        if step.kind == "indexer":
+            return stages.index(step.tools, rows, partial(self._fail, step))
+        if step.kind == "aggregator":
+            facets = tuple(section.aggregation_facets), tuple(section.search_facets)
+            grouping = Grouping(section.collection, *facets)
+            return stages.aggregate(step.plugin, grouping, rows, context)
+        # All rows are made first, so that an output gets nothing from a job that fails before it.
+        return self._write(step, context.kept(rows))
+
+    def _read(self, step: JobStep) -> Rows:
+        if isinstance(step.plugin, Streams):
+            return step.plugin.stream(Stream(list), self._context)
+        return stages.read(Source(step.name, step.plugin), partial(self._fail, step))
+
+    def _write(self, step: JobStep, rows: Rows) -> Rows:
+        output, namespace = step.plugin, step.section.namespace or rows.namespace
+        if namespace and namespace not in output.namespaces:
+            raise ScannerError(f"it takes {' and '.join(output.namespaces)}, not {namespace}")
+        namespace, is_plain = namespace or output.namespaces[-1], namespace is None
+        owner = digest(ascii(self._file))
+        output.write(RowFeed(rows, namespace, is_plain, owner, self._context.take_over))
+        self._summary.written.append(without_credentials(output.destination()))
+        return rows
+
+    def _fail(self, step: JobStep, message: str) -> None:
+        if not step.section.keep_going:
+            raise ScannerError(f"{message} (to go on from such rows, set `keep_going: true`)")
+        self._context.fail(f"{step.label}: {message}")

@@ -1,0 +1,1 @@
+"""Steps for pipelines that read CSV, sort, join and group, on DuckDB."""

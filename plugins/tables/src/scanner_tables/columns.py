@@ -1,0 +1,63 @@
+"""A column as SQL: its text, its number and its place in an order."""
+
+import attrs
+
+from scanner_core import cql
+from scanner_core.matching import FORMATTED_ADVICE, FORMATTED_NUMBER
+from scanner_tables.engine import quoted
+
+_WHOLE = quoted("[-+]?[0-9]{1,30}")
+
+
+@attrs.frozen
+class Column:
+    """Holds text, as a CSV file does, or JSON. Neither is ever converted to a guessed type."""
+
+    name: str
+    sql: str
+    is_json: bool
+
+    @property
+    def text(self) -> str:
+        return f"({self.sql} ->> '$')" if self.is_json else self.sql
+
+    @property
+    def json(self) -> str:
+        return self.sql if self.is_json else f"to_json({self.sql})"
+
+    @property
+    def is_whole(self) -> str:
+        return f"regexp_full_match({self.text}, {_WHOLE})"
+
+    def number(self, otherwise: str = "NULL") -> str:
+        fits = f"regexp_full_match({self.text}, {quoted(cql.NUMBER)})"
+        return f"(CASE WHEN {fits} THEN {self.text}::DOUBLE ELSE {otherwise} END)"
+
+    def strict_number(self) -> str:
+        """Give NULL for words, and fail on a number with separators or a unit."""
+        formatted = f"regexp_full_match({self.text}, {quoted(FORMATTED_NUMBER)})"
+        return self.number(f"CASE WHEN {formatted} THEN {self.refusal(FORMATTED_ADVICE)} END")
+
+    def refusal(self, why: str) -> str:
+        where = quoted(f"' in the column '{self.name}' {why}")
+        return f"error('''' || left({self.text}, 80) || {where})"
+
+    def order(self, strict: bool = True) -> list[str]:
+        """Give keys that put numbers first, by value, and then text."""
+        number = self.strict_number() if strict else self.number()
+        # Past 15 digits, whole numbers that differ can be one and the same double.
+        long = f"length({self.text}) > 15 AND {self.is_whole}"
+        return [number, f"(CASE WHEN {long} THEN {self.text}::HUGEINT END)", self.text]
+
+    @property
+    def key(self) -> str:
+        """Text that is the same for equal numbers, however they are spelt."""
+        fraction = f"regexp_replace({self.number()}::VARCHAR, '\\.0$', '')"
+        return (
+            f"(CASE WHEN {self.is_whole} THEN {self.text}::HUGEINT::VARCHAR "
+            f"ELSE coalesce({fraction}, {self.text}) END)"
+        )
+
+    @property
+    def is_number(self) -> str:
+        return f"regexp_matches({self.sql}, '^[-0-9]')" if self.is_json else "false"

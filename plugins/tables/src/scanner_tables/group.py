@@ -1,0 +1,88 @@
+"""The `group` step."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from scanner_core import option
+from scanner_core.matching import FORMATTED_ADVICE
+from scanner_core.pipelines import Context, Rows
+from scanner_tables.columns import Column
+from scanner_tables.relational import Relational
+from scanner_tables.table import Table
+
+Measures = list[str | dict[str, str]]
+_FUNCTIONS = ("sum", "mean", "min", "max", "distinct", "values")
+
+
+@attrs.frozen
+class Group(Relational):
+    """Gives one row for the rows that agree on some columns, sorted by those columns.
+
+    `sum: [size]` gives the column `sum_size`, and `sum: {bytes: size}` calls it `bytes`.
+    Empty cells are left out of every measure but `count`.
+    """
+
+    by: list[str] = option("The columns. With none, all rows are one group.", [])
+    count: str | None = option("A name for the number of rows.", None)
+    sum: Measures = option("Columns to add up.", [])
+    mean: Measures = option("Columns to average.", [])
+    min: Measures = option("Columns whose first value is wanted, as `sort` orders them.", [])
+    max: Measures = option("Columns whose last value is wanted.", [])
+    distinct: Measures = option("Columns whose different values are counted.", [])
+    values: Measures = option("Columns whose different values are listed, in order.", [])
+
+    def __attrs_post_init__(self) -> None:
+        names = [*self.by, *filter(None, [self.count]), *(name for name, _, _ in self._measures())]
+        if not names:
+            raise ValueError("give `by`, or a measure such as `count`")
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two columns would be called '{repeated[0]}'")
+
+    def stream(self, rows: Rows, context: Context) -> Rows:
+        table = Table.of(rows, context, [*self.by, *(of for _, _, of in self._measures())])
+        keys = [table.cells[name] for name in self.by]
+        # The number 2005 and the text 2005 are one group.
+        cells = [attrs.evolve(k, sql=f"min({k.sql})") if k.is_json else k for k in keys]
+        if self.count:
+            cells.append(Column(self.count, "to_json(count(*))", True))
+        cells += [_measure(f, table.cells[of], name) for name, f, of in self._measures()]
+        source = f"{table.sql} GROUP BY {', '.join(key.text for key in keys) or '()'}"
+        groups = Table(table.engine, source, cells, "0")
+        order = [key for name in self.by for key in groups.cells[name].order(strict=False)]
+        return groups.save(context.scratch(), order)
+
+    def _measures(self) -> Iterator[tuple[str, str, str]]:
+        """Give each one's name, function and column."""
+        for function in _FUNCTIONS:
+            for each in getattr(self, function):
+                named = {f"{function}_{each}": each} if isinstance(each, str) else each
+                yield from ((name, function, of) for name, of in named.items())
+
+
+def _measure(function: str, cell: Column, name: str) -> Column:
+    filled = f"FILTER ({cell.text} != '')"
+    if function in ("min", "max"):
+        first = f"arg_{function}({cell.sql}, row({', '.join(cell.order())})) {filled}"
+        return Column(name, first, cell.is_json)
+    if function == "distinct":
+        return Column(name, f"to_json(count(DISTINCT {cell.text}) {filled})", True)
+    if function == "values":
+        member = Column(name, "v", cell.is_json)
+        keyed = f"{{'key': row({', '.join(member.order(strict=False))}), 'value': v}}"
+        listed = f"list_sort([{keyed} FOR v IN list(DISTINCT {cell.sql}) {filled}])"
+        return Column(name, f"to_json(coalesce([e.value FOR e IN {listed}], []))", True)
+    # Whole numbers are added exactly. The others are given to 15 digits, where 0.1 + 0.2 is 0.3.
+    refusal = f"CASE WHEN {cell.text} != '' THEN {cell.refusal(FORMATTED_ADVICE)} END"
+    whole = f"CASE WHEN {cell.is_whole} THEN {cell.text}::HUGEINT END"
+    rest = f"CASE WHEN NOT {cell.is_whole} THEN {cell.number(refusal)} END"
+    exact, fractions = f"sum({whole})", f"fsum({rest})"
+    total = f"(coalesce({exact}, 0)::DOUBLE + coalesce({fractions}, 0))"
+    if function == "mean":
+        return Column(name, _rounded(f"{total} / nullif(count({cell.sql}) {filled}, 0)"), True)
+    sql = f"CASE WHEN {fractions} IS NULL THEN {exact}::VARCHAR::JSON ELSE {_rounded(total)} END"
+    return Column(name, sql, True)
+
+
+def _rounded(number: str) -> str:
+    return f"CASE WHEN isfinite({number}) THEN to_json(printf('%.15g', {number})::DOUBLE) END"

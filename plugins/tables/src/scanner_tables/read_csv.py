@@ -1,0 +1,101 @@
+"""The `read_csv` input."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import attrs
+
+from scanner_builtins.inputs.rows import RowsInput
+from scanner_core import ScannerError, hookimpl, option, path_to_uri
+from scanner_core.pipelines import Context, Row, Rows, running
+from scanner_tables.columns import Column
+from scanner_tables.csv_layout import BLANKS, LONGEST_ROW, Layout
+from scanner_tables.engine import Engine, EngineError, quoted
+from scanner_tables.table import Table
+
+
+@attrs.define
+class ReadCsv(RowsInput):
+    """A CSV file with a header. Every cell stays text, so that 007 is not 7."""
+
+    path: Path = option("The file. A name that ends in .gz is unzipped.")
+    delimiter: str | None = option("Default: whichever of , ; | and tab fits the file.", None)
+    encoding: str = option("Such as cp1252 or utf-16.", "utf-8")
+    skip: int | None = option("Rows above the header. Default: any title in one cell.", None)
+    decimal: Literal[".", ","] | None = option(
+        "The file's decimal mark. With it, numbers such as 1.234,5 are read as 1234.5.", None
+    )
+
+    libraries = ("duckdb",)
+
+    def __attrs_post_init__(self) -> None:
+        self.delimiter = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
+        if self.delimiter is not None and not re.fullmatch(r'[^"\r\n\0]', self.delimiter):
+            raise ValueError("the delimiter is one character, or `tab`")
+        if (self.skip or 0) < 0:
+            raise ValueError("skip cannot be below 0")
+        try:
+            self.encoding = codecs.lookup(self.encoding).name.removesuffix("-sig")
+        except LookupError as error:
+            raise ValueError(str(error)) from error
+
+    @hookimpl
+    def location(self) -> str:
+        return path_to_uri(str(self.path))
+
+    def rows(self) -> Iterator[Row]:
+        with running() as context:
+            yield from self._table(context)
+
+    def stream(self, rows: Rows, context: Context) -> Rows:
+        return self._table(context)
+
+    def load(self, folder: Path, context: Context) -> Rows:
+        return Table.load(folder, context.shared(Engine))
+
+    def _table(self, context: Context) -> Table:
+        if self.path.exists() and not self.path.is_file():
+            raise ScannerError(f"{self.path} is not a regular file")
+        layout = Layout.of(self.path, self.encoding, self.delimiter, self.skip)
+        if self.encoding == "utf-8" and all(layout.header) and not layout.above:
+            try:
+                return self._load(layout, context)
+            except EngineError:
+                pass  # The slower reader takes untidy files, and names the line of a real fault.
+        names = tuple(filter(None, layout.header))
+        tidy = Layout(context.scratch() / "tidy.csv", "utf-8", ",", 0, names)
+        with tidy.path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(names)
+            writer.writerows(layout.rows())
+        return self._load(tidy, context)
+
+    def _load(self, layout: Layout, context: Context) -> Table:
+        engine, count = context.shared(Engine), len(layout.header)
+        types = ", ".join(f"c{n}: 'VARCHAR'" for n in range(count))
+        compression = "gzip" if layout.path.suffix.lower() == ".gz" else "none"
+        file = (
+            f"read_csv({engine.address(layout.path)}, auto_detect=false, header=true, "
+            f"delim={quoted(layout.delimiter)}, quote='\"', escape='\"', columns={{{types}}}, "
+            f"compression='{compression}', hive_partitioning=false, "
+            f"max_line_size={LONGEST_ROW}, buffer_size={2 * LONGEST_ROW})"
+        )
+        cleaned = ", ".join(f"{self._cell(f'c{n}')} AS c{n}" for n in range(count))
+        filled = " OR ".join(f"c{n} IS NOT NULL" for n in range(count))
+        source = f"(SELECT {cleaned} FROM {file}) WHERE {filled}"
+        cells = [Column(name, f"c{n}", False) for n, name in enumerate(layout.header)]
+        return Table(engine, source, cells).save(context.scratch())
+
+    def _cell(self, sql: str) -> str:
+        sql = f"nullif(trim({sql}, {quoted(BLANKS)}), '')"
+        if self.decimal is None:
+            return sql
+        separators = "".join(each for each in ".,' \xa0" if each != self.decimal)
+        whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{separators}][0-9]{{3}})+)"
+        number = quoted(f"[-+]?{whole}(?:[{self.decimal}][0-9]+)?(?:[eE][-+]?[0-9]+)?")
+        plain = f"translate({sql}, {quoted(self.decimal + separators)}, '.')"
+        return f"CASE WHEN regexp_full_match({sql}, {number}) THEN {plain} ELSE {sql} END"
