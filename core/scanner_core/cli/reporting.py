@@ -53,21 +53,21 @@ def report(summary: Summary, catalog_argument: str) -> None:
     if summary.started:
         counts = ("added", "changed", "unchanged", "removed", "failed", "opened")
         say(
-            f"{_many(summary.seen, 'asset')} in {summary.seconds:.1f} s: "
+            f"{many(summary.seen, 'asset')} in {summary.seconds:.1f} s: "
             f"{', '.join(f'{getattr(summary, name):,} {name}' for name in counts)}. The catalog has "
-            f"{_many(summary.items, 'item')} in {_many(summary.collections, 'collection')}."
+            f"{many(summary.items, 'item')} in {many(summary.collections, 'collection')}."
         )
     for facet, count in summary.lacking.items():
-        say(f"{_many(count, 'asset')} without the aggregation facet '{facet}': each is an item.")
+        say(f"{many(count, 'asset')} without the aggregation facet '{facet}': each is an item.")
     if summary.unsorted:
-        say(f"{_many(summary.unsorted, 'asset')} with no description: in 'unsorted'.")
+        say(f"{many(summary.unsorted, 'asset')} with no description: in 'unsorted'.")
     for hint in registry.hints() if summary.unread else ():
         if count := summary.unread.get(hint.plugins[0], 0):
-            say(f"{_many(count, 'file')} could be read by {hint.plugins[0]}. Run: {hint.command()}")
+            say(f"{many(count, 'file')} could be read by {hint.plugins[0]}. Run: {hint.command()}")
     if summary.raw_gone:
-        say(f"The raw data of {_many(summary.raw_gone, 'asset')} is gone. Their records are kept.")
+        say(f"The raw data of {many(summary.raw_gone, 'asset')} is gone. Their records are kept.")
     for step, count in summary.unserved.items():
-        say(f"The step '{step}' needs the bytes of {_many(count, 'asset')}: records kept.")
+        say(f"The step '{step}' needs the bytes of {many(count, 'asset')}: records kept.")
     if summary.failed:
         say(f"For what failed and why: scanner failures {catalog_argument}")
     for note in summary.notes:
@@ -78,5 +78,5 @@ def report(summary: Summary, catalog_argument: str) -> None:
         say(f"And {more:,} more: scanner failures {catalog_argument}")
 
 
-def _many(count: int, noun: str) -> str:
+def many(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -116,11 +116,17 @@ class Config:
         ]
 
 
-def load_config(config: str | os.PathLike[str] | Mapping[str, Any] | Node) -> Config:
-    """Read and check a run config, given as a path or as a mapping of the same shape."""
+def load_config(
+    config: str | os.PathLike[str] | Mapping[str, Any] | Node,
+    variables: Mapping[str, str] = os.environ,
+) -> Config:
+    """Read and check a run config, given as a path or as a mapping of the same shape.
+
+    `variables` gives the values of `${env.NAME}`.
+    """
     if isinstance(config, str | os.PathLike):
         config = read_document(Path(config))
-    node = expand(Node.of(config))
+    node = expand(Node.of(config), variables)
     with Mistakes() as mistakes:
         written = RunFile()
         with mistakes.noted():
