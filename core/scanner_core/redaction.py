@@ -48,7 +48,8 @@ def without_credentials(text: str) -> str:
 
 def redact(text: str) -> str:
     """Make a message safe to store or show."""
-    text = without_credentials(text)
+    # HTTP libraries also quote a URL's path and query on their own.
+    text = _SIGNED_QUERY.sub("", without_credentials(text))
     for secret in known_secrets():
         text = text.replace(secret, "***")
     return text

@@ -2,16 +2,19 @@
 
 from abc import ABC
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import BinaryIO
 
-from scanner_core import Entry, Input, hookimpl, opener, uri_to_path
+from scanner_core import ConfigError, Entry, Input, hookimpl, opener, uri_to_path
 
 _opener_at = cache(opener)
 
 
 class NamesInput(Input, ABC):
     """Opens each URI through the installed input that claims its scheme and host."""
+
+    _expected: Sequence[tuple[str, Entry]] = ()
 
     def with_credentials(self, uri: str) -> str:
         """Give the URI as it must be requested, where its record leaves credentials out."""
@@ -36,8 +39,31 @@ class NamesInput(Input, ABC):
         input, address = self._route(uri)
         return input.members(address)
 
+    @hookimpl
+    def prefetch(self, assets: Sequence[tuple[str, Entry]]) -> None:
+        # It is passed on when a URL is first wanted, as most runs on a listing open nothing.
+        self._expected = assets
+
     def _route(self, uri: str) -> tuple[Input, str]:
         if "://" not in uri:
             return _opener_at("/"), uri
+        if self._expected:
+            self._pass_on_expected()
         address = self.with_credentials(uri)
-        return _opener_at("/".join(address.split("/")[:3])), address
+        return _opener_at(_origin(address)), address
+
+    def _pass_on_expected(self) -> None:
+        by_origin: dict[str, list[tuple[str, Entry]]] = {}
+        for uri, entry in self._expected:
+            if "://" in uri:
+                address = self.with_credentials(uri)
+                by_origin.setdefault(_origin(address), []).append((address, entry))
+        self._expected = ()
+        for origin, assets in by_origin.items():
+            # What no input can open is a failure of those assets, when a step opens them.
+            with suppress(ConfigError):
+                _opener_at(origin).prefetch(assets)
+
+
+def _origin(url: str) -> str:
+    return "/".join(url.split("/")[:3])

@@ -59,10 +59,12 @@ class Removed(msgspec.Struct):
     """From a live input: the asset, or everything below the folder, is gone."""
 
     uri: str
+    but_for: frozenset[str] = frozenset()
+    """The URIs at or below it that are there again."""
 
 
 class Checkpoint(msgspec.Struct):
-    """From a live input: when the generator resumes, all that it gave is committed.
+    """From a live input: when the generator resumes, all that it gave is safe on disk.
 
     Give one about every second, also when idle.
     """

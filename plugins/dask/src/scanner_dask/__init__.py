@@ -1,0 +1,1 @@
+"""Runs Scanner's workers on a Dask cluster."""

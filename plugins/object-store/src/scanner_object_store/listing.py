@@ -1,0 +1,151 @@
+"""Walks a store's folders, many at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import attrs
+
+from scanner_builtins.inputs.zarr_stores import MARKERS
+from scanner_core import (
+    Entry,
+    Folder,
+    Listed,
+    Part,
+    Unlisted,
+    digest,
+    path_to_uri,
+    reason,
+    split_uri,
+)
+from scanner_object_store.stores import CONCURRENCY, Page, Store, named
+
+_PAGE = 1000
+_HADOOP_MARKER = "_$folder$"
+
+
+class Visit(NamedTuple):
+    """A request that is still to be made."""
+
+    prefix: str
+    token: str | None = None
+    is_large: bool = False
+    """One page cannot hold all that is below it."""
+
+
+@attrs.frozen
+class Walk:
+    store: Store
+    base: str
+    """What stands before a path in its URI."""
+    grouped: str | None
+    """A folder whose path ends in this is one asset."""
+    zarr_entry: Callable[[str], Entry | None]
+    threads: ThreadPoolExecutor
+
+    def make(self, visits: Sequence[Visit]) -> Iterator[Listed]:
+        """Make some visits at once, and give the further ones as parts."""
+        further: list[Visit] = []
+        for found in self.threads.map(self._guarded, visits):
+            for each in found:
+                if isinstance(each, Visit):
+                    further.append(each)
+                else:
+                    yield each
+        for start in range(0, len(further), CONCURRENCY // 2):
+            yield Part("", further[start : start + CONCURRENCY // 2])
+
+    def _guarded(self, visit: Visit) -> list[Listed | Visit]:
+        try:
+            return list(self._visit(visit))
+        except Exception as error:
+            return [Unlisted(self._uri(split_uri(visit.prefix)[0]), reason(error))]
+
+    def _visit(self, visit: Visit) -> Iterator[Listed | Visit]:
+        folder, stem = split_uri(visit.prefix)
+        is_start = bool(folder) and not (stem or visit.token)
+        if is_start and self._is_grouped(folder):
+            yield from self._group(folder)
+            return
+        # A tree of many small folders costs one request, where it fits in one reply.
+        if is_start and not visit.is_large and (objects := self.store.tree(folder)) is not None:
+            yield from self._tree(folder, _pages_of(folder, objects))
+            return
+        page = self.store.page(visit.prefix, visit.token)
+        if is_start and (store := self._zarr_store(folder, page)):
+            yield store
+            return
+        if is_start and not page.token and len(page.objects) <= 2 * _PAGE:
+            yield self._folder(folder, page)
+        else:
+            yield from (named(each, self._uri(each.name)) for each in _assets(page))
+        holds_all = is_start and len(page.folders) == 1 and not (page.objects or page.token)
+        yield from (Visit(each, is_large=holds_all) for each in page.folders)
+        if page.token:
+            yield Visit(visit.prefix, page.token)
+
+    def _tree(self, top: str, pages: dict[str, Page]) -> Iterator[Listed | Visit]:
+        waiting = [top]
+        while waiting:
+            page = pages[folder := waiting.pop()]
+            if folder != top and (self._is_grouped(folder) or _has_marker(page)):
+                yield Visit(folder, is_large=True)  # Stores take several requests each.
+            elif store := self._zarr_store(folder, page):
+                yield store
+            else:
+                yield self._folder(folder, page)
+                waiting += page.folders
+
+    def _folder(self, folder: str, page: Page) -> Folder:
+        entries = [named(each, path_to_uri(each.name[len(folder) :])) for each in _assets(page)]
+        return Folder(self._uri(folder), sorted(entries, key=lambda each: each.name))
+
+    def _zarr_store(self, folder: str, page: Page) -> Entry | None:
+        # `zarr.json` may come after pages of chunks.
+        return self.zarr_entry(self._uri(folder[:-1])) if page.token or _has_marker(page) else None
+
+    def _is_grouped(self, folder: str) -> bool:
+        return self.grouped is not None and folder.endswith(self.grouped)
+
+    def _group(self, folder: str) -> Iterator[Entry]:
+        uri = self._uri(folder[:-1])
+        if store := self.zarr_entry(uri):
+            yield store
+            return
+        page = self.store.page(folder)
+        if (objects := _assets(page)) or page.folders:
+            tag = digest([(each.name, each.size, each.tag) for each in objects], page.folders)
+            yield Entry(uri, tag=tag, is_store=True)
+
+    def _uri(self, path: str) -> str:
+        return self.base + path_to_uri(path)
+
+
+def _pages_of(top: str, objects: Sequence[Entry]) -> dict[str, Page]:
+    """Sort a whole tree's objects into what a listing of each folder would give."""
+    pages = {top: Page([], [])}
+    for entry in objects:
+        folder, new = split_uri(entry.name)[0], []
+        while folder not in pages:
+            new.append(folder)
+            folder = split_uri(folder[:-1])[0]
+        for child in reversed(new):
+            pages[folder].folders.append(child)
+            pages[folder := child] = Page([], [])
+        pages[folder].objects.append(entry)
+    return pages
+
+
+def _assets(page: Page) -> list[Entry]:
+    """Leave out the objects that tools make to stand for folders."""
+    folders = set(page.folders)
+    return [
+        each
+        for each in page.objects
+        if not each.name.endswith("/")
+        and (each.size or not (each.name.endswith(_HADOOP_MARKER) or f"{each.name}/" in folders))
+    ]
+
+
+def _has_marker(page: Page) -> bool:
+    return any(each.name.rpartition("/")[2] in MARKERS for each in page.objects)

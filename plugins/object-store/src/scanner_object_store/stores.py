@@ -1,0 +1,99 @@
+"""What the input asks of every kind of store."""
+
+import errno
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from typing import NamedTuple, Protocol
+
+from scanner_core import Entry, PassingError, ScannerError, reason
+
+CONCURRENCY = 32
+"""The requests that one worker has under way at most."""
+
+
+class Page(NamedTuple):
+    """One reply to a listing. Names are whole paths, which start with the bucket."""
+
+    objects: list[Entry]
+    folders: list[str]
+    """Each ends in a slash."""
+    token: str | None = None
+    """Asks for the next page, if there is one."""
+
+
+class Piece(NamedTuple):
+    """Some bytes of an object, and what their reply said of the whole."""
+
+    data: bytes
+    entry: Entry
+
+
+class Remote(Protocol):
+    """One object, or the place where one may be."""
+
+    def stat(self) -> Entry: ...
+
+    def read(self, start: int, end: int) -> Piece:
+        """Give the bytes before `end`, or fewer where the object ends."""
+
+    def close(self) -> None: ...
+
+
+class Store(Protocol):
+    def page(self, prefix: str, token: str | None = None) -> Page:
+        """List the paths that start with a prefix, as far as their next slash."""
+
+    def tree(self, folder: str) -> list[Entry] | None:
+        """Give every object below a folder, if one request can."""
+
+    def stat(self, path: str) -> Entry: ...
+
+    def read(self, path: str, start: int, end: int) -> Piece: ...
+
+
+class Stored(NamedTuple):
+    """An object in a store."""
+
+    store: Store
+    path: str
+
+    def stat(self) -> Entry:
+        return self.store.stat(self.path)
+
+    def read(self, start: int, end: int) -> Piece:
+        return self.store.read(self.path, start, end)
+
+    def close(self) -> None:
+        pass
+
+
+def object_entry(name: str, size: int, modified: datetime | None, etag: str | None) -> Entry:
+    """Give an entry that is the same from a listing as from headers, which have whole seconds."""
+    modified_ns = int(modified.timestamp()) * 10**9 if modified else None
+    return Entry(name, size, modified_ns, etag.strip('"') if etag else None)
+
+
+def named(entry: Entry, name: str) -> Entry:
+    return Entry(name, entry.size, entry.modified_ns, entry.tag)
+
+
+def entry_from_headers(name: str, headers: Mapping[str, str], size: int | None = None) -> Entry:
+    if size is None:
+        size = int(headers.get("content-range", "").partition("/")[2] or headers["content-length"])
+    modified = parsedate_to_datetime(text) if (text := headers.get("last-modified")) else None
+    return object_entry(name, size, modified, headers.get("etag"))
+
+
+@contextmanager
+def requesting(what: str) -> Iterator[None]:
+    """Count any failure of a request as passing: it says nothing of the content."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise FileNotFoundError(errno.ENOENT, "No such object or bucket", what) from error
+    except ScannerError:
+        raise
+    except Exception as error:
+        raise PassingError(f"the request for {what} failed: {reason(error)}") from error

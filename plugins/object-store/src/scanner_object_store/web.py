@@ -1,0 +1,94 @@
+"""Files at http:// and https:// addresses."""
+
+import errno
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cache
+from http import HTTPStatus
+from typing import IO
+
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from scanner_core import Entry, PassingError, without_credentials
+from scanner_object_store.stores import CONCURRENCY, Piece, entry_from_headers, requesting
+
+_TIMEOUTS = (10, 60)
+_CHUNK = 1 << 16
+
+
+@cache
+def _session() -> requests.Session:
+    retry = Retry(
+        3, backoff_factor=0.2, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False
+    )
+    session = requests.Session()
+    # A range of a compressed reply is no range of the file.
+    session.headers["Accept-Encoding"] = "identity"
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(pool_maxsize=CONCURRENCY + 1, max_retries=retry))
+    return session
+
+
+class WebFile:
+    """Asks for ranges. From a server that has none, it takes one reply only as far as needed."""
+
+    def __init__(self, url: str) -> None:
+        self._url, self._name = url, without_credentials(url)
+        self._held = ExitStack()
+        self._download: _Download | None = None
+
+    def stat(self) -> Entry:
+        # A signed address allows GET alone.
+        return self.read(0, 1).entry
+
+    def read(self, start: int, end: int) -> Piece:
+        with requesting(self._name):
+            if self._download is None:
+                with ExitStack() as stack:
+                    reply = stack.enter_context(self._get(start, end))
+                    if piece := self._piece(reply, start):
+                        return piece
+                    spool = stack.enter_context(tempfile.TemporaryFile())
+                    self._download = _Download(self._name, reply, spool)
+                    self._held = stack.pop_all()
+            return self._download.read(start, end)
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _get(self, start: int, end: int) -> requests.Response:
+        headers = {"Range": f"bytes={start}-{end - 1}"}
+        return _session().get(self._url, headers=headers, stream=True, timeout=_TIMEOUTS)
+
+    def _piece(self, reply: requests.Response, start: int) -> Piece | None:
+        """Give the range that was asked for, or None if the reply is the whole file."""
+        status = reply.status_code
+        if status == HTTPStatus.OK:
+            return None
+        if status == HTTPStatus.PARTIAL_CONTENT:
+            if not reply.headers.get("content-range", "").startswith(f"bytes {start}-"):
+                raise PassingError(f"{self._name} gave another range than the one asked for")
+            data = reply.raw.read(decode_content=False)
+            return Piece(data, entry_from_headers(self._name, reply.headers))
+        if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and not start:
+            return Piece(b"", entry_from_headers(self._name, reply.headers, 0))
+        if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
+            raise FileNotFoundError(errno.ENOENT, reply.reason)
+        raise PassingError(f"{self._name} gave {status} {reply.reason}")
+
+
+class _Download:
+    def __init__(self, name: str, reply: requests.Response, spool: IO[bytes]) -> None:
+        self._spool = spool
+        self._chunks: Iterator[bytes] = reply.raw.stream(_CHUNK, decode_content=False)
+        size = None if "content-length" in reply.headers else sum(map(spool.write, self._chunks))
+        self._entry = entry_from_headers(name, reply.headers, size)
+
+    def read(self, start: int, end: int) -> Piece:
+        spooled = self._spool.seek(0, 2)
+        while spooled < end and (chunk := next(self._chunks, None)) is not None:
+            spooled += self._spool.write(chunk)
+        self._spool.seek(start)
+        return Piece(self._spool.read(end - start), self._entry)

@@ -1,0 +1,143 @@
+import hashlib
+import json
+import random
+import socket
+import threading
+from urllib.parse import urlsplit
+
+import pytest
+
+from scanner_core import PassingError, opener
+
+CHECKSUM = {"facets": {"extraction_methods": [{"name": "checksum"}]}}
+DATA = random.Random(0).randbytes(3_000_001)
+
+
+@pytest.fixture
+def web(server, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    server.objects = {"b/data": DATA, "b/empty": b""}
+    return lambda name: opener(server.url).open(f"{server.url}/b/{name}", None)
+
+
+def configure(project, source, **config):
+    config |= {"inputs": [source | {"workflow": "main"}], "workflows": {"main": CHECKSUM}}
+    project.write("scanner.yml", config | {"workers": 1})
+
+
+def has_checksum(body, data):
+    return hashlib.sha256(data).hexdigest() in json.dumps(body["properties"])
+
+
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_any_seeks_and_reads_give_the_files_bytes(server, web, has_ranges):
+    server.has_ranges, chance = has_ranges, random.Random(2)
+    with web("data") as file:
+        for _ in range(200):
+            start, size = chance.randrange(len(DATA) + 9), chance.choice([0, 1, 5000, 200_000])
+            assert file.seek(start - len(DATA), 2) == start
+            assert file.read(size) == DATA[start : start + size]
+        file.seek(0)
+        assert file.read() == DATA
+    with web("empty") as file:
+        assert file.read() == b""
+
+
+def test_a_header_and_a_footer_cost_a_small_part_of_the_file(server, web):
+    with web("data") as file:
+        file.read(100)
+        file.seek(-100, 2)
+        assert file.read() == DATA[-100:]
+    assert len(server.requests) == 2
+    assert server.sent < 330_000
+
+
+def test_reading_straight_through_takes_few_requests_and_no_byte_twice(server, web):
+    with web("data") as file:
+        assert b"".join(iter(lambda: file.read(1000), b"")) == DATA
+    assert len(server.requests) <= 5
+    assert server.sent == len(DATA)
+
+
+def test_a_file_that_changes_under_a_reader_is_not_read_as_a_mixture(server, web):
+    with web("data") as file:
+        server.objects["b/data"] = DATA[::-1]
+        with pytest.raises(PassingError, match="changed while"):
+            file.read()
+
+
+@pytest.mark.parametrize("kind", ["store", "listing"])
+def test_requests_for_different_assets_overlap(project, server, kind):
+    server.objects = {f"b/{n}": b"%d" % n for n in range(8)}
+    all_there = threading.Barrier(8, timeout=20)
+    server.interfere = lambda request: "Range" in request.headers and all_there.wait() < 0
+    project.write("list.txt", "\n".join(f"{server.url}/{path}" for path in server.objects))
+    listing = {"name": "text_file", "path": "list.txt"}
+    configure(project, listing if kind == "listing" else {"name": "object_store", "url": "s3://b"})
+    project.run()
+    assert all(has_checksum(body, name.encode()) for name, body in project.assets().items())
+    assert sum("Range" in each.headers for each in server.requests) == 8
+
+
+def test_a_listing_may_name_objects_and_web_files_and_a_missing_one_fails_alone(project, server):
+    server.objects = {"b/a": b"1", "b/w": b"2"}
+    project.write("list.txt", f"s3://b/a\n{server.url}/b/w\ns3://b/lost\n")
+    configure(project, {"name": "text_file", "path": "list.txt"})
+    project.run(status=1)
+    assert has_checksum(project.assets()["a"], b"1")
+    assert has_checksum(project.assets()["w"], b"2")
+    assert [(f.uri, "No such object" in f.reason) for f in project.failures()] == [
+        ("s3://b/lost", True)
+    ]
+
+
+def test_a_listing_of_addresses_makes_no_request_unless_a_step_reads(project, server):
+    project.write("list.txt", f"{server.url}/b/a.nc\ns3://b/c.nc\n")
+    assert project.summary("scan", "--listing", "list.txt")["added"] == 2
+    assert not server.requests
+
+
+def hang_up(request):
+    request.connection.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.mark.parametrize("fault", [hang_up, lambda request: (503, b"")])
+@pytest.mark.parametrize("scheme", ["s3", "http"])
+def test_a_network_fault_keeps_the_last_good_record(project, server, fault, scheme):
+    server.objects = {"b/a": b"good"}
+    url = "s3://b" if scheme == "s3" else f"{server.url}/b/a"
+    configure(project, {"name": "object_store", "url": url})
+    project.run()
+    server.objects = {"b/a": b"newer"}
+    server.interfere = lambda r: r.headers["Range"] not in (None, "bytes=0-0") and fault(r)
+    assert project.run(status=1)["failed"] == 1
+    assert has_checksum(project.assets()["a"], b"good")
+    server.interfere = lambda request: None
+    project.run()
+    assert has_checksum(project.assets()["a"], b"newer")
+
+
+def test_no_credential_reaches_the_catalog_a_record_a_log_or_an_error(project, server):
+    server.objects = dict.fromkeys(["b/read", "b/broken", "c/broken", "c/read"], b"1")
+    server.interfere = lambda request: "broken" in request.name and hang_up(request)
+    host, query = urlsplit(server.url).netloc, "X-Amz-Signature=HUSH1&token=HUSH2"
+    urls = [f"http://me:HUSH3@{host}/{path}?{query}" for path in ("b/read", "b/broken")]
+    urls.append("s3://b/read")
+    project.write("list.txt", "\n".join(urls))
+    keys = {"aws_access_key_id": "HUSH4", "aws_secret_access_key": "HUSH5"}
+    store = {"name": "object_store", "url": "s3://c", "endpoint_url": server.url}
+    store["session_kwargs"] = keys | {"aws_session_token": "HUSH6"}
+    project.environment["AWS_SESSION_TOKEN"] = "HUSH7"
+    inputs = [{"name": "text_file", "path": "list.txt"}, store]
+    config = {"inputs": [each | {"workflow": "main"} for each in inputs], "workers": 1}
+    config |= {"workflows": {"main": CHECKSUM}, "outputs": ["standard_out"]}
+    project.write("scanner.yml", config | {"logging": {"level": "DEBUG"}})
+    done = project.scanner("run", "scanner.yml", status=1)
+    assert len(project.failures()) == 2
+    assert any(each.query.get("token") == "HUSH2" for each in server.requests)
+    assert "HUSH" not in done.stdout + done.stderr
+    assert not any(
+        b"HUSH" in file.read_bytes()
+        for file in project.folder.glob("scanner.db*")
+        if file.is_file()
+    )

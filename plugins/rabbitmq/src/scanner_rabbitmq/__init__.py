@@ -1,0 +1,1 @@
+"""Keeps a Scanner catalog live from RabbitMQ messages, and publishes its changes."""

@@ -1,0 +1,131 @@
+"""A real RabbitMQ, with its Erlang ports on loopback too."""
+
+import json
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import pika
+import pytest
+
+PASSWORD = "a-test-password"
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.05)
+    return found
+
+
+class Broker:
+    def __init__(self, prefix, folder):
+        with ExitStack() as stack:
+            held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
+            self.port, self.epmd, distribution = (each.getsockname()[1] for each in held)
+        self.prefix, self.folder, self.process = prefix, folder, None
+        self.options = {"host": "127.0.0.1", "port": self.port, "user": "me", "password": PASSWORD}
+        (folder / "plugins").write_text("[].")
+        (folder / "rabbitmq.conf").write_text(
+            f"listeners.tcp.1 = 127.0.0.1:{self.port}\n"
+            "distribution.listener.interface = 127.0.0.1\n"
+            f"default_user = me\ndefault_pass = {PASSWORD}\n"
+        )
+        self.environment = os.environ | {
+            "PATH": f"{prefix}/bin:{os.environ['PATH']}",
+            "HOME": str(folder),
+            "ERL_EPMD_ADDRESS": "127.0.0.1",
+            "ERL_EPMD_PORT": str(self.epmd),
+            "ERL_AFLAGS": "-kernel inet_dist_use_interface {127,0,0,1} +sbwt none",
+            "RABBITMQ_NODENAME": "test@localhost",
+            "RABBITMQ_DIST_PORT": str(distribution),
+            "RABBITMQ_CONFIG_FILE": str(folder / "rabbitmq.conf"),
+            "RABBITMQ_ENABLED_PLUGINS_FILE": str(folder / "plugins"),
+            "RABBITMQ_MNESIA_BASE": str(folder / "data"),
+            "RABBITMQ_LOG_BASE": str(folder / "logs"),
+            "RABBITMQ_PID_FILE": str(folder / "pid"),
+        }
+
+    def start(self):
+        with open(self.folder / "output", "ab") as log:
+            self.process = subprocess.Popen(
+                [self.prefix / "lib/rabbitmq/sbin/rabbitmq-server"],
+                env=self.environment,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        wait_for(self._answers)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+    @contextmanager
+    def channel(self):
+        credentials = pika.PlainCredentials("me", PASSWORD)
+        parameters = pika.ConnectionParameters("127.0.0.1", self.port, credentials=credentials)
+        with pika.BlockingConnection(parameters) as connection:
+            yield connection.channel()
+
+    def send(self, queue, messages, exchange=""):
+        """Publish bytes, or pairs of a path and an action, and wait until they are on disk."""
+        lasting = pika.BasicProperties(delivery_mode=2)
+        with self.channel() as channel:
+            if not exchange:
+                channel.queue_declare(queue, durable=True)
+            channel.tx_select()
+            for message in messages:
+                if isinstance(message, tuple):
+                    message = json.dumps({"filepath": str(message[0]), "action": message[1]})
+                channel.basic_publish(exchange, queue, message, lasting)
+            channel.tx_commit()
+
+    def state(self, queue):
+        """Give a queue's `message_count`, less those in flight, and `consumer_count`."""
+        with self.channel() as channel:
+            return channel.queue_declare(queue, durable=True).method
+
+    def take(self, queue):
+        """Empty a queue, and give each message's properties and body."""
+        with self.channel() as channel:
+            replies = iter(lambda: channel.basic_get(queue, auto_ack=True), (None, None, None))
+            return [reply[1:] for reply in replies]
+
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "output").read_text()[-3000:]
+        with suppress(pika.exceptions.AMQPError), self.channel():
+            return True
+
+
+@contextmanager
+def rabbitmq(programs):
+    """Run a broker. The benchmarks use this too."""
+    with tempfile.TemporaryDirectory() as folder:
+        broker = Broker(programs / "rabbitmq", Path(folder))
+        # Left to itself, Erlang would start an epmd that outlives the broker.
+        with subprocess.Popen([broker.prefix / "bin/epmd"], env=broker.environment) as epmd:
+            try:
+                broker.start()
+                yield broker
+            finally:
+                if broker.process:
+                    broker.stop()
+                epmd.kill()
+
+
+@pytest.fixture(scope="session")
+def broker(programs):
+    with rabbitmq(programs) as broker:
+        yield broker
+
+
+@pytest.fixture(name="wait_for")
+def wait_for_fixture():
+    return wait_for

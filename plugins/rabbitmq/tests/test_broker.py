@@ -1,0 +1,234 @@
+import json
+import os
+import shutil
+import signal
+import uuid
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from scanner_core import ConfigError
+
+pytestmark = pytest.mark.services
+
+
+class Live:
+    """A project whose folder `data` is kept live from a queue of its own."""
+
+    def __init__(self, project, broker, wait_for):
+        self.project, self.broker, self.wait_for = project, broker, wait_for
+        self.queue, self.data = uuid.uuid4().hex, project.folder / "data"
+        project.write("data/keep")
+        self.configure()
+
+    def configure(self, source=(), workflow=None, **config):
+        given = {"name": "rabbitmq", "connection": self.broker.options, "roots": ["data"]}
+        given |= {"queues": [{"name": self.queue}], "workflow": "main"} | dict(source)
+        config |= {"inputs": [given], "workflows": {"main": workflow or {"name": "main"}}}
+        self.project.write("scanner.yml", config | {"workers": 1})
+
+    def send(self, action, *names):
+        self.broker.send(self.queue, [(self.data / name, action) for name in names])
+
+    def deposit(self, *names):
+        for name in names:
+            self.project.write(f"data/{name}", "1")
+        self.send("DEPOSIT", *names)
+
+    def names(self):
+        with suppress(ConfigError):
+            bodies = self.project.records("assets").values()
+            return sorted(body["location"].removeprefix(f"{self.data}/") for body in bodies)
+        return []
+
+    def log(self):
+        return (self.project.folder / "log").read_text()
+
+    @contextmanager
+    def running(self, status=0):
+        """Run a consumer, and at the end stop it with SIGTERM."""
+        with open(self.project.folder / "log", "w") as log:
+            process = self.project.start("run", "scanner.yml", stderr=log)
+        with process:
+            try:
+                yield process
+                process.terminate()
+                assert process.wait(60) == status, self.log()
+            finally:
+                process.kill()
+        assert "Traceback" not in self.log()
+
+    def settle(self):
+        """Wait until all that was sent is in the catalog, and give the other assets' names."""
+        self.deposit(last := f"last-{uuid.uuid4().hex}")
+        self.wait_for(lambda: last in self.names())
+        return [name for name in self.names() if not name.startswith("last-")]
+
+    def reasons(self):
+        aside = self.broker.take(f"{self.queue}.rejected")
+        return [properties.headers["scanner-reason"] for properties, _ in aside]
+
+
+@pytest.fixture
+def live(project, broker, wait_for):
+    return Live(project, broker, wait_for)
+
+
+def test_an_asset_scanner_config_follows_deposits_and_removals_to_its_output(live, broker):
+    exchanges = {
+        "source_exchange": {"name": "deposits", "type": "fanout"},
+        "destination_exchange": {"name": "scans", "type": "topic"},
+    }
+    queue = {"name": live.queue, "kwargs": {"durable": True}, "consume_kwargs": {"auto_ack": False}}
+    source = {"name": "rabbit_mq", "exchange": exchanges}
+    source["queues"] = [queue | {"bind_kwargs": {"routing_key": "my.key"}}]
+    source["connection"] = broker.options | {"vhost": "/", "kwargs": {"heartbeat": 300}}
+    source["roots"] = [{"path": "data", "base_uri": "/badc"}]
+    live.configure(source, outputs=[{"name": "json_lines", "namespace": "assets", "path": "out"}])
+    out, file = live.project.folder / "out", live.project.write("data/10:30.nc")
+    with live.running():
+        live.wait_for(lambda: broker.state(live.queue).consumer_count)
+        broker.send("my.key", [b"2021-09-29 10:11:12:/badc/10:30.nc:DEPOSIT:0:"], "deposits")
+        live.wait_for(lambda: out.exists() and "/badc/10:30.nc" in out.read_text())
+        file.unlink()
+        broker.send("my.key", [("/badc/10:30.nc", "REMOVE")], "deposits")
+        live.wait_for(lambda: not out.read_text())
+    assert broker.state(live.queue).message_count == 0
+
+
+def test_late_and_repeated_messages_leave_the_catalog_true(live):
+    with live.running():
+        live.deposit("back", "gone", "d/old", "d/same", "e/x", "ex")
+        live.settle()
+        live.project.write("data/back", "longer")
+        (live.data / "gone").unlink()
+        (live.data / "d/old").rename(live.data / "d/new")
+        shutil.rmtree(live.data / "e")
+        live.send("REMOVE", "back", "gone", "d", "e", "never")
+        live.send("DEPOSIT", "gone")
+        assert live.settle() == ["back", "d/new", "d/same", "ex"]
+    assert live.project.assets()["back"]["size"] == 6
+
+
+def test_bad_messages_are_set_aside_and_nothing_outside_the_roots_is_taken(live, broker):
+    outside = live.project.write("data-private/file")
+    (live.data / "link").symlink_to(outside)
+    (live.data / "folder").symlink_to(outside.parent)
+    os.mkfifo(live.data / "pipe")
+    broker.send(live.queue, [b"\xff nonsense", (outside, "DEPOSIT"), ("/", "REMOVE")])
+    live.send("DEPOSIT", "../data-private/file", "link", "folder/file", "x" * 300, "pipe", "lost")
+    with live.running():
+        assert live.settle() == []
+    expected = ["neither", "not under", "not under", "no ..", "leads out", "leads out", "too long"]
+    for words, reason in zip([*expected, "lost is not there"], live.reasons(), strict=True):
+        assert words in reason
+    assert broker.state(live.queue).message_count == 0
+
+
+def test_messages_give_what_a_scan_would(live):
+    live.project.write("data/v1/a")
+    (live.data / "latest").symlink_to("v1")
+    (live.data / "alias").symlink_to("v1/a")
+    with live.running():
+        live.deposit("s.zarr/t/0")
+        assert live.settle() == ["s.zarr/t/0"]
+        live.deposit("s.zarr/.zgroup", "s.zarr/t/.zarray", "s.zarr/t/1")
+        live.send("DEPOSIT", "keep", "v1/a", "latest/a", "latest", "alias")
+        assert live.settle() == ["alias", "keep", "s.zarr", "v1/a"]
+    live.project.configure({"name": "main"})
+    summary = live.project.run()
+    assert summary["unchanged"] == summary["seen"] == 6
+    assert summary["removed"] == 0
+
+
+def test_messages_wait_while_the_storage_is_away(live):
+    with live.running():
+        live.deposit("a")
+        live.settle()
+        away = live.data.rename(live.data.with_name("away"))
+        live.data.mkdir()
+        live.send("REMOVE", "a")
+        live.wait_for(lambda: "is empty" in live.log())
+        away.rename(live.data)
+        assert live.settle() == ["a"]
+
+
+def test_the_removal_of_most_of_the_archive_by_one_message_is_held_back(live):
+    for number in range(1100):
+        live.project.write(f"data/big/{number}")
+    with live.running(status=1):
+        live.send("MKDIR", "big")
+        assert len(live.settle()) == 1100
+        shutil.rmtree(live.data / "big")
+        live.send("RMDIR", "big")
+        assert len(live.settle()) == 1100
+    assert "--allow-deletions" in live.log()
+
+
+def test_a_message_is_not_acknowledged_before_its_commit_and_slow_work_keeps_the_line(live, broker):
+    source = """
+        @attrs.define
+        class Slow(ExtractionMethod):
+            @hookimpl
+            def extract(self, asset, facets):
+                open("begun", "w").close()
+                time.sleep(4 if asset.name == "a" else 0)
+    """
+    live.project.install(source, extraction_methods={"slow": "Slow"})
+    connection = broker.options | {"kwargs": {"heartbeat": 1}}
+    live.configure({"connection": connection}, {"facets": {"extraction_methods": ["slow"]}})
+    live.deposit("a")
+    with live.running(status=-9) as consumer:
+        live.wait_for((live.project.folder / "begun").exists)
+        consumer.kill()
+    live.wait_for(lambda: broker.state(live.queue).message_count == 1)
+    with live.running():
+        assert live.settle() == ["a"]
+    assert "trying again" not in live.log()
+
+
+def test_none_of_10000_messages_is_lost_or_doubled_by_a_kill_and_a_restart(live, broker):
+    names = [f"{number % 100}/{number}" for number in range(10_000)]
+    live.configure({"batch_size": 20})
+    live.deposit(*names)
+    with live.running(status=-9) as consumer:
+        live.wait_for(lambda: broker.state(live.queue).message_count < 9000)
+        consumer.kill()
+    with live.running() as consumer:
+        live.wait_for(lambda: broker.state(live.queue).message_count < 8000)
+        consumer.send_signal(signal.SIGSTOP)  # Or it would finish while the broker shuts down.
+        broker.stop()
+        broker.start()
+        assert broker.state(live.queue).message_count > 0
+        consumer.send_signal(signal.SIGCONT)
+        assert live.settle() == sorted(names)
+    assert "trying again" in live.log()
+    assert broker.state(live.queue).message_count == 0
+    assert not live.reasons()
+
+
+def test_a_wrong_password_ends_the_run_and_is_not_shown(live, broker):
+    live.configure(
+        {"connection": broker.options | {"password": "hunter22"}}, logging={"level": "DEBUG"}
+    )
+    stderr = live.project.scanner("run", "scanner.yml", status=1).stderr
+    assert "ACCESS_REFUSED" in stderr
+    assert "hunter22" not in stderr
+    assert b"hunter22" not in live.project.catalog.read_bytes()
+
+
+def test_the_output_publishes_each_change_once_a_queue_takes_it(project, broker):
+    output = {"name": "rabbitmq", "connection": broker.options, "exchange": {"name": "records"}}
+    output["namespace"] = "assets"
+    gone, _ = project.write("data/gone"), project.write("data/kept")
+    project.configure(outputs=[output])
+    assert "no queue takes" in project.scanner("run", "scanner.yml", status=1).stderr
+    project.configure(outputs=[output | {"queues": [{"name": "records"}]}])
+    project.run()
+    sent = [json.loads(body) for _, body in broker.take("records")]
+    assert {each["id"]: each["body"] for each in sent} == (before := project.records("assets"))
+    gone.unlink()
+    project.run()
+    [(properties, body)] = broker.take("records")
+    assert {properties.message_id} == before.keys() - project.records("assets").keys()
+    assert (properties.type, json.loads(body)["deleted"]) == ("assets", True)
