@@ -3,10 +3,14 @@
 from scanner_core import Hint
 
 HINTS = [
-    Hint("plugins/netcdf", ("netcdf", "header_extract"), r"(?i)\.(nc[34]?|cdf|h5|hdf5|he5|zarr)$"),
+    Hint(
+        "plugins/netcdf",
+        ("netcdf", "header_extract"),
+        r"(?i)(\.(nc[34]?|netcdf|cdf|h5|hdf5|he5|zarr)|/)$",
+    ),
     Hint("plugins/raster", ("raster",), r"(?i)\.(tiff?|gtiff?|cog)$"),
     Hint("contrib/grib", ("grib",), r"(?i)\.(grib|grb)[12]?$"),
-    Hint("contrib/nasa-ames", ("nasa_ames", "badc_csv"), r"(?i)\.na$"),
+    Hint("contrib/nasa-ames", ("nasa_ames", "badc_csv"), r"(?i)\.(na|nas|ames)$"),
     Hint("contrib/iso19115", ("iso19115",), r"(?i)(iso|_meta)[^/]*\.xml$"),
     Hint("contrib/intake-esm", ("intake_esm",)),
     Hint("plugins/stac", ("stac", "stac_geoparquet", "stac_api")),
@@ -19,6 +23,7 @@ HINTS = [
         "plugins/object-store", ("object_store", "s3://", "gs://", "az://", "http://", "https://")
     ),
     Hint("plugins/rabbitmq", ("rabbitmq", "rabbit_mq")),
+    Hint("plugins/tables", ("read_csv", "sort", "join", "group")),
     Hint("plugins/dask", ("dask",)),
     Hint("plugins/web", ("serve",), needs=("plugins/stac",)),
 ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
-from scanner_builtins.aggregators.merging import Merged
+from scanner_builtins.aggregators.merging import MOST_VALUES, Merged
 from scanner_core import Aggregator, Body, Grouping, hookimpl
 
 
@@ -21,14 +21,15 @@ class Collections(Aggregator):
         names = dict.fromkeys((*grouping.aggregation_facets, *grouping.search_facets))
         merged = Merged(bodies, names)
         facets = merged.facets()
+        lists = {
+            name: value if isinstance(value, list) else [value]
+            for name in names
+            if (value := facets.get(name)) is not None
+        }
         own: Body = {
             "type": "collection",
             "item_count": merged.count,
-            "summaries": {
-                name: value if isinstance(value, list) else [value]
-                for name in names
-                if (value := facets.get(name)) is not None
-            },
+            "summaries": {name: each for name, each in lists.items() if len(each) <= MOST_VALUES},
             "extent": {},
         }
         if merged.box:

@@ -17,15 +17,21 @@ class Items(Aggregator):
     """Makes an item of the assets that agree on the aggregation facets."""
 
     version_facet: str | None = option(
-        "An aggregation facet. Of the items that differ only in it, the highest is `latest`.", None
+        "Of the items that are versions of one thing, the highest in this facet is `latest`.", None
+    )
+    version_of: list[str] = option(
+        "Facets that versions share, and so do an item's assets. Default: the other aggregation "
+        "facets.",
+        [],
     )
 
     @hookimpl
     def key(self, body: Body, grouping: Grouping) -> str:
-        if self.version_facet not in grouping.aggregation_facets:
+        facets = grouping.aggregation_facets
+        if not (self.version_of or self.version_facet in facets):
             return str(body["item_id"])
-        others = [name for name in grouping.aggregation_facets if name != self.version_facet]
-        values = [as_text(body["properties"][name]) for name in others]
+        shared = self.version_of or [name for name in facets if name != self.version_facet]
+        values = [as_text(body["properties"].get(name, "")) for name in shared]
         # No item id holds a slash, so this is no other group's key.
         return "/".join([grouping.collection_id, *values]) + f"/{len(values)}"
 

@@ -63,8 +63,6 @@ class Merged:
             first = self.agreed.setdefault(name, values[0])
             if name in self._distinct or values.count(first) != len(values):
                 self._add_values(name, (first, *values))
-            elif type(first) is list and len(first) > MOST_VALUES:
-                self._distinct[name] = None
 
     def _columns(self, rows: list[Facets]) -> Iterator[tuple[str, Sequence[Any]]]:
         names = list(rows[0])

@@ -38,17 +38,21 @@ def scan_command(
     config = {
         "catalog": catalog,
         "item_descriptions": descriptions,
-        "inputs": [_input(path, listing, catalog) | {"workflow": workflow} for path in paths],
+        "inputs": [
+            _input(path, listing, catalog, workflow) | {"workflow": workflow} for path in paths
+        ],
         "outputs": [] if quiet else [{"name": "standard_out", "namespace": namespace}],
     }
     return run_and_report(load_config(config), **options)
 
 
-def _input(path: str, listing: bool, catalog: Path) -> dict[str, Any]:
+def _input(path: str, listing: bool, catalog: Path, workflow: str | None) -> dict[str, Any]:
     if "://" not in path and not (os.path.lexists(path) or catalog.exists()):
         raise ConfigError(f"there is no file or folder {path}")
     if listing:
         return {"name": "text_file", "path": path}
+    if workflow == "code" and os.path.isfile(f"{path}/HEAD") and os.path.isdir(f"{path}/objects"):
+        return {"name": "git", "path": path}  # A bare repository has no files of its own to list.
     if "://" not in path:
         return {"name": "file_system", "path": path}
     name, options = claimant(path)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 Box = list[float]
-_TOLERANCE = 1e-4  # Degrees. Coordinates are often stored as 32-bit floats.
+TOLERANCE = 1e-4  # Degrees. Coordinates are often stored as 32-bit floats.
 
 
 def to_box(edges: Sequence[Any]) -> Box:
@@ -15,9 +15,9 @@ def to_box(edges: Sequence[Any]) -> Box:
         west, south, east, north = map(float, edges)
     except (TypeError, ValueError):
         raise ValueError(f"a box is four numbers, west, south, east, north, not {edges}") from None
-    if not (math.isfinite(west + east) and -90 - _TOLERANCE <= south <= north <= 90 + _TOLERANCE):
+    if not (math.isfinite(west + east) and -90 - TOLERANCE <= south <= north <= 90 + TOLERANCE):
         raise ValueError(f"{list(edges)} is no box: it needs -90 <= south <= north <= 90")
-    if east - west >= 360 - _TOLERANCE:
+    if east - west >= 360 - TOLERANCE:
         west, east = -180.0, 180.0
     elif west == east:
         west = east = _wrap(west)
@@ -52,7 +52,7 @@ class BoxUnion:
         west, east = arcs[0][0], arcs[-1][1]
         widest = west + 360 - east
         for (_, before), (after, _) in pairwise(arcs):
-            if after - before > widest + _TOLERANCE:
+            if after - before > widest + TOLERANCE:
                 west, east, widest = after, before, after - before
         return to_box([west, self._south, east, self._north])
 
@@ -81,12 +81,17 @@ def box_geometry(box: Sequence[float]) -> dict[str, Any]:
         return {"type": "Point", "coordinates": list(box[:2])}
     if box[0] == box[2] or box[1] == box[3]:
         kind, shapes = "LineString", [[[w, s], [e, n]] for w, s, e, n in parts]
-        return _one_or_many(kind, shapes)
+        return one_or_many(kind, shapes)
     rings = [[[[w, s], [e, s], [e, n], [w, n], [w, s]]] for w, s, e, n in parts]
-    return _one_or_many("Polygon", rings)
+    return one_or_many("Polygon", rings)
 
 
-def _one_or_many(kind: str, shapes: Sequence[Any]) -> dict[str, Any]:
+def is_earth(radius: float) -> bool:
+    """Tell the Earth, in any of its ellipsoids and spheres, from other bodies. In metres."""
+    return 6_300_000 < radius < 6_450_000
+
+
+def one_or_many(kind: str, shapes: Sequence[Any]) -> dict[str, Any]:
     if len(shapes) == 1:
         return {"type": kind, "coordinates": shapes[0]}
     return {"type": f"Multi{kind}", "coordinates": shapes}

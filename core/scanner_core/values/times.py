@@ -24,6 +24,8 @@ _YEAR_FIRST = (
 _DIRECTIVES = ("Yy", "mbB", "djx", "HI", "M", "SXcf")  # By the field that each one gives.
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _EPOCH = dt.datetime(1970, 1, 1)
+_SECOND = dt.timedelta(seconds=1)
+_HALF_SECOND = _SECOND / 2
 
 
 def to_time(value: Any, *, end: bool = False, format: str | None = None) -> str:
@@ -38,6 +40,22 @@ def to_time(value: Any, *, end: bool = False, format: str | None = None) -> str:
         fields = [getattr(value, name) for name in _FIELDS if hasattr(value, name)]
         return _render(fields, end, value.utcoffset() if isinstance(value, dt.datetime) else None)
     return _from_text(str(value), end, format)
+
+
+def time_span(first: Any, last: Any, *, bounds: bool = False) -> dict[str, str]:
+    """Give the facets for the two ends of a time axis, which are datetimes of any calendar.
+
+    With `bounds`, the last is an upper bound, and so is not itself covered.
+    """
+    # Times that were counted in floats fall a little to either side of the second.
+    first, last = (each + _HALF_SECOND if each.microsecond else each for each in (first, last))
+    start, end = to_time(first), to_time(last)
+    if bounds:
+        # Stepping back in the real calendar leaves no 31st between two files of a 360-day run.
+        is_real = int(end[8:10]) == last.day
+        fields = [getattr(last, name) for name in _FIELDS]
+        end = _render(fields, False, _SECOND) if is_real else to_time(last - _SECOND)
+    return {"start_datetime": start, "end_datetime": max(start, end)}
 
 
 @lru_cache(maxsize=4096)

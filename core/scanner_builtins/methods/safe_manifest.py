@@ -1,0 +1,85 @@
+"""The `safe_manifest` method."""
+
+import attrs
+
+from scanner_builtins.methods.xml_extract import parse_xml
+from scanner_core import (
+    Asset,
+    ExtractionMethod,
+    Facets,
+    ScannerError,
+    Size,
+    footprint,
+    hookimpl,
+    option,
+)
+
+_TEXTS = {
+    "start_datetime": ".//{*}acquisitionPeriod/{*}startTime",
+    "end_datetime": ".//{*}acquisitionPeriod/{*}stopTime",
+    "absolute_orbit": ".//{*}orbitReference/{*}orbitNumber",
+    "relative_orbit": ".//{*}orbitReference/{*}relativeOrbitNumber",
+    "orbit_state": ".//{*}orbitProperties/{*}pass",
+}
+
+
+@attrs.frozen
+class SafeManifest(ExtractionMethod):
+    """Gives the footprint, times and orbit in the manifest of a Sentinel product.
+
+    The asset is the manifest itself, or a zipped product that holds one.
+    """
+
+    max_size: Size = option("A larger manifest is refused.", 32_000_000)
+
+    reads_content = True
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets:
+        is_zip = asset.name.lower().endswith(".zip")
+        root = parse_xml(self._unzipped(asset) if is_zip else asset.read(self.max_size))
+        if (section := root.find("{*}metadataSection")) is None:
+            raise ScannerError("not a SAFE manifest: it has no metadataSection")
+        found: Facets = {
+            name: text
+            for name, path in _TEXTS.items()
+            if (text := section.findtext(path, "").strip())
+        }
+        for name in found.keys() & {"absolute_orbit", "relative_orbit"}:
+            found[name] = found[name].lstrip("0") or "0"
+        if "start_datetime" in found:  # Sentinel-2 gives only the start.
+            found.setdefault("end_datetime", found["start_datetime"])
+        if (orbit := section.find(_TEXTS["absolute_orbit"])) is not None:
+            found.setdefault("orbit_state", orbit.get("groundTrackDirection"))
+        if state := found.pop("orbit_state", None):
+            found["orbit_state"] = state.lower()
+        # Wave mode has a footprint for each of its small scenes.
+        return found | footprint(
+            *(_ring(each.text or "") for each in section.iterfind(".//{*}footPrint/*"))
+        )
+
+    def _unzipped(self, asset: Asset) -> bytes:
+        import zipfile
+        import zlib
+
+        try:
+            with asset.open() as file, zipfile.ZipFile(file) as archive:
+                names = [n for n in archive.namelist() if n.split("/")[-1] == "manifest.safe"]
+                if not names:
+                    raise ScannerError("the zip archive holds no manifest.safe")
+                with archive.open(min(names, key=len)) as member:
+                    data = member.read(self.max_size + 1)
+        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise ScannerError(f"the zip archive is truncated or damaged: {error}") from error
+        if len(data) > self.max_size:
+            raise ScannerError(f"its manifest is larger than the limit of {self.max_size:,} bytes")
+        return data
+
+
+def _ring(text: str) -> list[tuple[float, float]]:
+    """Read latitude, longitude pairs, which commas or spaces divide."""
+    try:
+        numbers = [float(each) for each in text.replace(",", " ").split()]
+        return list(zip(numbers[1::2], numbers[::2], strict=True))
+    except ValueError:
+        raise ScannerError(f"the footprint is not pairs of numbers: {text[:80]}") from None

@@ -1,0 +1,43 @@
+description: CMIP6 by its data reference syntax. An item is one version of one dataset.
+claims: '[_-]r\d+i\d+p\d+f\d+_g[a-z0-9]+(_\d+(-\d+)?([-_]clim)?)?\.nc4?$'
+collection: {id: cmip6, title: CMIP6}
+categories:
+  - {label: hidden, regex: '/\.', below_root: true}
+companions: [{by: folder}]
+facets:
+  defaults: {mip_era: CMIP6, activity_id: '', institution_id: '', version: ''}
+  extraction_methods:
+    - name: media_type
+    - name: regex
+      description: A range, or one stamp that is both its ends.
+      inputs:
+        regex: '_(?=(?P<start_datetime>\d{4,14}))(?:\d+-)?(?P<end_datetime>\d{4,14})(?:[-_]clim)?\.nc4?$'
+    - name: netcdf
+      description: The header's times win over the name's. The names below win over its attributes.
+      optional: true
+      inputs: {filter_expr: '\.nc4?$'}
+      post_processors: [{name: remove, inputs: {keys: [version]}}]
+    - name: regex
+      description: The version is the file's folder or the one above, as in CEDA's files/d20190101.
+      inputs:
+        regex: '/(?P<version>v\d+|latest|(?<=/files/)[^/]*\d{8})/(?:(?!v\d+/|latest/)[^/]+/)?[^/]+$'
+    - name: regex
+      pre_processors: [filename_reducer]
+      inputs:
+        regex: |-
+          (?x) ^(?P<variable_id>[^_]+) _(?P<table_id>[^_]+) _(?P<source_id>[^_]+)
+          _(?P<experiment_id>[^_]+)
+          _(?P<member_id> (?:(?P<sub_experiment_id>[^_-]+)-)? (?P<variant_label>r\d+i\d+p\d+f\d+) )
+          _(?P<grid_label>[^_.]+)
+    - name: regex
+      description: The folders that the name does not repeat.
+      inputs:
+        regex: |-
+          (?x) /(?P<activity_id>[^/]+) /(?P<institution_id>[^/]+) /[^/]+ /[^/]+
+          /(?:[^/-]+-)?r\d+i\d+p\d+f\d+ /[^/]+ /[^/]+ /g[a-z0-9]+ /
+  mappings:
+    sub_experiment_id: {'': none}
+  aggregation_facets:
+    [activity_id, institution_id, source_id, experiment_id, member_id, table_id, variable_id,
+     grid_label, version]
+aggregator: {name: items, version_facet: version}

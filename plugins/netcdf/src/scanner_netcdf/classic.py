@@ -1,0 +1,149 @@
+"""NetCDF-3 in its classic, 64-bit offset and 64-bit data forms.
+
+The header is read here because no library will do: netCDF-C needs a local path and takes a
+truncated file's missing values for zeros, and SciPy loads every array of a file object.
+"""
+
+import math
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scanner_core import ScannerError
+from scanner_netcdf.header import Header, Variable, attribute_text, attribute_value, check_count
+
+MOST_HEADER_BYTES = 64_000_000
+
+_TYPES = {
+    number: np.dtype(f">{code}")
+    for number, code in enumerate(
+        ("i1", "S1", "i2", "i4", "f4", "f8", "u1", "u2", "u4", "i8", "u8"), 1
+    )
+}
+_DIMENSIONS, _VARIABLES, _ATTRIBUTES = 10, 11, 12
+
+
+def read_classic(file: BinaryIO) -> Header:
+    size = file.seek(0, os.SEEK_END)
+    fields = _Fields(file)
+    records = fields.count()
+    dimensions = [(fields.name(), fields.count()) for _ in fields.listed(_DIMENSIONS)]
+    attributes = fields.attributes()
+    entries = []
+    for number in fields.listed(_VARIABLES):
+        check_count(number + 1)
+        name, ids = fields.name(), [fields.count() for _ in range(fields.count())]
+        if any(id >= len(dimensions) for id in ids):
+            raise _damaged(f"'{name}' has a dimension that the file lacks")
+        own, dtype = fields.attributes(), fields.dtype()
+        fields.count()  # Its size, which is wrong past 4 GB.
+        names, shape = (tuple(dimensions[id][part] for id in ids) for part in (0, 1))
+        entries.append((name, names, shape, own, dtype, fields.offset()))
+
+    # Variables along the unlimited dimension, whose length is written as 0, take turns.
+    turns = [(_row_size(s, t), begin) for _, _, s, _, t, begin in entries if s[:1] == (0,)]
+    record_size = turns[0][0] if len(turns) == 1 else sum(_padded(each) for each, _ in turns)
+    if records == fields.streaming:
+        records = max(size - turns[0][1], 0) // record_size if record_size else 0
+    variables, needed = [], 0
+    for name, names, shape, own, dtype, begin in entries:
+        stride = row_size = _row_size(shape, dtype)
+        if shape[:1] == (0,):
+            shape, stride = (records, *shape[1:]), record_size
+        if rows := shape[0] if shape else 1:
+            needed = max(needed, begin + (rows - 1) * stride + row_size)
+        read = partial(_read, file, begin, stride, shape, dtype)
+        variables.append(Variable(name, names, shape, own, read))
+    if size < needed:
+        raise ScannerError(f"the file is truncated: it has {size:,} of {needed:,} bytes")
+    return Header(attributes, variables)
+
+
+class _Fields:
+    """The fields of a header, one after another."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._left = file, MOST_HEADER_BYTES
+        file.seek(0)
+        if (version := self._take(4)[3]) not in (1, 2, 5):
+            raise _damaged(f"there is no version {version} of the format")
+        self._count_size = 8 if version == 5 else 4
+        self._offset_size = 4 if version == 1 else 8
+        self.streaming = 256**self._count_size - 1
+        """The count of records in a file whose writer did not know it."""
+
+    def count(self) -> int:
+        return int.from_bytes(self._take(self._count_size))
+
+    def offset(self) -> int:
+        return int.from_bytes(self._take(self._offset_size))
+
+    def name(self) -> str:
+        return attribute_text(self._take(self.count()))
+
+    def dtype(self) -> np.dtype[Any]:
+        if (number := int.from_bytes(self._take(4))) not in _TYPES:
+            raise _damaged(f"there is no type {number}")
+        return _TYPES[number]
+
+    def listed(self, tag: int) -> Iterator[int]:
+        found, count = int.from_bytes(self._take(4)), self.count()
+        if count and found != tag:
+            raise _damaged("a list is out of place")
+        return iter(range(count))
+
+    def attributes(self) -> dict[str, Any]:
+        found = {}
+        for _ in self.listed(_ATTRIBUTES):
+            name, dtype = self.name(), self.dtype()
+            data = self._take(self.count() * dtype.itemsize)
+            if dtype.kind == "S":
+                found[name] = attribute_text(data)
+            else:
+                found[name] = attribute_value(np.frombuffer(data, dtype))
+        return found
+
+    def _take(self, size: int) -> bytes:
+        padded = _padded(size)
+        self._left -= padded
+        if self._left < 0:
+            raise _damaged(f"it passes the limit of {MOST_HEADER_BYTES:,} bytes")
+        if len(data := self._file.read(padded)) < padded:
+            raise ScannerError("the file is truncated: it ends inside its header")
+        return data[:size]
+
+
+def _read(
+    file: BinaryIO,
+    begin: int,
+    stride: int,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    rows: slice,
+) -> NDArray[Any] | None:
+    if dtype.kind == "S":
+        return None
+    wanted, size = range(shape[0] if shape else 1)[rows], _row_size(shape, dtype)
+    if size == stride and wanted.step == 1:
+        wanted, size = wanted[:1], size * len(wanted)
+    data = bytearray()
+    for row in wanted:
+        file.seek(begin + row * stride)
+        data += file.read(size)
+    return np.frombuffer(data, dtype).reshape((-1, *shape[1:]) if shape else ())
+
+
+def _row_size(shape: tuple[int, ...], dtype: np.dtype[Any]) -> int:
+    return math.prod(shape[1:]) * dtype.itemsize
+
+
+def _padded(size: int) -> int:
+    return size + -size % 4
+
+
+def _damaged(cause: str) -> ScannerError:
+    return ScannerError(f"the NetCDF-3 header is damaged: {cause}")

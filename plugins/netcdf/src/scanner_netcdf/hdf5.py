@@ -1,0 +1,179 @@
+"""HDF5, and NetCDF-4 which is stored in it, through h5py's low-level API: it is twice as fast."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any, BinaryIO
+
+import numpy as np
+from h5py import h5a, h5d, h5f, h5fd, h5l, h5o, h5p, h5r, h5s, h5t, h5z  # type: ignore[import-untyped]
+from numpy.typing import NDArray
+
+from scanner_core import ScannerError
+from scanner_netcdf.header import Header, Variable, attribute_text, attribute_value, check_count
+
+_BOOKKEEPING = frozenset(("_NCProperties", "_nc3_strict", "_Netcdf4Dimid"))
+_BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
+_RENAMED = "_nc4_non_coord_"
+_ANY_TEXT = h5t.py_create(np.dtype(object))
+
+
+@contextmanager
+def open_hdf5(source: str | BinaryIO) -> Iterator[Header]:
+    try:
+        if isinstance(source, str):
+            file = h5f.open(os.fsencode(source), h5f.ACC_RDONLY, _local_access())
+        else:
+            access = _access()
+            access.set_fileobj_driver(h5fd.fileobj_driver, source)
+            file = h5f.open(b"asset", h5f.ACC_RDONLY, access)
+        objects = [h5o.open(file, b"/")]
+        try:
+            yield Header(_Attributes(objects[0]), _variables(objects))
+        finally:
+            # A failure's traceback would keep these, and so the file, open.
+            for each in objects:
+                each._close()
+            file._close()
+    except (OSError, KeyError, RuntimeError) as error:
+        # HDF5's own complaints have no errno; a fault of the disk or network must stay one.
+        if getattr(error, "errno", None) or type(error) not in (OSError, KeyError, RuntimeError):
+            raise
+        raise ScannerError(_explained(str(error))) from error
+
+
+def _explained(message: str) -> str:
+    if "file signature not found" in message:
+        return "not NetCDF or HDF5: it does not start with the signature of either"
+    if sizes := re.search(r"truncated file: eof = (\d+).*stored_eof = (\d+)", message):
+        return f"the file is truncated: it has {int(sizes[1]):,} of {int(sizes[2]):,} bytes"
+    return f"the HDF5 structure is damaged: {message}"
+
+
+def _access() -> Any:
+    access = h5p.create(h5p.FILE_ACCESS)
+    # A lock would stop a model from writing, and many shared file systems have none.
+    access.set_file_locking(False, True)
+    return access
+
+
+_local_access = cache(_access)
+
+
+class _Attributes(Mapping[str, Any]):
+    """An object's attributes. Each is read when it is first wanted, since most never are."""
+
+    def __init__(self, owner: Any) -> None:
+        self._owner = owner
+        stored: list[bytes] = []
+        h5a.iterate(owner, stored.append)
+        self._stored = {name.decode(errors="replace"): name for name in stored}
+        self._values: dict[str, Any] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._stored if name not in _BOOKKEEPING)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._stored
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._values:
+            self._values[name] = _attribute(h5a.open(self._owner, self._stored[name]))
+        return self._values[name]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self._stored else default
+
+
+def _attribute(attribute: Any) -> Any:
+    """Give text or numbers, or None for references and compounds."""
+    kind = attribute.get_type()
+    is_text = isinstance(kind, h5t.TypeStringID)
+    if not (is_text or isinstance(kind, h5t.TypeIntegerID | h5t.TypeFloatID | h5t.TypeEnumID)):
+        return None
+    if not (count := attribute.get_space().get_simple_extent_npoints()):
+        return "" if is_text else None
+    if not is_text:
+        numbers = np.empty(count, kind.dtype)
+        attribute.read(numbers, kind)
+        return attribute_value(numbers)
+    is_variable = kind.is_variable_str()
+    texts = np.empty(count, object if is_variable else f"S{kind.get_size()}")
+    attribute.read(texts, _ANY_TEXT if is_variable else kind)
+    found = [attribute_text(each or b"") for each in texts.tolist()]
+    return found[0] if count == 1 else found
+
+
+def _variables(objects: list[Any]) -> list[Variable]:
+    root, paths = objects[0], []
+
+    def note(path: bytes, link: Any) -> None:
+        # A soft link may lead to an external one, and that to another file.
+        if link.type == h5l.TYPE_HARD:
+            paths.append(path)
+
+    root.links.visit(note, info=True)
+    check_count(len(paths))
+    datasets = []
+    for path in paths:
+        objects.append(each := h5o.open(root, path))
+        if isinstance(each, h5d.DatasetID):
+            name = path.decode(errors="replace").replace(_RENAMED, "")
+            shape = each.shape
+            shape = (0,) if shape is None else shape
+            read = partial(_read, each, name, shape)
+            datasets.append((each, Variable(name, (), shape, _Attributes(each), read)))
+    _name_dimensions(datasets)
+    return [each for _, each in datasets if not each.text("NAME").startswith(_BARE_DIMENSION)]
+
+
+def _name_dimensions(datasets: list[tuple[Any, Variable]]) -> None:
+    scales = {
+        dataset: variable
+        for dataset, variable in datasets
+        if "CLASS" in variable.attributes
+        and ("_Netcdf4Dimid" in variable.attributes or variable.text("CLASS") == "DIMENSION_SCALE")
+    }
+    by_number = {str(each.attributes.get("_Netcdf4Dimid")): each for each in scales.values()}
+    for dataset, variable in datasets:
+        found: list[Variable | None] = []
+        if len(variable.shape) == 1 and "CLASS" in variable.attributes and dataset in scales:
+            found = [variable]
+        elif (numbers := variable.attributes.get("_Netcdf4Coordinates")) is not None:
+            found = [by_number.get(str(each)) for each in np.ravel(numbers)]
+        if not (found and all(found)) and "DIMENSION_LIST" in variable.attributes:
+            attribute = h5a.open(dataset, b"DIMENSION_LIST")
+            attribute.read(lists := np.empty(attribute.shape, attribute.dtype))
+            found = [scales.get(h5r.dereference(each[0], dataset)) for each in lists if len(each)]
+        if len(names := [each.name for each in found if each]) == len(variable.shape):
+            variable.dimensions = tuple(names)
+
+
+def _read(dataset: Any, name: str, shape: tuple[int, ...], rows: slice) -> NDArray[Any] | None:
+    kind, storage = dataset.get_type(), dataset.get_create_plist()
+    if not isinstance(kind, h5t.TypeIntegerID | h5t.TypeFloatID):
+        return None
+    if storage.get_layout() == h5d.VIRTUAL or storage.get_external_count():
+        return None  # The values are in other files.
+    memory = selected = h5s.ALL
+    if shape and len(wanted := range(shape[0])[rows]) < shape[0]:
+        shape, rest = (len(wanted), *shape[1:]), len(shape) - 1
+        memory, selected = h5s.create_simple(shape), dataset.get_space()
+        selected.select_hyperslab((wanted.start, *[0] * rest), shape, (wanted.step, *[1] * rest))
+    values = np.empty(shape, kind.dtype)
+    try:
+        dataset.read(memory, selected, values)
+    except OSError as error:
+        for code, *_, label in map(storage.get_filter, range(storage.get_nfilters())):
+            if not h5z.filter_avail(code):
+                raise ScannerError(
+                    f"'{name}' is compressed with HDF5 filter {code} ({attribute_text(label)}). "
+                    "Install that filter and set HDF5_PLUGIN_PATH to its folder"
+                ) from error
+        raise
+    return values

@@ -1,0 +1,122 @@
+"""Zarr 2 and 3, read through the asset so that any input can serve a store."""
+
+import base64
+import struct
+import warnings
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import islice
+from typing import Any, NoReturn
+
+import numpy as np
+import zarr
+from numpy.typing import NDArray
+from zarr.abc.store import ByteRequest, OffsetByteRequest, RangeByteRequest, Store
+from zarr.core.buffer import Buffer, BufferPrototype
+
+from scanner_core import Asset, ScannerError, reason
+from scanner_netcdf.header import MOST_VARIABLES, Header, Variable, check_count
+
+MOST_MEMBER_BYTES = 500_000_000
+_DEEPEST = 32
+
+
+@contextmanager
+def open_store(asset: Asset) -> Iterator[Header]:
+    try:
+        with warnings.catch_warnings():
+            # zarr remarks on stray files, and on codecs that its specification lacks.
+            warnings.simplefilter("ignore")
+            root = zarr.open(store=_AssetStore(asset), mode="r")
+            if isinstance(root, zarr.Array):
+                yield Header({}, [_variable(asset.name.removesuffix(".zarr"), root)])
+                return
+            nodes = dict(islice(root.members(max_depth=_DEEPEST), MOST_VARIABLES + 1))
+            check_count(len(nodes))
+            variables = [_variable(p, n) for p, n in nodes.items() if isinstance(n, zarr.Array)]
+            yield Header(root.attrs.asdict(), variables)
+    except (ValueError, TypeError, KeyError, RuntimeError, FileNotFoundError) as error:
+        raise ScannerError(f"the Zarr store is damaged: {reason(error)}") from error
+
+
+def _variable(path: str, array: Any) -> Variable:
+    attributes = dict(array.attrs)
+    if array.metadata.zarr_format == 2:
+        names = attributes.get("_ARRAY_DIMENSIONS")
+        # Zarr's default of 0 is the equator, or the first time, far more often than a gap.
+        if array.fill_value and array.dtype.kind in "iuf":
+            attributes.setdefault("_FillValue", array.fill_value)
+    else:
+        names = array.metadata.dimension_names
+        if isinstance(fill := attributes.get("_FillValue"), str):
+            with suppress(ValueError, struct.error):  # xarray writes floats in base 64.
+                (attributes["_FillValue"],) = struct.unpack("<d", base64.b64decode(fill))
+    if array.dtype.kind == "M":
+        attributes["units"] = "seconds since 1970-01-01"
+        attributes["calendar"] = "proleptic_gregorian"
+    is_named = names and len(names) == array.ndim and all(isinstance(n, str) for n in names)
+    dimensions = tuple(names) if names and is_named else ()
+    return Variable(path, dimensions, array.shape, attributes, partial(_read, array))
+
+
+def _read(array: Any, rows: slice) -> NDArray[Any] | None:
+    if array.dtype.kind not in "iufM":
+        return None
+    codecs = (*array.filters, *array.compressors)
+    if any("pickle" in type(codec).__name__.lower() for codec in codecs):
+        raise ScannerError(f"'{array.path}' is pickled, and reading it would run its code")
+    values = np.asarray(array[rows] if array.shape else array[()])
+    return values.astype("M8[s]").astype(np.int64) if array.dtype.kind == "M" else values
+
+
+class _AssetStore(Store):
+    supports_writes = supports_deletes = False
+    supports_listing = True
+
+    def __init__(self, asset: Asset) -> None:
+        super().__init__(read_only=True)
+        self._asset = asset
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __repr__(self) -> str:
+        return self._asset.name
+
+    async def get(
+        self, key: str, prototype: BufferPrototype, byte_range: ByteRequest | None = None
+    ) -> Buffer | None:
+        size = MOST_MEMBER_BYTES + 1
+        try:
+            with self._asset.open(key) as file:
+                if isinstance(byte_range, RangeByteRequest):
+                    size = min(size, byte_range.end - file.seek(byte_range.start))
+                elif isinstance(byte_range, OffsetByteRequest):
+                    file.seek(byte_range.offset)
+                elif byte_range:
+                    file.seek(max(file.seek(0, 2) - byte_range.suffix, 0))
+                data = file.read(size)
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+        if len(data) > MOST_MEMBER_BYTES:
+            raise ScannerError(f"'{key}' passes the limit of {MOST_MEMBER_BYTES:,} bytes")
+        return prototype.buffer.from_bytes(data)
+
+    async def get_partial_values(
+        self, prototype: BufferPrototype, key_ranges: Iterable[tuple[str, ByteRequest | None]]
+    ) -> list[Buffer | None]:
+        return [await self.get(key, prototype, part) for key, part in key_ranges]
+
+    async def exists(self, key: str) -> bool:
+        folder, _, name = key.rpartition("/")
+        return name in self._asset.members(folder)
+
+    async def list_dir(self, prefix: str) -> AsyncIterator[str]:
+        for name in self._asset.members(prefix.strip("/")):
+            yield name
+
+    def _refuse(self, *arguments: Any) -> NoReturn:
+        raise NotImplementedError("a store is only read, and its chunks are never listed")
+
+    set = delete = list = list_prefix = _refuse
