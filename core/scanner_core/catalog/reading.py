@@ -115,6 +115,19 @@ class Catalog:
         )
         return (FailureRecord(*row) for row in rows)
 
+    def failures_in(self, workflow: str) -> Iterator[FailureRecord]:
+        """Give the failures of a workflow's assets; or, for "", those that no workflow has."""
+        of_workflow = (
+            "SELECT f.uri || a.name FROM assets a INDEXED BY assets_unsettled "
+            "JOIN folders f ON f.id = folder WHERE state != 0 AND plan IN (SELECT plans.key "
+            "FROM plans, json_each(CAST(note AS TEXT), '$.workflows') WHERE ?1 IN (value, ''))"
+        )
+        if workflow:
+            sql = f"SELECT * FROM failures WHERE uri IN ({of_workflow}) ORDER BY 1, 2"
+            return (FailureRecord(*row) for row in self.db.execute(sql, (workflow,)))
+        claimed = set(self.db.column(of_workflow, ""))
+        return (failure for failure in self.failures() if failure.uri not in claimed)
+
     def remarks(self, scope: Scope) -> Counter[str]:
         """Count the remarks on the assets in scope."""
         where, parameters = scope.sql()

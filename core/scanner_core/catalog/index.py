@@ -1,0 +1,229 @@
+"""The search index of one namespace: a file beside the catalog, which searches keep up to date.
+
+It holds a bitmap of `seq` numbers for each value of each field. A number is never used twice, so
+bitmaps only grow, and `live` says which numbers count. A shelf is the union of a run of
+neighbouring values: ranges, sorting and counting look only inside the shelves that they must.
+"""
+
+import fcntl
+import math
+import os
+import sqlite3
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from pyroaring import BitMap64
+
+from scanner_core.catalog.database import EACH, each, side_folder
+from scanner_core.catalog.reading import Catalog
+from scanner_core.catalog.terms import Value, rank, terms
+from scanner_core.errors import ScannerError, reason
+from scanner_core.hooks.outputs import Namespace, Record
+from scanner_core.values.ids import digest
+
+Matches = BitMap64
+
+_FORMAT = 1
+_SHELF = 256
+_AT_ONCE = 50_000
+_LOWEST, _HIGHEST = -math.inf, b""
+_SCHEMA = """
+PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS state (edition INTEGER, token INTEGER, total INTEGER, live BLOB);
+CREATE TABLE IF NOT EXISTS fields (field TEXT PRIMARY KEY, size INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS postings (
+    field TEXT, value, members, PRIMARY KEY (field, value)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS shelves (field TEXT, first, last, size INTEGER, members BLOB);
+CREATE INDEX IF NOT EXISTS shelves_in_order ON shelves (field, first);
+"""
+_BETWEEN = "FROM postings WHERE field = ? AND value >= ? AND value < ?"
+
+
+class Shelf(NamedTuple):
+    field: str
+    first: Value
+    last: Value
+    members: Matches
+
+
+class Index:
+    """Made by `open_index`. Bitmaps that it gives may hold numbers that are not `live`."""
+
+    def __init__(self, db: sqlite3.Connection, catalog: Catalog, namespace: Namespace) -> None:
+        self._db, self._catalog, self._namespace = db, catalog.db, namespace
+        self._update()
+        db.execute("BEGIN")
+        self.live = _unpack(db.execute("SELECT live FROM state").fetchone()[0])
+        self.fields: dict[str, int] = dict(db.execute("SELECT field, size FROM fields"))
+        """The number of values that each has or has had."""
+
+    def holding(self, field: str, values: Iterable[Value]) -> Matches:
+        sql = "SELECT members FROM postings WHERE field = ? AND value = ?"
+        return _union(row[0] for value in values for row in self._db.execute(sql, (field, value)))
+
+    def having(self, field: str) -> Matches:
+        rows = self._db.execute("SELECT members FROM shelves WHERE field = ?", (field,))
+        return _union(members for (members,) in rows)
+
+    def mentions(self, word: str) -> Iterator[tuple[str, str, Matches]]:
+        """Give each text that holds a lower-case word, with its field and its records."""
+        # SQLite knows the case of ASCII letters only. LIKE's wildcards just let more through.
+        pattern = "".join(letter if letter.isascii() else "_" for letter in word)
+        for field, value, members in self._db.execute(
+            "SELECT * FROM postings WHERE typeof(value) = 'text' AND value LIKE ?",
+            (f"%{pattern}%",),
+        ):
+            if word in value.lower():
+                yield field, value, _unpack(members)
+
+    def shelves(self, field: str, descending: bool = False) -> Iterator[Shelf]:
+        order = "DESC" if descending else ""
+        sql = f"SELECT first, last, members FROM shelves WHERE field = ? ORDER BY first {order}"
+        for first, last, members in self._db.execute(sql, (field,)):
+            yield Shelf(field, first, last, _unpack(members))
+
+    def postings(self, shelf: Shelf) -> list[tuple[Value, Matches]]:
+        rows = self._db.execute(
+            "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ? "
+            "ORDER BY value",
+            shelf[:3],
+        )
+        return [(value, _unpack(members)) for value, members in rows]
+
+    def records(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
+        """Read records from the catalog, in the order of their numbers."""
+        sql = f"SELECT seq, id, body FROM {self._namespace} WHERE seq IN {EACH} ORDER BY seq"
+        for seq, id, body in self._catalog.execute(sql, (each(numbers),)):
+            yield seq, Record(id, body)
+
+    def _update(self) -> None:
+        db, catalog = self._db, self._catalog
+        latest = "SELECT number, token FROM editions ORDER BY number DESC"
+        now = catalog.execute(latest).fetchone() or (0, 0)
+        edition, token, total, packed = db.execute("SELECT * FROM state").fetchone() or [None] * 4
+        if (edition, token) == now:
+            return
+        only = "INDEXED BY assets_by_group WHERE grp != '' AND" * (self._namespace == "assets")
+        numbers = catalog.value(
+            f"SELECT json_group_array(seq) FROM {self._namespace} {only or 'WHERE'} "
+            "seq <= (SELECT published FROM meta)"
+        )
+        live = Matches(msgspec.json.decode(numbers))
+        db.executescript("PRAGMA cache_size = -64000; BEGIN IMMEDIATE")
+        is_past = catalog.value(
+            "SELECT 1 FROM editions WHERE (number, token) = (?, ?)", edition, token
+        )
+        if is_past and total < 2 * len(live):
+            new = live - _unpack(packed)
+        else:  # It is of another catalog, or mostly of records that have gone.
+            new, total = live, 0
+            for table in ("fields", "postings", "shelves"):
+                db.execute(f"DELETE FROM {table}")
+        self._add(new)
+        db.execute("DELETE FROM state")
+        db.execute("INSERT INTO state VALUES (?, ?, ?, ?)", (*now, total + len(new), _pack(live)))
+        db.execute("COMMIT")
+
+    def _add(self, numbers: Matches) -> None:
+        db, remaining = self._db, iter(numbers)
+        db.create_function("joined", 2, lambda old, new: _pack(_union((old, new))))
+        bounds: dict[str, list[Value]] = defaultdict(list)
+        for field, first in db.execute("SELECT field, first FROM shelves ORDER BY field, first"):
+            bounds[field].append(first)
+        touched: dict[str, set[int]] = defaultdict(set)
+        while chunk := list(islice(remaining, _AT_ONCE)):
+            for field, postings in terms(self.records(chunk)).items():
+                db.executemany(
+                    "INSERT INTO postings VALUES (?, ?, ?) "
+                    "ON CONFLICT (field, value) DO UPDATE SET members = joined(members, ?3)",
+                    (
+                        (field, value, held[0] if len(held) == 1 else _pack(Matches(held)))
+                        for value, held in postings.items()
+                    ),
+                )
+                inner = [rank(first) for first in bounds[field][1:]]
+                touched[field] |= {bisect_right(inner, rank(v)) for v in postings} if inner else {0}
+        for field, places in touched.items():
+            edges = [_LOWEST, *bounds[field][1:], _HIGHEST]
+            for at in places:
+                self._shelve((field, edges[at], edges[at + 1]))
+            db.execute(
+                "REPLACE INTO fields SELECT ?1, sum(size) FROM shelves WHERE field = ?1", (field,)
+            )
+
+    def _shelve(self, between: Sequence[object]) -> None:
+        db = self._db
+        db.execute("DELETE FROM shelves WHERE field = ? AND first >= ? AND first < ?", between)
+        (count,) = db.execute(f"SELECT count(*) {_BETWEEN}", between).fetchone()
+        postings = db.execute(f"SELECT value, members {_BETWEEN} ORDER BY value", between)
+        while rows := postings.fetchmany(math.ceil(count / math.ceil(count / _SHELF))):
+            members = _pack(_union(members for _, members in rows))
+            shelf = between[0], rows[0][0], rows[-1][0], len(rows), members
+            db.execute("INSERT INTO shelves VALUES (?, ?, ?, ?, ?)", shelf)
+
+
+@contextmanager
+def open_index(catalog: Catalog, namespace: Namespace) -> Iterator[Index]:
+    """Bring the index up to date, and hold it and the catalog at that state."""
+    path = _place(catalog.path, f"search-{_FORMAT}-{namespace}.db")
+    with ExitStack() as stack:
+        with open(path.with_suffix(".lock"), "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            stack.enter_context(catalog.snapshot())
+            try:
+                db = sqlite3.connect(path, timeout=600, isolation_level=None)
+                stack.enter_context(closing(db)).executescript(_SCHEMA)
+                index = Index(db, catalog, namespace)
+            except sqlite3.DatabaseError as error:
+                raise ScannerError(
+                    f"cannot update the search index {path}: {reason(error)}. "
+                    "It is safe to delete, and the next search makes it again."
+                ) from error
+        yield index
+
+
+def _place(catalog: Path, name: str) -> Path:
+    """Choose the folder beside the catalog, or the cache of a user who cannot write there."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "scanner")
+    folders = side_folder(catalog), cache / digest(os.fsencode(catalog.resolve()))
+    for folder in folders:
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            path = folder / name
+            # The index holds what the catalog does, so no more people may read it. A file that
+            # exists is not opened: closing it would drop the locks that SQLite holds on it.
+            with suppress(FileExistsError):
+                path.touch(catalog.stat().st_mode & 0o666 | 0o600, exist_ok=False)
+            path.with_suffix(".lock").open("a").close()
+            if os.access(folder, os.W_OK) and os.access(path, os.W_OK):
+                return path
+    raise ScannerError(
+        f"cannot write a search index in {folders[0]} or {cache}. "
+        "Set XDG_CACHE_HOME to a folder that you can write."
+    )
+
+
+def _pack(members: Matches) -> bytes:
+    members.run_optimize()
+    return members.serialize()
+
+
+def _unpack(members: int | bytes) -> Matches:
+    return Matches((members,)) if isinstance(members, int) else Matches.deserialize(members)
+
+
+def _union(packed: Iterable[int | bytes]) -> Matches:
+    found = Matches()
+    for members in packed:
+        if isinstance(members, int):
+            found.add(members)
+        else:
+            found |= Matches.deserialize(members)
+    return found

@@ -1,0 +1,63 @@
+"""Puts a set of records in order, reading no more than the pages that are asked for."""
+
+from collections.abc import Iterator, Sequence
+
+from scanner_core.catalog.index import Index, Matches
+from scanner_core.catalog.terms import Value, rank, terms
+from scanner_core.hooks.outputs import Record
+
+Order = Sequence[tuple[str, bool]]
+"""Fields, each with whether it descends. The last has a different value for each record."""
+Place = Sequence[Value | None]
+"""A record's values of those fields."""
+
+_FEW = 64
+
+
+def ordered(index: Index, matches: Matches, order: Order, after: Place = ()) -> Iterator[int]:
+    """A record sorts by the first of its values, and last if it has none."""
+    (field, descending), *rest = order
+    mark = after[0] if after else None
+    for value, group in _groups(index, matches, field, descending, mark):
+        if after and value == mark:
+            yield from ordered(index, group, rest, after[1:]) if rest else ()
+        elif not after or value is None or (mark is not None and _follows(value, mark, descending)):
+            yield from ordered(index, group, rest) if len(group) > 1 else group
+
+
+def place_of(record: Record, order: Order) -> Place:
+    held = terms([(0, record)])
+    return [(max if down else min)(held[field], key=rank, default=None) for field, down in order]
+
+
+def _follows(value: Value, mark: Value, descending: bool) -> bool:
+    return rank(value) < rank(mark) if descending else rank(value) > rank(mark)
+
+
+def _groups(
+    index: Index, matches: Matches, field: str, descending: bool, mark: Value | None
+) -> Iterator[tuple[Value | None, Matches]]:
+    """Split records by value, in order. Those that come before `mark` may be left out."""
+    left = matches.copy()
+    if len(left) <= _FEW:
+        held = terms(index.records(left))[field]
+        postings = [(value, Matches(held[value])) for value in sorted(held, key=rank)]
+        yield from _take(left, postings, descending)
+    else:
+        for shelf in index.shelves(field, descending):
+            end = shelf.first if descending else shelf.last
+            if mark is not None and _follows(mark, end, descending):
+                left -= shelf.members
+            elif shelf.members.intersect(left):
+                yield from _take(left, index.postings(shelf), descending)
+    if left:
+        yield None, left
+
+
+def _take(
+    left: Matches, postings: list[tuple[Value, Matches]], descending: bool
+) -> Iterator[tuple[Value, Matches]]:
+    for value, members in reversed(postings) if descending else postings:
+        if group := members & left:
+            left -= group
+            yield value, group

@@ -1,0 +1,122 @@
+"""Turns conditions into the set of records that meet them."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from scanner_core import cql
+from scanner_core.catalog.index import Index, Matches
+from scanner_core.catalog.terms import EAST, END, NORTH, SOUTH, START, WEST, Value, facets_of
+from scanner_core.cql import Condition, Op, Property, Shape, Time
+from scanner_core.hooks.aggregators import Body
+from scanner_core.matching import predicate
+
+Meets = Callable[[Shape, Body], bool]
+Verdict = tuple[Matches, Matches]
+"""The records for which a condition is true, and those for which it is false."""
+
+_DIGEST = re.compile(r"[0-9a-f]{32,}")
+_SHORTEST_DIGEST = 8
+_BOX = (Property("geometry"), Property("bbox"))
+
+
+class Selector:
+    def __init__(self, index: Index, field: Callable[[str], str], meets: Meets | None) -> None:
+        self._index, self._field, self._meets = index, field, meets
+
+    def equal(self, field: str, texts: Iterable[str]) -> Matches:
+        """Hold one of the texts, or the number that it spells."""
+        values: list[Value] = list(texts)
+        for text in [text for text in map(str, values) if re.fullmatch(cql.NUMBER, text)]:
+            is_whole = len(text) < 20 and text.lstrip("+-").isdigit() and abs(int(text)) < 2**63
+            values.append(int(text) if is_whole else float(text))
+        return self._index.holding(field, values)
+
+    def mentioning(self, word: str) -> Matches:
+        word, found = word.lower(), Matches()
+        for field, text, members in self._index.mentions(word):
+            # A short word would turn up by chance in hashes, and in the ids that end in one.
+            meant = text if len(word) >= _SHORTEST_DIGEST else _DIGEST.sub("", text)
+            if field != "modified_time" and word in meant.lower():
+                found |= members
+        return found
+
+    def in_time(self, span: Time) -> Matches:
+        return self._overlapping(START, END, span.start, span.end)
+
+    def in_space(self, shape: Shape) -> Matches:
+        west, south, east, north = shape.box
+        east += 360 * (west > east)
+        arcs = [self._overlapping(WEST, EAST, west + turn, east + turn) for turn in (-360, 0, 360)]
+        found = Matches().union(*arcs) & self._overlapping(SOUTH, NORTH, south, north)
+        if self._meets:
+            unsure = found if shape.geometry else found & self._index.having("geometry.type")
+            records = self._index.records(unsure)
+            found -= Matches([n for n, record in records if not self._meets(shape, record.body)])
+        return found
+
+    def meeting(self, condition: Condition) -> Verdict:
+        live = self._index.live
+        if isinstance(condition, bool):
+            return (live, Matches()) if condition else (Matches(), live)
+        if condition.op not in ("and", "or", "not"):
+            return self._test(condition)
+        parts: Any = condition.args
+        trues, falses = zip(*map(self.meeting, parts), strict=True)
+        if condition.op == "and":
+            return live.intersection(*trues), Matches().union(*falses)
+        if condition.op == "or":
+            return Matches().union(*trues), live.intersection(*falses)
+        return falses[0], trues[0]
+
+    def _test(self, test: Op) -> Verdict:
+        """Look up the usual tests, and try the others on each value or, failing that, record."""
+        index = self._index
+        match test.op, sorted(test.args, key=lambda each: not isinstance(each, Property)):
+            case "isnull", [Property(name) as subject]:
+                known = index.having(WEST if subject in _BOX else self._field(name))
+                return index.live - known, known
+            case "=", [Property(name), str(text)]:
+                true, known = self.equal(field := self._field(name), [text]), index.having(field)
+            case "t_intersects" | "t_disjoint", [Property("datetime"), Time() as span]:
+                true, known = self.in_time(span), index.having(START)
+            case "s_intersects" | "s_disjoint", [subject, Shape() as shape] if subject in _BOX:
+                true, known = self.in_space(shape), index.having(WEST)
+            case op, _ if op in (*cql.TEMPORAL, *cql.SPATIAL, *cql.ARRAY, "isnull"):
+                return self._by_record(test)
+            case _ if len(cql.properties(test)) != 1:
+                return self._by_record(test)
+            case _:
+                return self._by_value(test)
+        return (known - true, true) if test.op.endswith("disjoint") else (true, known - true)
+
+    def _by_value(self, test: Op) -> Verdict:
+        (name,), passes = cql.properties(test), predicate(test)
+        found = {True: Matches(), False: Matches(), None: Matches()}
+        for shelf in self._index.shelves(self._field(name)):
+            for value, members in self._index.postings(shelf):
+                found[passes({name: value})] |= members
+        return found[True], found[False] - found[True]
+
+    def _by_record(self, test: Op) -> Verdict:
+        names, passes = cql.properties(test), predicate(test)
+        fields = {n: self._field(n) for n in names if n not in ("datetime", "geometry", "bbox")}
+        found = {True: Matches(), False: Matches(), None: Matches()}
+        for number, record in self._index.records(self._index.live):
+            found[passes(facets_of(record, fields))].add(number)
+        return found[True], found[False]
+
+    def _overlapping(self, first: str, last: str, low: Any, high: Any) -> Matches:
+        return self._passing(first, lambda v: v <= high) & self._passing(last, lambda v: v >= low)
+
+    def _passing(self, field: str, test: Callable[[Any], bool]) -> Matches:
+        """Apply a test whose verdict changes at most once along the values' order."""
+        found = Matches()
+        for shelf in self._index.shelves(field):
+            if test(shelf.first) != test(shelf.last):
+                for value, members in self._index.postings(shelf):
+                    if test(value):
+                        found |= members
+            elif test(shelf.first):
+                found |= shelf.members
+        return found

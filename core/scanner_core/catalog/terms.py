@@ -1,0 +1,85 @@
+"""The fields and values by which a record can be found."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from scanner_core.hooks.aggregators import Body
+from scanner_core.hooks.outputs import Record
+from scanner_core.values.times import time_range
+
+Value = str | int | float
+Terms = dict[str, dict[Value, list[int]]]
+"""The numbers of the records that hold each value of each field."""
+
+START, END = "start_datetime", "end_datetime"
+EDGES = WEST, SOUTH, EAST, NORTH = "bbox:west", "bbox:south", "bbox:east", "bbox:north"
+"""EAST goes on past 180 where a box crosses the antimeridian."""
+ASSET_FIELDS = frozenset(("location", "filename", "extension", "modified_time", "categories"))
+OWN_FIELDS = ASSET_FIELDS | {"id", "item_id", "collection_id", "size", "asset_count", "item_count"}
+"""A facet with one of these names is the field `properties.NAME`."""
+
+
+def terms(records: Iterable[tuple[int, Record]]) -> Terms:
+    found: Terms = defaultdict(lambda: defaultdict(list))
+    for number, record in records:
+        for field, value in fields(record).items():
+            if type(value) is str:
+                found[field][value].append(number)
+            else:
+                for name, each in _flat(field, value):
+                    found[name][each].append(number)
+    return found
+
+
+def fields(record: Record) -> Body:
+    """Put a record's facets and its own fields side by side."""
+    body = record.body
+    if body.pop("type", None) == "collection":
+        body = _like_an_item(body)
+    facets: Body = body.pop("properties", {})
+    if times := time_range(facets):
+        facets[START], facets[END] = times
+    for name in OWN_FIELDS.intersection(facets):
+        facets[f"properties.{name}"] = facets.pop(name)
+    if box := body.pop("bbox", None):
+        west, south, east, north = box
+        facets.update(zip(EDGES, (west, south, east + 360 * (west > east), north), strict=True))
+    if geometry := body.pop("geometry", None):
+        facets["geometry.type"] = geometry.get("type")
+    facets.update(body, id=record.id)
+    return facets
+
+
+def facets_of(record: Record, named: Mapping[str, str]) -> Body:
+    """Give a record's facets and box, and some of its fields under other names."""
+    held, box = terms([(0, record)]), record.body.get("bbox")
+    values = {name: list(held[field]) for name, field in named.items() if held[field]}
+    return fields(record) | {"bbox": box} | {n: v if v[1:] else v[0] for n, v in values.items()}
+
+
+def rank(value: Value) -> tuple[bool, Value]:
+    """Order values as SQLite does: numbers before text."""
+    return isinstance(value, str), value
+
+
+def _flat(field: str, value: Any) -> Iterator[tuple[str, Value]]:
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _flat(f"{field}.{key}", each)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _flat(field, each)
+    elif isinstance(value, bool):
+        yield field, str(value).lower()
+    elif value is not None:
+        yield field, float(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+
+
+def _like_an_item(body: Body) -> Body:
+    extent, facets = body.pop("extent", {}), body.pop("summaries", {})
+    for name in (START, END, "datetime"):
+        facets.pop(name, None)
+    if "temporal" in extent:
+        facets[START], facets[END] = extent["temporal"]["interval"][0]
+    return body | {"properties": facets, "bbox": extent.get("spatial", {}).get("bbox", [None])[0]}

@@ -1,0 +1,204 @@
+"""The `search` command."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scanner_core import cql
+from scanner_core.catalog.notes import read_notes
+from scanner_core.catalog.terms import ASSET_FIELDS, END, OWN_FIELDS, START, fields, terms
+from scanner_core.cli.printing import (
+    catalog_option,
+    json_option,
+    print_json,
+    print_records,
+    print_table,
+    printable,
+    say,
+)
+from scanner_core.config.run_config import load_config
+from scanner_core.errors import ConfigError, ScannerError
+from scanner_core.hooks.outputs import Record
+from scanner_core.search import Matches, Query, Search, open_search
+from scanner_core.values.uris import is_within, path_to_uri, uri_to_path
+
+_ROWS = 50
+_MOST_SUGGESTED = 5000
+
+
+@click.command("search")
+@click.argument("pairs", nargs=-1, metavar="[CONFIG] [FACET=VALUE]...")
+@click.option("--time", metavar="START/END", help="Overlapping this; `..` leaves an end open.")
+@click.option("--bbox", metavar="W,S,E,N", help="Meeting this box, in degrees.")
+@click.option("--text", default="", help="With each of these words in some value.")
+@click.option("--where", metavar="CQL2", help="Meeting a condition, such as 'year >= 2005'.")
+@click.option("--namespace", help="items (the default), assets or collections.")
+@click.option("--sort", metavar="[-]FACET", multiple=True, help="Order by this; - descends.")
+@click.option(
+    "--limit", type=click.IntRange(0), help=f"Print this many. Default: all, or {_ROWS} in a table."
+)
+@click.option("--count-by", metavar="FACET", help="Print how many match with each value.")
+@click.option("--facets", "list_facets", is_flag=True, help="Print the facets of what matches.")
+@click.option("--paths", is_flag=True, help="Print the names of the files, one a line.")
+@click.option("-0", "--null", is_flag=True, help="As --paths, ending each with NUL, for xargs -0.")
+@json_option
+@catalog_option
+def search_command(pairs: Sequence[str], catalog: Path, **options: Any) -> None:
+    """Find items or assets. A facet that is given twice may have either value."""
+    if pairs and pairs[0].endswith((".yml", ".yaml")) and "=" not in pairs[0]:
+        catalog, pairs = load_config(pairs[0]).catalog, pairs[1:]
+    given = {name: _text(options.pop(name)) for name in ("time", "bbox", "text", "where")}
+    where = given.pop("where")
+    query = Query(facets=_facets(pairs), where=None if where is None else cql.parse(where), **given)
+    _search(catalog, query, **options)
+
+
+def _search(
+    catalog: Path,
+    query: Query,
+    namespace: str | None,
+    sort: Sequence[str],
+    limit: int | None,
+    count_by: str | None,
+    list_facets: bool,
+    paths: bool,
+    null: bool,
+    as_json: bool,
+) -> None:
+    paths = paths or null
+    if sum(map(bool, (paths, count_by, list_facets))) > 1 or (paths and as_json):
+        raise ConfigError("choose one of --paths, --count-by and --facets; --paths has no --json")
+    names = [*query.facets, *cql.properties(query.where or ""), *(s.lstrip("-") for s in sort)]
+    of_files = paths or any(map(_is_of_files, [*names, count_by or ""]))
+    with open_search(catalog, namespace or ("assets" if of_files else "items")) as search:
+        matches = search.find(query)
+        records = islice(search.records(matches, sort), limit)
+        if count_by or list_facets:
+            _print_counts(search, matches, count_by, limit, as_json)
+        elif paths:
+            _print_paths(_paths(search, records), b"\0" if null else b"\n")
+        elif as_json:
+            print_records(records)
+        elif matches:
+            shown = list(islice(records, _ROWS if limit is None else limit))
+            _print_found(search, shown, query, names)
+            more = f"; --limit shows more than {len(shown):,}" if len(shown) < len(matches) else ""
+            say(f"{len(matches):,} {search.namespace[: -1 if len(matches) == 1 else None]}{more}.")
+        if not matches:
+            say(" ".join([f"No {search.namespace} match.", *_advice(search, query)]))
+
+
+def _text(argument: str | None) -> Any:
+    return argument and path_to_uri(argument)
+
+
+def _facets(pairs: Sequence[str]) -> dict[str, list[str]]:
+    facets: dict[str, list[str]] = {}
+    for pair in map(_text, pairs):
+        name, sign, value = pair.partition("=")
+        if not (name and sign) or name[-1] in "<>!":
+            raise ConfigError(
+                f"'{pair}' is not FACET=VALUE. Use --text for words, and --where to compare."
+            )
+        facets.setdefault(name.strip(), []).append(value)
+    return facets
+
+
+def _is_of_files(name: str) -> bool:
+    return name in ASSET_FIELDS or name == "sha1" or name.split(".")[0] in ("symbol", "symbols")
+
+
+def _advice(search: Search, query: Query) -> Iterator[str]:
+    for name, values in query.facets.items():
+        if search.facets().get(search.field(name, strict=False), sys.maxsize) < _MOST_SUGGESTED:
+            held = [str(value) for value in search.counts(search.find(), name)]
+            spelt = {value.lower(): value for value in held}
+            for value in values:
+                if value not in held and (close := get_close_matches(value.lower(), spelt, n=1)):
+                    yield f"Did you mean {name}={spelt[close[0]]}?"
+    if query.text and search.namespace == "items":
+        yield "To look in file names, add --namespace assets."
+
+
+def _print_counts(
+    search: Search, matches: Matches, facet: str | None, limit: int | None, as_json: bool
+) -> None:
+    counts: dict[Any, int]
+    if facet:
+        counts = search.counts(matches, facet)
+    else:
+        counts = {name: len(search.having(name) & matches) for name in search.facets()}
+    rows = [(value, count) for value, count in counts.items() if count][:limit]
+    if as_json:
+        print_json([{"value" if facet else "facet": key, "count": count} for key, count in rows])
+    elif rows:
+        print_table((facet or "Facet", search.namespace.title()), [(str(v), n) for v, n in rows])
+
+
+def _print_found(search: Search, records: list[Record], query: Query, names: list[str]) -> None:
+    """Show each record's name and extent, and those facets of the query in which they differ."""
+    rows = [fields(record) for record in records]
+    held = [terms([(0, record)]) for record in records]
+    name, count = {
+        "assets": (("Location", "location"), ("Size", "size")),
+        "items": (("Item", "id"), ("Assets", "asset_count")),
+        "collections": (("Collection", "id"), ("Items", "item_count")),
+    }[search.namespace]
+    columns: dict[str, list[Any]] = {
+        title: [row.get(field) for row in rows] for title, field in (name, count)
+    }
+    for title, field in (("Start", START), ("End", END)):
+        columns[title] = [row.get(field, "")[:10] or None for row in rows]
+    if symbols := query.facets.get("symbol"):
+        columns["Symbol"] = [list(_definitions(row, symbols)) for row in rows]
+    for field in {search.field(each, strict=False): None for each in names}:
+        values = [[str(value) for value in each[field]] for each in held]
+        is_shown = field in (*OWN_FIELDS, START, END) or field.startswith("symbols.")
+        if not is_shown and any(each != values[0] for each in values):
+            columns[field] = values
+    filled = {t: cells for t, cells in columns.items() if any(c is not None for c in cells)}
+    if filled:
+        print_table(list(filled), zip(*filled.values(), strict=True))
+
+
+def _definitions(facets: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
+    for symbol in facets.get("symbols", ()):
+        if isinstance(symbol, dict) and symbol.get("name") in names:
+            yield f"{symbol.get('kind')} {symbol['name']}, line {symbol.get('line')}"
+
+
+def _paths(search: Search, records: Iterable[Record]) -> Iterator[str]:
+    catalog, local = search.catalog, _local_names(search)
+    if search.namespace == "collections":
+        records = (item for each in records for item in catalog.items_of(each.id))
+    if search.namespace != "assets":
+        records = (asset for each in records for asset in catalog.assets_of(each.id))
+    return (uri_to_path(local(record.body["location"])) for record in records)
+
+
+def _local_names(search: Search) -> Callable[[str], str]:
+    """Undo each source's `base_uri`, which names a folder as it is known elsewhere."""
+    moved = {
+        root: path
+        for note in read_notes(search.catalog.db).values()
+        for source in note.sources
+        if len(source.roots) == len(source.paths)
+        for root, path in zip(source.roots, source.paths, strict=True)
+        if root != path
+    }
+    roots = sorted(moved, key=len, reverse=True)
+    return lambda uri: next((moved[r] + uri[len(r) :] for r in roots if is_within(uri, r)), uri)
+
+
+def _print_paths(paths: Iterator[str], end: bytes) -> None:
+    while chunk := list(islice(paths, 1000)):
+        if end == b"\n" and (split := next((path for path in chunk if "\n" in path), None)):
+            raise ScannerError(f"{split!r} holds a newline, and would read as two. Use --null.")
+        names = map(printable, chunk) if sys.stdout.isatty() else chunk
+        click.echo(b"".join(os.fsencode(name) + end for name in names), nl=False)
