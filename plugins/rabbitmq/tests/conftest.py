@@ -12,6 +12,8 @@ from pathlib import Path
 import pika
 import pytest
 
+from scanner_rabbitmq.sender import Sender
+
 PASSWORD = "a-test-password"
 
 
@@ -67,25 +69,27 @@ class Broker:
         self.process.terminate()
         self.process.wait()
 
-    @contextmanager
-    def channel(self):
+    def connection(self):
         credentials = pika.PlainCredentials("me", PASSWORD)
         parameters = pika.ConnectionParameters("127.0.0.1", self.port, credentials=credentials)
-        with pika.BlockingConnection(parameters) as connection:
+        return pika.Connection(parameters)
+
+    @contextmanager
+    def channel(self):
+        with self.connection() as connection:
             yield connection.channel()
 
     def send(self, queue, messages, exchange=""):
         """Publish bytes, or pairs of a path and an action, and wait until they are on disk."""
-        lasting = pika.BasicProperties(delivery_mode=2)
-        with self.channel() as channel:
+        with self.connection() as connection:
             if not exchange:
-                channel.queue_declare(queue, durable=True)
-            channel.tx_select()
+                connection.channel().queue_declare(queue, durable=True)
+            sender = Sender(connection)
             for message in messages:
                 if isinstance(message, tuple):
                     message = json.dumps({"filepath": str(message[0]), "action": message[1]})
-                channel.basic_publish(exchange, queue, message, lasting)
-            channel.tx_commit()
+                sender.send(exchange, queue, message)
+            sender.wait()
 
     def state(self, queue):
         """Give a queue's `message_count`, less those in flight, and `consumer_count`."""
@@ -100,7 +104,7 @@ class Broker:
 
     def _answers(self):
         assert self.process.poll() is None, (self.folder / "output").read_text()[-3000:]
-        with suppress(pika.exceptions.AMQPError), self.channel():
+        with suppress(pika.exceptions.AMQPError, OSError), self.channel():
             return True
 
 

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -9,7 +10,14 @@ import pytest
 
 from scanner_core import ConfigError
 
-pytestmark = pytest.mark.services
+pytestmark = [pytest.mark.services, pytest.mark.filterwarnings("ignore::ResourceWarning")]
+
+
+@pytest.fixture(autouse=True)
+def _collect_pikas_sockets():
+    """pika leaves a pair open for each connection, which would warn in some later test."""
+    yield
+    gc.collect()
 
 
 class Live:
@@ -189,7 +197,7 @@ def test_a_message_is_not_acknowledged_before_its_commit_and_slow_work_keeps_the
 
 def test_none_of_10000_messages_is_lost_or_doubled_by_a_kill_and_a_restart(live, broker):
     names = [f"{number % 100}/{number}" for number in range(10_000)]
-    live.configure({"batch_size": 20})
+    live.configure({"batch_size": 100})
     live.deposit(*names)
     with live.running(status=-9) as consumer:
         live.wait_for(lambda: broker.state(live.queue).message_count < 9000)
@@ -230,5 +238,5 @@ def test_the_output_publishes_each_change_once_a_queue_takes_it(project, broker)
     gone.unlink()
     project.run()
     [(properties, body)] = broker.take("records")
-    assert {properties.message_id} == before.keys() - project.records("assets").keys()
+    assert {json.loads(body)["id"]} == before.keys() - project.records("assets").keys()
     assert (properties.type, json.loads(body)["deleted"]) == ("assets", True)

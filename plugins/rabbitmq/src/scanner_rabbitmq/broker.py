@@ -1,11 +1,12 @@
 """The options that the input and the output share, and the connection that they describe."""
 
+import gc
 import logging
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import attrs
@@ -13,8 +14,7 @@ import attrs
 from scanner_core import PassingError, option, reason
 
 if TYPE_CHECKING:
-    from pika import ConnectionParameters
-    from pika.adapters.blocking_connection import BlockingChannel, BlockingConnection
+    import pika
 
 NOT_FOUND = 404
 
@@ -44,29 +44,30 @@ class Connection:
         return f"amqp://{self.host}:{self._port}/{quote(self.vhost, safe='')}"
 
     @contextmanager
-    def opened(self) -> Iterator["BlockingConnection"]:
+    def opened(self) -> Iterator["pika.Connection"]:
         """Connect. Any failure of the broker or the network is a PassingError."""
         import pika
 
+        # Only a collection frees the descriptors of pika's earlier connections.
+        gc.collect()
         # pika logs a traceback for each failure that it also raises.
         logging.getLogger("pika").setLevel(logging.CRITICAL)
         try:
-            connection = pika.BlockingConnection(self._parameters())
+            connection = pika.Connection(self._parameters())
         except Exception as error:
             raise PassingError(f"cannot connect to {self.address}: {_cause(error)}") from error
         try:
             yield connection
-        except pika.exceptions.AMQPError as error:
+        except (pika.exceptions.AMQPError, TimeoutError) as error:
             raise PassingError(f"{self.address}: {_cause(error)}") from error
         finally:
-            with suppress(pika.exceptions.AMQPError):
-                connection.close()
+            connection.abort()
 
     @property
     def _port(self) -> Any:
         return self.port or self.kwargs.get("port") or (5671 if self.tls or self.ca_file else 5672)
 
-    def _parameters(self) -> "ConnectionParameters":
+    def _parameters(self) -> "pika.ConnectionParameters":
         import pika
 
         given: dict[str, Any] = {"blocked_connection_timeout": 300} | self.kwargs
@@ -115,11 +116,11 @@ _ARGUMENTS = {
 }
 
 
-def declare_exchanges(connection: "BlockingConnection", given: Exchanges | Exchange) -> str:
+def declare_exchanges(connection: "pika.Connection", given: Exchanges | Exchange) -> str:
     """Make the exchanges that are missing, and give the name of the one that queues bind to."""
     exchanges = given if isinstance(given, Exchanges) else Exchanges(destination_exchange=given)
     source, destination = exchanges.source_exchange, exchanges.destination_exchange
-    with connection.channel() as channel:
+    with closing(connection.channel()) as channel:
         for each in filter(None, (source, destination)):
             if not _exists(connection, "exchange_declare", each.name):
                 channel.exchange_declare(each.name, each.type, durable=True)
@@ -128,24 +129,25 @@ def declare_exchanges(connection: "BlockingConnection", given: Exchanges | Excha
     return destination.name
 
 
-def declare_queue(channel: "BlockingChannel", queue: Queue, exchange: str | None) -> str:
+def declare_queue(connection: "pika.Connection", queue: Queue, exchange: str | None) -> str:
     """Make a queue if it is missing, bind it, and give its name."""
     name = queue.name
-    if not (name and _exists(channel.connection, "queue_declare", name)):
-        settings = {"durable" if name else "exclusive": True} | queue.kwargs
-        name = str(channel.queue_declare(name, **cast("Any", settings)).method.queue)
-    if exchange:
-        key = str(queue.bind_kwargs.get("routing_key", "#"))
-        channel.queue_bind(name, exchange, key, queue.bind_kwargs.get("arguments"))
+    with closing(connection.channel()) as channel:
+        if not (name and _exists(connection, "queue_declare", name)):
+            settings: dict[str, Any] = {"durable" if name else "exclusive": True} | queue.kwargs
+            name = str(channel.queue_declare(name, **settings).method.queue)
+        if exchange:
+            key = str(queue.bind_kwargs.get("routing_key", "#"))
+            channel.queue_bind(name, exchange, key, queue.bind_kwargs.get("arguments"))
     return name
 
 
-def _exists(connection: "BlockingConnection", declare: str, name: str) -> bool:
+def _exists(connection: "pika.Connection", declare: str, name: str) -> bool:
     """What exists is used as it is: declaring it with other settings would be refused."""
     from pika.exceptions import ChannelClosedByBroker
 
     try:
-        with connection.channel() as channel:
+        with closing(connection.channel()) as channel:
             getattr(channel, declare)(name, passive=True)
     except ChannelClosedByBroker as error:
         if error.reply_code != NOT_FOUND:

@@ -115,11 +115,10 @@ class RabbitInput(Input):
 
     def _take_batch(self, inbox: "Inbox") -> Iterator[Listed]:
         batch = inbox.batch()
-        with inbox.kept_alive():
-            survey, bad = self._survey(batch)
-            yield from survey.removals.values()
-            yield from survey.entries.values()
-            yield Checkpoint()
+        survey, bad = self._survey(batch)
+        yield from survey.removals.values()
+        yield from survey.entries.values()
+        yield Checkpoint()
         for delivery, why in bad:
             _log.warning("set a message aside in %s: %s", self.rejected_queue, why)
             inbox.set_aside(delivery, why)

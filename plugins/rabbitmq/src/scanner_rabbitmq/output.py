@@ -1,11 +1,10 @@
 """The `rabbitmq` output."""
 
-from typing import Any
 
 import attrs
 import msgspec
 
-from scanner_core import Batch, Feed, Output, Record, ScannerError, hookimpl, option
+from scanner_core import Batch, Feed, Output, Record, hookimpl, option
 from scanner_rabbitmq.broker import (
     Connection,
     Exchange,
@@ -35,33 +34,25 @@ class RabbitOutput(Output):
 
     @hookimpl
     def write(self, feed: Feed) -> None:
-        import pika
+        from scanner_rabbitmq.sender import Sender
 
         if not feed.has_changes():
             return
         with self.connection.opened() as connection:
-            exchange, channel = declare_exchanges(connection, self.exchange), connection.channel()
+            exchange = declare_exchanges(connection, self.exchange)
             for queue in self.queues:
-                declare_queue(channel, queue, exchange)
-            returned = list[Any]()
-            channel.add_on_return_callback(lambda *message: returned.append(message))
-            # A transaction confirms a batch in one round trip; pika's confirms take one a message.
-            channel.tx_select()
+                declare_queue(connection, queue, exchange)
+            sender = Sender(connection)
             for batch in feed.changes():
-                key = self.routing_key or batch.namespace
                 for record in batch.records:
-                    properties = pika.BasicProperties(
+                    sender.send(
+                        self._target,
+                        self.routing_key or batch.namespace,
+                        _message(batch, record),
                         content_type="application/json",
-                        delivery_mode=pika.DeliveryMode.Persistent,
-                        message_id=record.id,
                         type=batch.namespace,
                     )
-                    body = _message(batch, record)
-                    channel.basic_publish(self._target, key, body, properties, mandatory=True)
-                channel.tx_commit()
-                connection.process_data_events()
-                if returned:
-                    raise ScannerError(f"no queue takes the routing key '{key}'; bind one")
+                sender.wait()
                 feed.confirm(batch)
 
     @property
