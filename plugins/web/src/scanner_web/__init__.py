@@ -1,0 +1,1 @@
+"""A search page and a STAC API for a Scanner catalog."""

@@ -1,0 +1,119 @@
+"""What the search page asks for."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import fastapi
+import msgspec
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from scanner_core import Body, Catalog, Record
+from scanner_core.search import Matches, Query, Search, open_search
+from scanner_web.periods import histogram
+from scanner_web.replies import from_token, reply, to_token
+
+PAGE = 25
+ASSETS_IN_PAGE = 100
+MAX_FACETS = 24
+MAX_VALUES = 2000
+MAX_FOOTPRINTS = 300
+_LONGEST_VALUE = 80
+_NO_USE_TO_COUNT = frozenset(
+    ("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1")
+) | {"datetime", "start_datetime", "end_datetime"}
+
+
+class _Placed(msgspec.Struct):
+    bbox: tuple[float, float, float, float]
+
+
+def routes(catalog: Path) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    @router.get("/search")
+    def search(
+        request: Request,
+        namespace: Literal["items", "assets"] = "items",
+        text: str = "",
+        time: str = "",
+        bbox: str = "",
+        where: str = "",
+        sort: str = "",
+        after: str = "",
+    ) -> Response:
+        given = request.query_params
+        facets = {key[2:]: given.getlist(key) for key in given if key.startswith("f.")}
+        query = Query(text=text, time=time or None, bbox=bbox or None, where=where or None)
+        with open_search(catalog, namespace) as search:
+            unfaceted = search.find(query)
+            chosen = {name: search.find(Query(facets={name: facets[name]})) for name in facets}
+            matches = unfaceted.intersection(unfaceted, *chosen.values())
+            order = [sort] if sort and matches else []
+            records = list(islice(search.records(matches, order, from_token(after)), PAGE + 1))
+            page: Body = {
+                "total": len(matches),
+                "records": [_shown(record) for record in records[:PAGE]],
+                "next": to_token(search.place(records[-2], order)) if records[PAGE:] else None,
+            }
+            if not after:
+                page |= {
+                    "all": len(search.find()),
+                    "facets": list(islice(_facets(search, unfaceted, chosen), MAX_FACETS)),
+                    "histogram": histogram(search, matches, time),
+                    "footprints": _footprints(search, matches),
+                }
+        return reply(page)
+
+    @router.get("/item")
+    def item(id: str, skip: Annotated[int, fastapi.Query(ge=0, le=10**9)] = 0) -> Response:
+        with Catalog(catalog) as opened, opened.snapshot():
+            if (record := opened.get("items", id)) is None:
+                raise HTTPException(404, f"there is no item '{id}'")
+            assets = list(islice(opened.assets_of(id), skip, skip + ASSETS_IN_PAGE))
+        return reply(_shown(record) | {"assets": [_shown(asset) for asset in assets]})
+
+    return router
+
+
+def _shown(record: Record) -> Body:
+    return {"id": record.id, "body": msgspec.Raw(record.json)}
+
+
+def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> Iterator[Body]:
+    """Count each facet under all choices but its own, so that its other values stay on offer."""
+    declared = {"collection_id": None}
+    for collection in islice(search.catalog.records("collections"), 100):
+        declared |= dict.fromkeys(collection.body.get("summaries", ()))
+    matches = unfaceted.intersection(unfaceted, *chosen.values())
+    sizes = search.facets()
+    reach = {
+        name: search.having(name).intersection_cardinality(matches)
+        for name, size in sizes.items()
+        if size <= MAX_VALUES and name not in _NO_USE_TO_COUNT and "." not in name
+    }
+    others = sorted(reach.keys() - declared, key=lambda name: (-reach[name], name))
+    for name in (*declared, *others):
+        if name not in reach or not (reach[name] or name in chosen):
+            continue
+        rest = [each for other, each in chosen.items() if other != name]
+        counts = search.counts(unfaceted.intersection(unfaceted, *rest), name)
+        tells_apart = sizes[name] > 1 or reach[name] < len(matches)
+        if name in chosen or (tells_apart and (name in declared or _is_category(counts))):
+            # As text, since a browser would round a long number.
+            yield {"name": name, "values": [(str(value), n) for value, n in counts.items()]}
+
+
+def _is_category(counts: dict[Any, int]) -> bool:
+    """Tell a facet whose values name groups from one that holds prose or identifiers."""
+    is_shared = max(counts.values()) > 1 or len(counts) <= 3
+    return is_shared and all(len(str(value)) <= _LONGEST_VALUE for value in islice(counts, 5))
+
+
+def _footprints(search: Search, matches: Matches) -> Body:
+    placed = matches & search.having("bbox")
+    sample = search.sample(placed, MAX_FOOTPRINTS)
+    boxes = Counter(msgspec.json.decode(record.json, type=_Placed).bbox for record in sample)
+    return {"boxes": list(boxes), "sampled": boxes.total(), "total": len(placed)}

@@ -1,0 +1,51 @@
+"""The bars of the time histogram: whole days, months or years."""
+
+from collections.abc import Callable
+from datetime import date
+
+from scanner_core import Body
+from scanner_core.search import Matches, Search, to_span
+
+_MOST_BARS = 48
+_PAST_ALL_TIMES = "~"
+
+# How to number a time's day, month or year, how to spell such a number, and how many go in a bar.
+_UNITS: list[tuple[Callable[[str], int], Callable[[int], str], tuple[int, ...]]] = [
+    (
+        lambda time: date.fromisoformat(time[:10]).toordinal(),
+        lambda day: date.fromordinal(day).isoformat(),
+        (1, 2),
+    ),
+    (
+        lambda time: int(time[:4]) * 12 + int(time[5:7]) - 1,
+        lambda month: f"{month // 12:04d}-{month % 12 + 1:02d}",
+        (1, 3, 6),
+    ),
+    (lambda time: int(time[:4]), lambda year: f"{year:04d}", (1, 2, 5, 10, 20, 50, 100, 250)),
+]
+
+
+def histogram(search: Search, matches: Matches, within: str) -> list[Body]:
+    """Give bars for the time that the matches cover, or the part of it `within` a span."""
+    if not (covered := search.time_range(matches)):
+        return []
+    span = to_span(within or "..")
+    periods = _periods(max(covered[0], span.start), min(covered[1], span.end))
+    # Times sort as text, and "2005" comes just before the first second of that year.
+    edges = [first for first, _ in periods] + [periods[-1][1] + _PAST_ALL_TIMES]
+    return [
+        {"first": first, "last": last, "count": count}
+        for (first, last), count in zip(periods, search.histogram(matches, edges), strict=True)
+    ]
+
+
+def _periods(start: str, end: str) -> list[tuple[str, str]]:
+    units = _UNITS[1:] if start < "0001" else _UNITS  # Python has no days in year 0.
+    low, high, step, spell = next(
+        (number(start), number(end), step, spell)
+        for number, spell, steps in units
+        for step in steps
+        if number(end) // step - number(start) // step < _MOST_BARS
+    )
+    firsts = range(low - low % step, high + 1, step)
+    return [(spell(max(first, low)), spell(min(first + step - 1, high))) for first in firsts]

@@ -1,0 +1,218 @@
+"""The STAC API: stac-fastapi's routes, answered from the catalog."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import attrs
+import msgspec
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from stac_fastapi.api.app import StacApi
+from stac_fastapi.api.models import (
+    EmptyRequest,
+    ItemCollectionUri,
+    create_get_request_model,
+    create_post_request_model,
+)
+from stac_fastapi.api.routes import create_async_endpoint
+from stac_fastapi.extensions import FilterExtension, SortExtension, TokenPaginationExtension
+from stac_fastapi.extensions.filter import FilterConformanceClasses
+from stac_fastapi.extensions.filter.client import BaseFiltersClient
+from stac_fastapi.extensions.sort import SortConformanceClasses
+from stac_fastapi.types.config import ApiSettings
+from stac_fastapi.types.core import BaseCoreClient
+from stac_fastapi.types.requests import get_base_url
+
+from scanner_core import Body, Catalog, Record
+from scanner_core.search import QueryError, open_search
+from scanner_stac import STAC_VERSION, stac_collection, stac_item
+from scanner_web import stac_search
+from scanner_web.replies import from_token, reply, to_token
+
+MAX_PAGE = 1000
+MAX_ASSETS_IN_PAGE = 20_000
+_JSON, _GEOJSON = "application/json", "application/geo+json"
+_QUERYABLES = "http://www.opengis.net/def/rel/ogc/1.0/queryables"
+
+
+def add_stac(app: FastAPI, catalog: Path) -> None:
+    filtering = FilterExtension(client=_Queryables(catalog))
+    filtering.conformance_classes = [
+        *filtering.conformance_classes,
+        FilterConformanceClasses.BASIC_SPATIAL_FUNCTIONS,
+        FilterConformanceClasses.CASE_INSENSITIVE_COMPARISON,
+    ]
+    sorting = SortExtension(
+        conformance_classes=[
+            SortConformanceClasses.ITEM_SEARCH_SORT,
+            SortConformanceClasses.FEATURES_SORT,
+        ]
+    )
+    extensions = [filtering, sorting, TokenPaginationExtension()]
+    post_model = create_post_request_model(extensions)
+    client = _Client(catalog, post_model)
+    StacApi(
+        app=app,
+        router=APIRouter(prefix="/stac"),
+        settings=ApiSettings(
+            _env_file=None,  # type: ignore[call-arg]
+            stac_fastapi_title="Scanner",
+            stac_fastapi_description="The items and collections of a Scanner catalog.",
+            stac_fastapi_version=app.version,
+            stac_fastapi_landing_id=client.landing_page_id,
+        ),
+        stac_version=STAC_VERSION,
+        client=client,
+        extensions=extensions,
+        search_get_request_model=create_get_request_model(extensions),
+        search_post_request_model=post_model,
+        items_get_request_model=create_get_request_model(extensions, ItemCollectionUri),
+        middlewares=[],  # The usual ones let any site read the API, and trust proxy headers.
+    )
+    landing = create_async_endpoint(client.landing_page, EmptyRequest)
+    app.add_api_route("/stac", landing, include_in_schema=False, response_model=None)
+
+
+class _Client(BaseCoreClient):
+    def __init__(self, catalog: Path, post_model: Any) -> None:
+        super().__init__(landing_page_id="scanner")
+        self._catalog, self._post_model = catalog, post_model
+
+    def landing_page(self, **kwargs: Any) -> Any:
+        landing, root = super().landing_page(**kwargs), get_base_url(kwargs["request"])
+        with Catalog(self._catalog) as catalog:
+            ids = [record.id for record in catalog.records("collections")]
+        landing["links"] += [_link("child", _collection_url(root, id)) for id in ids]
+        return landing
+
+    def all_collections(self, **kwargs: Any) -> Any:
+        root = get_base_url(kwargs["request"])
+        with Catalog(self._catalog) as catalog:
+            found = [_collection(root, record) for record in catalog.records("collections")]
+        links = [_link("self", f"{root}collections"), _link("root", root)]
+        return reply({"collections": found, "links": links})
+
+    def get_collection(self, collection_id: str, **kwargs: Any) -> Any:
+        with Catalog(self._catalog) as catalog:
+            record = _existing(catalog, collection_id)
+        return reply(_collection(get_base_url(kwargs["request"]), record))
+
+    def get_item(self, item_id: str, collection_id: str, **kwargs: Any) -> Any:
+        with Catalog(self._catalog) as catalog, catalog.snapshot():
+            collection, record = _existing(catalog, collection_id), catalog.get("items", item_id)
+            if record is None or record.body["collection_id"] != collection_id:
+                raise HTTPException(404, f"'{collection_id}' has no item '{item_id}'")
+            item = _item(get_base_url(kwargs["request"]), catalog, record, collection.body)
+        return reply(item, kind=_GEOJSON)
+
+    def item_collection(self, collection_id: str, *_: Any, **kwargs: Any) -> Any:
+        with Catalog(self._catalog) as catalog:
+            _existing(catalog, collection_id)
+        url = _collection_url(get_base_url(kwargs["request"]), collection_id)
+        links = [_link("collection", url), _link("parent", url)]
+        return self.get_search(collections=[collection_id], links=links, **kwargs)
+
+    def get_search(self, *_: Any, **kwargs: Any) -> Any:
+        request, links = kwargs.pop("request"), kwargs.pop("links", [])
+        text, language = kwargs.pop("filter_expr"), kwargs.pop("filter_lang")
+        kwargs["filter-crs"] = kwargs.pop("filter_crs")
+        kwargs["sortby"] = [
+            # An unescaped plus sign arrives as a space.
+            {"field": each.lstrip("+- "), "direction": "desc" if each[:1] == "-" else "asc"}
+            for each in kwargs["sortby"] or ()
+        ]
+        try:
+            kwargs["intersects"] = msgspec.json.decode(kwargs.get("intersects") or "null")
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise QueryError(f"intersects is not GeoJSON: {error}") from error
+        wanted = self._post_model(**kwargs)
+        return self._search(request, wanted, stac_search.parse_filter(text, language), links)
+
+    def post_search(self, search_request: Any, **kwargs: Any) -> Any:
+        where = stac_search.parse_filter(search_request.filter_expr)
+        return self._search(kwargs["request"], search_request, where, [])
+
+    def _search(self, request: Request, wanted: Any, where: Any, links: list[Body]) -> Response:
+        root, features, assets, last = get_base_url(request), list[Body](), 0, None
+        links = [*links, _link("root", root), _link("self", str(request.url), _GEOJSON)]
+        with open_search(self._catalog) as search:
+            catalog = search.catalog
+            collection = cache(
+                lambda id: one.body if (one := catalog.get("collections", id)) else None
+            )
+            matches = stac_search.find(search, wanted, where)
+            sort = stac_search.to_sort(wanted.sortby or ())
+            for record in search.records(matches, sort, from_token(wanted.token)):
+                is_full = len(features) >= min(wanted.limit or 10, MAX_PAGE)
+                if last and (is_full or assets >= MAX_ASSETS_IN_PAGE):
+                    links.append(_next(request, wanted, to_token(search.place(last, sort))))
+                    break
+                item = _item(root, catalog, record, collection(record.body["collection_id"]))
+                features.append(item)
+                assets, last = assets + len(item["assets"]), record
+        counts = {"numberMatched": len(matches), "numberReturned": len(features)}
+        page = {"type": "FeatureCollection", **counts, "features": features, "links": links}
+        return reply(page, kind=_GEOJSON)
+
+
+@attrs.define
+class _Queryables(BaseFiltersClient):
+    catalog: Path
+
+    def get_queryables(self, collection_id: str | None = None, **kwargs: Any) -> dict[str, Any]:
+        with open_search(self.catalog) as search:
+            if collection_id is not None:
+                _existing(search.catalog, collection_id)
+            schema = stac_search.queryables(search, collection_id)
+        return {"$id": str(kwargs["request"].url.replace(query="")), **schema}
+
+
+def _existing(catalog: Catalog, id: str) -> Record:
+    if (record := catalog.get("collections", id)) is None:
+        raise HTTPException(404, f"there is no collection '{id}'")
+    return record
+
+
+def _link(relation: str, url: str, kind: str = _JSON) -> Body:
+    return {"rel": relation, "type": kind, "href": url}
+
+
+def _collection_url(root: str, id: str) -> str:
+    return f"{root}collections/{quote(id, safe='')}"
+
+
+def _collection(root: str, record: Record) -> Body:
+    url = _collection_url(root, record.id)
+    links = [
+        _link("self", url),
+        _link("root", root),
+        _link("parent", root),
+        _link("items", f"{url}/items", _GEOJSON),
+        _link(_QUERYABLES, f"{url}/queryables", "application/schema+json"),
+    ]
+    return stac_collection(record.id, record.body) | {"links": links}
+
+
+def _item(root: str, catalog: Catalog, record: Record, collection: Body | None) -> Body:
+    assets = (asset.body for asset in catalog.assets_of(record.id))
+    item = stac_item(record.id, record.body, assets, collection)
+    # A client would resolve a bare path against this server, which does not serve files.
+    for asset in item["assets"].values():
+        asset["href"] = "file://" * asset["href"].startswith("/") + asset["href"]
+    url = _collection_url(root, item["collection"])
+    item["links"] = [
+        _link("self", f"{url}/items/{quote(record.id, safe='')}", _GEOJSON),
+        _link("root", root),
+        _link("parent", url),
+        _link("collection", url),
+    ]
+    return item
+
+
+def _next(request: Request, wanted: Any, token: str) -> Body:
+    if request.method == "GET":
+        url = request.url.include_query_params(token=token)
+        return _link("next", str(url), _GEOJSON) | {"method": "GET"}
+    body = wanted.model_dump(mode="json", by_alias=True, exclude_none=True) | {"token": token}
+    return _link("next", str(request.url), _GEOJSON) | {"method": "POST", "body": body}

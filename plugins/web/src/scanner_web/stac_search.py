@@ -1,0 +1,146 @@
+"""A STAC search in the terms of `scanner_core.search`."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+import shapely
+from shapely.errors import ShapelyError
+
+from scanner_core import Body, Record, box_geometry, cql, split_box
+from scanner_core.cql import Condition, Op, Property, Shape
+from scanner_core.search import Matches, Query, QueryError, Search, to_span
+from scanner_stac import stac_item
+
+_CRS = "http://www.opengis.net/def/crs/OGC/1.3/CRS84"
+_MOST_LISTED = 100
+_TIME = {"type": "string", "format": "date-time"}
+_OWN_QUERYABLES = {
+    "id": {"type": "string"},
+    "collection": {"type": "string"},
+    "geometry": {"format": "geometry-any"},
+    "datetime": _TIME | {"description": "The start; or, in T_ functions, the whole range."},
+    "start_datetime": _TIME,
+    "end_datetime": _TIME,
+}
+
+
+def parse_filter(given: str | Body | None, language: str | None = None) -> Condition | None:
+    if given is None:
+        return None
+    is_encoded = isinstance(given, str) and language == "cql2-json"
+    return cql.parse_json(str(given)) if is_encoded else cql.parse(given)
+
+
+def find(search: Search, wanted: Any, where: Condition | None) -> Matches:
+    """Give the items for the body of a POST to `/search`, with its filter already parsed."""
+    if wanted.filter_crs not in (None, _CRS):
+        raise QueryError(f"the only filter-crs is {_CRS}")
+    conditions = [] if where is None else [_in_our_names(search, where)]
+    named = {"collection_id": wanted.collections, "id": wanted.ids}
+    if wanted.intersects:
+        shape = wanted.intersects.model_dump(mode="json", exclude_none=True)
+        test = {"op": "s_intersects", "args": [{"property": "geometry"}, shape]}
+        conditions.append(cql.parse(test))
+    box = wanted.bbox
+    query = Query(
+        facets={name: values for name, values in named.items() if values},
+        bbox=box and [*box[:2], *box[len(box) // 2 :][:2]],
+        where=Op("and", tuple(conditions)) if conditions else None,
+    )
+    matches = search.find(query, strict=False, meets=_meets)
+    return _in_time(search, matches, wanted.datetime) if wanted.datetime else matches
+
+
+def to_sort(sortby: Iterable[Any]) -> list[str]:
+    return ["-" * (each.direction == "desc") + _facet(each.field) for each in sortby]
+
+
+def queryables(search: Search, collection: str | None) -> Body:
+    """Give the JSON Schema of what a filter may name."""
+    matches = search.find(Query(facets={"collection_id": collection} if collection else {}))
+    properties: Body = {}
+    for name, size in search.facets().items():
+        if name not in ("collection_id", "item_id") and (held := search.having(name) & matches):
+            schema = properties[name.removeprefix("properties.")] = {}
+            if size <= _MOST_LISTED:
+                schema |= _schema(list(search.counts(held, name)))
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "type": "object",
+        "title": "Queryables",
+        "properties": properties | _OWN_QUERYABLES,
+        "patternProperties": {":": {}},
+        "additionalProperties": False,
+    }
+
+
+def _schema(values: list[Any]) -> Body:
+    if set(values) <= {"true", "false"}:
+        return {"type": "boolean"}
+    if all(isinstance(value, str) for value in values):
+        return {"type": "string", "enum": sorted(values)}
+    return {} if any(isinstance(value, str) for value in values) else {"type": "number"}
+
+
+def _facet(name: str) -> str:
+    name = name.removeprefix("properties.")
+    if name == "scanner:id":
+        return "properties.id"
+    own = {"datetime": "start_datetime", "collection": "collection_id"}
+    return own.get(name, name.removeprefix("scanner:"))
+
+
+def _in_our_names(search: Search, node: Any, op: str = "") -> Any:
+    if isinstance(node, Op):
+        return Op(node.op, tuple(_in_our_names(search, each, node.op) for each in node.args))
+    if not isinstance(node, Property):
+        return node
+    name = node.name.removeprefix("properties.")
+    if name in ("geometry", "bbox") or (name == "datetime" and op in cql.TEMPORAL):
+        return Property(name)
+    # Clients send extensions' fields, such as eo:cloud_cover, to any API. Others are mistakes.
+    return Property(search.field(_facet(name), strict=":" not in name))
+
+
+def _in_time(search: Search, matches: Matches, time: str) -> Matches:
+    """Go by the times that the items show, which for those without one are lent."""
+    span, catalog = to_span(time.upper()), search.catalog
+    found = matches & search.find(Query(time=time.upper()))
+    untimed = matches - search.having("start_datetime")
+
+    def shown(item: Record, collection: Body | None) -> Body:
+        assets = (asset.body for asset in catalog.assets_of(item.id))
+        return dict(stac_item(item.id, item.body, assets, collection)["properties"])
+
+    def overlaps(times: Body) -> bool:
+        return bool(times["start_datetime"] <= span.end and times["end_datetime"] >= span.start)
+
+    for id in map(str, search.counts(untimed, "collection_id")):
+        members = untimed & search.find(Query(facets={"collection_id": id}))
+        record = catalog.get("collections", id)
+        first = shown(next(search.sample(members, 1)), record.body if record else None)
+        if first["scanner:time_source"] == "collection":
+            found |= members if overlaps(first) else Matches()
+        else:
+            ids = [item.id for item in search.records(members) if overlaps(shown(item, None))]
+            found |= search.find(Query(facets={"id": ids}))
+    return found
+
+
+def _meets(shape: Shape, body: Body) -> bool:
+    parts = [shape.geometry] if shape.geometry else map(box_geometry, split_box(shape.box))
+    try:
+        wanted = [_geometry(msgspec.json.encode(part)) for part in parts]
+    except ShapelyError as error:
+        raise QueryError(f"the geometry is not valid: {error}") from error
+    # A workflow can give any mapping as a geometry. One that is none leaves the box.
+    own = shapely.from_geojson(msgspec.json.encode(body.get("geometry")), on_invalid="ignore")
+    footprint = own or _geometry(msgspec.json.encode(box_geometry(body["bbox"])))
+    return any(shapely.intersects(part, footprint) for part in wanted)
+
+
+@lru_cache(maxsize=64)
+def _geometry(geojson: bytes) -> shapely.Geometry:
+    return shapely.from_geojson(geojson)

@@ -1,0 +1,37 @@
+// Values as people read them.
+
+export const number = (count) => count.toLocaleString("en");
+
+export const many = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+
+export const title = (facet) => (facet === "collection_id" ? "collection" : facet);
+
+export function text(value) {
+  if (value === "") return "(empty)";
+  if (Array.isArray(value)) return value.map(text).join(", ");
+  return typeof value === "object" ? (value?.name ?? JSON.stringify(value)).toString() : String(value);
+}
+
+export function bytes(size) {
+  if (size == null) return "";
+  const power = Math.min(Math.floor(Math.log10(size || 1) / 3), 5);
+  return `${Number((size / 1000 ** power).toPrecision(3))} ${["bytes", "kB", "MB", "GB", "TB", "PB"][power]}`;
+}
+
+export const moment = (time) => time.replace("T", " ").replace("Z", " UTC");
+
+export function period(facets, spell = (time) => time.slice(0, 10)) {
+  const ends = [facets.start_datetime ?? facets.datetime, facets.end_datetime].filter(Boolean).map(spell);
+  return [...new Set(ends)].join(" to ");
+}
+
+export const TIME_FACETS = ["datetime", "start_datetime", "end_datetime"];
+
+// What a run's summary says.
+export function outcome(summary) {
+  const counts = ["added", "changed", "unchanged", "removed", "failed"].filter((name) => summary[name]);
+  const parts = counts.map((name) => `${number(summary[name])} ${name}`).join(", ");
+  return `${many(summary.seen, "asset")} in ${summary.seconds.toFixed(1)} s${parts && `: ${parts}`}.`;
+}
