@@ -4,11 +4,13 @@ import re
 import typing
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from string import Template
 from typing import Annotated, Any, NewType
 
 import attrs
+import msgspec
+
+from scanner_core.hooks.plugin import Plugin
 
 Size = NewType("Size", int)
 """A number of bytes, which a config may give as `50GB` or `4MiB`."""
@@ -70,11 +72,15 @@ def settings(value: Any) -> Any:
         return {key: settings(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [settings(each) for each in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(settings, value), key=str)
     if isinstance(value, re.Pattern):
         return value.pattern
     if isinstance(value, Template):
         return value.template
-    return str(value) if isinstance(value, Path) else value
+    if isinstance(value, Plugin):  # One with no options need not be an attrs class.
+        return {}
+    return msgspec.to_builtins(value, enc_hook=str)
 
 
 def _default(default: Any) -> Any:

@@ -67,6 +67,7 @@ class TextFile(NamesInput):
                     yield uri if uri.isascii() else path_to_uri(uri)
 
     def _tidy(self, text: str) -> str:
+        text = text.removeprefix("\ufeff")  # Listings joined by `cat` keep their byte-order marks.
         if len(text) > 1 and text[0] == text[-1] == '"':  # As a spreadsheet saves a column.
             text = text[1:-1].replace('""', '"').strip()
         if not text or text[0] == "#":

@@ -11,7 +11,7 @@ import attrs
 from scanner_core import registry
 from scanner_core.config.document import Node, expand, read_document
 from scanner_core.config.steps import Step, Tool, read_aggregator, read_indexers, read_step
-from scanner_core.config.structure import Mistakes, convert, structure
+from scanner_core.config.structure import Mistakes, convert, salvage
 from scanner_core.errors import ConfigError, reason
 from scanner_core.hooks.aggregators import Aggregator
 from scanner_core.hooks.indexers import Indexer
@@ -105,13 +105,10 @@ class Description:
 
 def read_description(node: Node, name: str) -> Description:
     with Mistakes() as mistakes:
-        # The steps are read apart from the rest, so that a mistake in one hides none in the other.
-        steps = []
-        listed = node.mapping().get("facets", Node(None)).mapping().get("extraction_methods")
-        for each in convert(listed, list[Node]) if listed and listed.value else ():
+        written, steps = salvage(node, DescriptionFile, mistakes), []
+        for each in written.facets.extraction_methods:
             with mistakes.noted():
                 steps.append(read_step(each))
-        written = structure(node, DescriptionFile)
         facets, collection = written.facets, attrs.asdict(written.collection)
         fields = collection.pop("defaults")
         found = Description(
@@ -163,7 +160,10 @@ def read_descriptions(folder: Path) -> list[Description]:
     with Mistakes() as mistakes:
         for file in sorted(files):
             with mistakes.noted():
-                descriptions.append(read_description(expand(read_document(file)), file.stem))
+                node = expand(read_document(file))
+                if not file.read_bytes().strip():  # One that holds only comments is switched off.
+                    raise node.error("the file is empty; write a description in it, or delete it")
+                descriptions.append(read_description(node, file.stem))
     return descriptions
 
 

@@ -17,6 +17,10 @@ MAX_DEPTH = 50
 MAX_NODES = 500_000
 
 _VARIABLE = re.compile(r"\$\{env\.(\w+)\}")
+_PASTED_SPACE = re.compile(r"^[ -]*\xa0|: *\xa0|\xa0$")
+_NO_BREAK_SPACE = "a no-break space (U+00A0) is not a space in YAML; type a plain one"
+_CURLY_QUOTES = re.compile(r"[\u2018\u201c].*[\u2019\u201d]")
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -81,8 +85,17 @@ def read_document(path: Path) -> Node:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         problem = f"{error.problem} {error.context or ''}".strip()
-        if b"\t" in b"".join(data.splitlines()[line : line + 1]):
+        lines = data.decode(errors="replace").splitlines()[: line + 1]
+        if pasted := [n for n, text in enumerate(lines) if _PASTED_SPACE.search(text)]:
+            line, problem = pasted[-1], _NO_BREAK_SPACE
+        elif "\t" in "".join(lines[line:]):
             problem = "a tab is not allowed here; indent with spaces"
+        elif "```" in "".join(lines[line:]):
+            problem = "a Markdown code fence is not YAML; delete the lines with ```"
+        elif (
+            "nesting depth" in problem
+        ):  # The parser looks ahead, and may meet its own limit first.
+            problem = _TOO_DEEP
         elif "escape" in problem:
             problem += "; put a pattern in single quotes"
         raise ConfigError(f"{path}:{line + 1}: {problem}") from error
@@ -136,6 +149,10 @@ class _Composer:
         self._grow(node, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
             node.is_bare = not event.style and not event.tag
+            if node.is_bare and _PASTED_SPACE.search(event.value):
+                raise node.error(_NO_BREAK_SPACE)
+            if node.is_bare and _CURLY_QUOTES.fullmatch(event.value):
+                raise node.error("curly quotes do not quote in YAML; type straight ones")
             node.value = None if node.is_bare and event.value in _NULLS else event.value
         elif isinstance(event, yaml.SequenceStartEvent):
             node.value = [self._node(child, depth + 1, key) for child in self._children()]
@@ -169,4 +186,4 @@ class _Composer:
         if self._count > MAX_NODES:
             raise node.error(f"more than the limit of {MAX_NODES:,} values, counting aliases")
         if depth > MAX_DEPTH:
-            raise node.error(f"nested deeper than the limit of {MAX_DEPTH} levels")
+            raise node.error(_TOO_DEEP)

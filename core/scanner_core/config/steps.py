@@ -9,7 +9,7 @@ import attrs
 
 from scanner_core import registry
 from scanner_core.config.document import Node
-from scanner_core.config.structure import Mistakes, load_named, make_plugin, structure
+from scanner_core.config.structure import Mistakes, load_named, make_plugin, salvage, structure
 from scanner_core.errors import ScannerError, reason
 from scanner_core.hooks.aggregators import Aggregator
 from scanner_core.hooks.extraction import ExtractionMethod
@@ -94,12 +94,12 @@ def make_tool(kind: str, name: str, plugin: P, node: Node) -> Tool[P]:
 def read_step(node: Node) -> Step | None:
     """Give a step, or None for an optional one whose plugin is not installed."""
     node = _as_mapping(node)
-    written = structure(node, StepSection)
-    if written.optional and written.name not in registry.installed("extraction_method"):
-        return None
     before: list[Tool[ExtractionMethod]] = []
     after: list[Tool[ExtractionMethod]] = []
     with Mistakes() as mistakes:
+        written = salvage(node, StepSection, mistakes)
+        if written.optional and written.name not in registry.installed("extraction_method"):
+            return None
         for tools, nodes in ((before, written.pre_processors), (after, written.post_processors)):
             for each in map(_as_mapping, nodes):
                 with mistakes.noted():

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
@@ -19,6 +19,8 @@ from scanner_core.redaction import keep_secret
 from scanner_core.values.templates import FacetTemplate
 
 T = TypeVar("T")
+
+SEQUENCES = (list, tuple, set, frozenset)
 
 _TRUTH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -82,6 +84,26 @@ def structure(node: Node, cls: type[T], other_keys: Collection[str] = ()) -> T:
         raise node.error(reason(error)) from error
 
 
+def salvage(node: Node, cls: type[T], mistakes: Mistakes) -> T:
+    """Like `structure`, but note mistakes and leave their keys out, so that they hide no others."""
+    try:
+        return structure(node, cls)
+    except ConfigError as error:
+        mistakes.add(error)
+    values, given = {}, node.mapping()
+    for option in options_of(cast("Any", cls)):
+        for child in (given[key] for key in (option.name, *option.also) if key in given):
+            with suppress(ConfigError):
+                if attrs.has(option.type) and option.type is not Node:
+                    values[option.name] = salvage(child, option.type, mistakes)
+                elif child.value is not None:
+                    values[option.name] = convert(child, option.type)
+    try:
+        return cls(**values)
+    except (TypeError, ValueError) as error:  # What is left does not stand alone.
+        raise ConfigError from error
+
+
 def load_named(kind: str, node: Node) -> tuple[str, Any]:
     """Give the name and class of the plugin that a node names, alone or under `name`."""
     named = node if isinstance(node.value, str) else node.mapping().get("name")
@@ -118,7 +140,7 @@ def convert(node: Node, wanted: Any) -> Any:
         return dict(zip(children, _each(children.values(), (*arguments, Any, Any)[1]), strict=True))
     if node.value is None:
         raise node.error("a value is missing")
-    if origin in (list, tuple):
+    if origin in SEQUENCES:
         members = node.value if isinstance(node.value, list) else [node]
         return origin(_each(members, (*arguments, Any)[0]))
     if not isinstance(node.value, str):
@@ -144,7 +166,7 @@ def _one_of(node: Node, choices: tuple[Any, ...]) -> Any:
 
     def shape(choice: Any) -> type:
         origin = get_origin(choice) or choice
-        return dict if origin is dict or attrs.has(origin) else list if origin is list else str
+        return dict if origin is dict or attrs.has(origin) else list if origin in SEQUENCES else str
 
     real = [choice for choice in choices if choice is not NoneType]
     *others, last = [each for each in real if isinstance(node.value, shape(each))] or real
@@ -184,6 +206,8 @@ def _scalar(node: Node, wanted: Any) -> Any:
         power = " kmgtp".index((size[2] or " ").lower())
         return int(float(size[1]) * (1024 if size[3] else 1000) ** power)
     if origin is re.Pattern:
+        if "\b" in text:
+            raise ValueError(r"in double quotes, \b is a backspace; put a pattern in single quotes")
         try:
             return re.compile(text)
         except (re.error, OverflowError) as error:
