@@ -24,9 +24,11 @@ class _Commands(click.Group):
         try:
             command: click.Command = registry.load("command", cmd_name)
         except ConfigError as error:
-            if cmd_name not in self.list_commands(ctx):
-                raise
-            return _broken(cmd_name, error)
+            if cmd_name in self.list_commands(ctx):
+                return _broken(cmd_name, error)
+            if ctx.resilient_parsing:  # The shell is completing a misspelt command.
+                return None
+            raise
         return command
 
 
@@ -39,9 +41,23 @@ def _broken(name: str, error: ConfigError) -> click.Command:
     return refuse
 
 
+def _print_completion(ctx: click.Context, _: click.Parameter, shell: str | None) -> None:
+    if shell and not ctx.resilient_parsing:
+        from click.shell_completion import shell_complete
+
+        ctx.exit(shell_complete(ctx.command, {}, "scanner", "_SCANNER_COMPLETE", f"{shell}_source"))
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="scanner-core")
 @click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on errors.")
+@click.option(
+    "--completion",
+    type=click.Choice(["bash", "zsh", "fish"]),
+    expose_value=False,
+    callback=_print_completion,
+    help="Print the script that completes commands in this shell.",
+)
 def scanner() -> None:
     """Turn a tree of files into a searchable catalogue, and keep it true."""
 

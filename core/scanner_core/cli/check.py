@@ -1,0 +1,166 @@
+"""The `check` command."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from scanner_core.catalog.database import own_paths
+from scanner_core.cli.pipelines import check_pipeline, is_pipeline, set_option
+from scanner_core.cli.printing import json_option, print_json, print_table, printable, say
+from scanner_core.cli.running import config_argument
+from scanner_core.config.document import read_document
+from scanner_core.config.run_config import Config, load_config
+from scanner_core.errors import ConfigError
+from scanner_core.trial.isolation import trace_all
+from scanner_core.trial.report import Report, StepReport, summarise
+from scanner_core.trial.sampling import sample
+from scanner_core.workflow.source import Source
+
+_MOST_ROWS = 10
+_MOST_FACETS = 50
+_WIDEST_VALUE = 40
+
+
+@click.command("check")
+@config_argument
+@click.option(
+    "--sample",
+    "size",
+    type=click.IntRange(0),
+    default=200,
+    show_default=True,
+    help="Assets to try from each source. With 0, no source is sampled.",
+)
+@click.option(
+    "--graph",
+    type=click.Choice(["text", "mermaid"]),
+    is_flag=False,
+    flag_value="text",
+    help="Of a pipeline file: print its process graph.",
+)
+@set_option
+@json_option
+def check_command(
+    config: Path, size: int, graph: str | None, variables: dict[str, str], as_json: bool
+) -> int:
+    """Report every mistake in CONFIG, then try it on a sample. Writes nothing."""
+    if is_pipeline(node := read_document(config)):
+        if as_json:
+            raise ConfigError(f"--json is for run configs, and {config} is a pipeline file")
+        return check_pipeline(node, variables, graph)
+    if graph or variables:
+        raise ConfigError(f"--graph and --set are for pipeline files, and {config} is not one")
+    loaded = load_config(node)
+    say(f"{config} is valid.")
+    for warning in (*dict.fromkeys(loaded.warnings), *_unused(loaded)):
+        say(f"note: {warning}")
+    reports = [_try(loaded, source, size) for source in loaded.sources if size]
+    if as_json:
+        print_json(reports)
+    else:
+        for report in reports:
+            _print(report)
+        if misses := [uri for report in reports for step in report.steps for uri in step.misses]:
+            say(f"\nTo see why: {shlex.join(['scanner', 'explain', str(config), misses[0]])}")
+    return int(any(report.failures for report in reports))
+
+
+def short(where: str) -> str:
+    """Name a file below the working folder from there."""
+    return where.removeprefix(f"{Path.cwd()}/")
+
+
+def _unused(config: Config) -> list[str]:
+    named = [source.planner.workflow for source in config.sources]
+    return [
+        f"the workflow '{each.name}' applies to nothing: it has no datasets, and no source names it"
+        for each in config.descriptions
+        if not (each.datasets or any(each is other for other in named))
+    ]
+
+
+def _try(config: Config, source: Source, size: int) -> Report:
+    if source.input.is_live:
+        return Report(source.name, is_live=True)
+    written = [path for sink in config.sinks for path in sink.output.paths()]
+    source.input.pass_over([*own_paths(config.catalog), *written])
+    found = sample(source, size)
+    return summarise(source.name, found, list(trace_all(source, found.assets, config.timeout)))
+
+
+def _print(report: Report) -> None:
+    if report.is_live:
+        _line(f"\n{report.source}: not sampled, since that would use up its messages.")
+        return
+    counts = {
+        "kept": report.kept,
+        "hidden": report.hidden,
+        "dropped by a step": report.dropped,
+        "more dropped by the source's filters": report.filtered,
+    }
+    _line(
+        f"\n{report.source}: {'all' if report.is_whole else 'a sample of'} {report.sampled:,} "
+        f"assets. {', '.join(f'{n:,} {label}' for label, n in counts.items() if n)}".rstrip()
+    )
+    _table(
+        ("Step", "Where", "Matched", "Missed", "Skipped", "Failed", "Dropped"),
+        [(step.name, short(step.where), *_outcomes(step)) for step in report.steps],
+    )
+    for step in report.steps:
+        _examples(f"{step.name} at {short(step.where)} missed {step.missed:,}", step.misses)
+    _table(
+        ("Facet", "Coverage", "Values", "Commonest"),
+        [
+            (f.name, _share(f.assets, report.kept), f.distinct, list(map(_counted, f.commonest)))
+            for f in report.facets
+        ],
+        _MOST_FACETS,
+    )
+    _table((f"Item ({len(report.items):,})", "Sampled assets"), [*report.items.items()], _MOST_ROWS)
+    if report.companions:
+        _line(f"\n{report.companions:,} are companions, which join the item of their data.")
+    for facets, group in report.alone.items():
+        _examples(
+            f"Left alone, each an item, for lack of {facets}: {group.count:,}", group.examples
+        )
+    uncovered = report.uncovered
+    _examples(f"No description covers {uncovered.count:,}", uncovered.examples)
+    _table(
+        ("Failed", "Step", "Reason"),
+        [(f.uri, f.step, f.reason) for f in report.failures],
+        _MOST_ROWS,
+    )
+
+
+def _line(text: str) -> None:
+    click.echo(printable(text))
+
+
+def _table(
+    columns: tuple[str, ...], rows: list[tuple[object, ...]], most: int | None = None
+) -> None:
+    if rows:
+        click.echo()
+        print_table(columns, rows[:most])
+        if most and len(rows) > most:
+            _line(f"and {len(rows) - most:,} more; --json lists them all")
+
+
+def _examples(title: str, uris: list[str]) -> None:
+    if uris:
+        _line("\n  ".join([f"\n{title}, such as:", *uris]))
+
+
+def _outcomes(step: StepReport) -> tuple[object, ...]:
+    return _share(step.matched, step.tried), step.missed, step.skipped, step.failed, step.dropped
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part:,} ({100 * part // whole}%)"
+
+
+def _counted(pair: tuple[str, int]) -> str:
+    value, count = pair
+    shown = value if len(value) <= _WIDEST_VALUE else f"{value[: _WIDEST_VALUE - 1]}…"
+    return f"{shown or '(empty)'} ({count:,})"

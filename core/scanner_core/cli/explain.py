@@ -1,0 +1,95 @@
+"""The `explain` command."""
+
+from pathlib import Path
+
+import click
+import msgspec
+
+from scanner_core.cli.check import short
+from scanner_core.cli.printing import json_option, print_json, print_table, printable, say
+from scanner_core.cli.running import config_argument
+from scanner_core.config.run_config import load_config
+from scanner_core.trial.finding import find
+from scanner_core.trial.isolation import trace_all
+from scanner_core.trial.patterns import reach
+from scanner_core.trial.tracing import Effect, Trace
+from scanner_core.values.ids import as_text
+
+_WIDEST_VALUE = 200
+
+
+@click.command("explain")
+@config_argument
+@click.argument("uri", type=click.Path())
+@json_option
+def explain_command(config: Path, uri: str, as_json: bool) -> int:
+    """Show one asset's way through its workflow. Writes nothing."""
+    loaded = load_config(config)
+    source, asset, note = find(loaded.sources, uri)
+    if note:
+        say(f"note: a run would not have this asset: {note}.")
+    [trace] = trace_all(source, [asset], loaded.timeout)
+    if as_json:
+        shown = msgspec.to_builtins(trace) | {"source": source.name, "lacks": trace.lacks}
+        shown["failures"] = [{"step": f.step, "reason": f.reason} for f in trace.failures]
+        for each, effect in zip(shown["effects"], trace.effects, strict=True):
+            each["missed"] = effect.missed and reach(*effect.missed)
+            del each["digest"]
+        print_json(shown)
+    else:
+        _print(source.name, trace)
+    return int(bool(trace.failures))
+
+
+def _print(source: str, trace: Trace) -> None:
+    lines = [trace.uri, f"from the source {source}", "", "Descriptions, from the top down:"]
+    lines += [f"  {name}  {short(file)}".rstrip() for name, file in trace.workflows]
+    lines += [] if trace.workflows else ["  none: no description's datasets hold this URI"]
+    lines += ["", "Steps:"] if trace.effects else []
+    lines += [line for effect in trace.effects for line in _effect(effect)]
+    click.echo(printable("\n".join([*lines, ""])))
+    rows = [(k, _value(v), short(trace.origins.get(k, ""))) for k, v in trace.facets.items()]
+    if rows:
+        print_table(("Facet", "Value", "Given by"), rows)
+        click.echo()
+    failures = [f"Failed in {each.step}: {each.reason}" for each in trace.failures]
+    click.echo(printable("\n".join([*failures, *_ending(trace)])))
+
+
+def _effect(effect: Effect) -> list[str]:
+    lines = [f"  {effect.name}  {short(effect.where)}  {effect.outcome if effect.digest else ''}"]
+    lines += [f"    {name} = {_value(value)}" for name, value in effect.gave.items()]
+    lines += [f"    {name} is taken away" for name in effect.removed]
+    if effect.missed and effect.outcome == "missed":
+        found = reach(*effect.missed)
+        lines += [
+            f"    the pattern matches up to: {found.pattern_matched or '(nothing)'}",
+            f"    which takes the text to:   {found.text_matched or '(nothing)'}",
+            f"    then it wants:             {found.pattern_left}",
+            f"    but the text goes on:      {found.text_left or '(it ends)'}",
+        ]
+    return [line.rstrip() for line in lines]
+
+
+def _ending(trace: Trace) -> list[str]:
+    if trace.state != "kept":
+        why = "its category is `hidden`" if trace.state == "hidden" else "the last step dropped it"
+        return [f"It is in no item: {why}."]
+    if trace.is_companion:
+        why = "a companion: it joins the item of its data instead, if there is one"
+    elif trace.lacks:
+        why = f"alone: it lacks {', '.join(trace.lacks)}"
+    elif trace.aggregation_facets:
+        why = f"by {', '.join(trace.aggregation_facets)}"
+    else:
+        why = "alone: there are no aggregation facets"
+    return [
+        f"Categories: {', '.join(trace.record['categories'])}",
+        f"Collection: {trace.record['collection_id']}",
+        f"Item:       {trace.record['item_id']} ({why})",
+    ]
+
+
+def _value(value: object) -> str:
+    text = as_text(value)
+    return text if len(text) <= _WIDEST_VALUE else f"{text[: _WIDEST_VALUE - 1]}…"
