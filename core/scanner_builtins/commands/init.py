@@ -1,0 +1,89 @@
+"""The `init` command."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from scanner_builtins.drafting import draft
+from scanner_core import Asset, ConfigError, claimant, load_config, split_uri, without_credentials
+from scanner_core.cli import say
+from scanner_core.trial import sample
+
+_PRESET_SHARE = 0.9
+
+
+@click.command("init")
+@click.argument("path", type=click.Path())
+@click.option("--no-presets", is_flag=True, help="Work out patterns even where a preset fits.")
+@click.option(
+    "--sample",
+    "size",
+    type=click.IntRange(1),
+    default=5000,
+    show_default=True,
+    help="The assets to look at.",
+)
+def init_command(path: str, no_presets: bool, size: int) -> None:
+    """Print a draft description of a folder, a bucket or a listing. Opens no data file."""
+    workflows = {"draft": {"detect": not no_presets}}
+    config = {"workflows": workflows, "inputs": [_input(path) | {"workflow": "draft"}]}
+    [source] = load_config(config).sources
+    found, is_listing = sample(source, size), not source.roots
+    problems = [f"cannot list {each.uri or source.name}: {each.reason}" for each in found.unlisted]
+    if problems and (is_listing or not found.assets):
+        raise ConfigError(*problems)
+    for problem in problems:
+        say(f"note: {problem}")
+    roots = [f"{root}/" for root in source.roots] or _roots(source.walk())
+    assets = [each for each in found.assets if not _is_hidden(each.uri, roots)]
+    if not (uris := [each.uri for each in assets]):
+        raise ConfigError(f"{source.name} holds no file to describe")
+
+    # A naming scheme says what an item is; a preset for a format does not.
+    chains = (source.plan(split_uri(each.uri)[0], each.entry).chain for each in assets)
+    presets = Counter(chain[-1].name for chain in chains if chain[-1].aggregation_facets)
+    typed = shlex.quote(without_credentials(path))
+    lines = [
+        *draft.comment(f"A draft for {typed}, from {len(uris):,} of its assets."),
+        "# Save it in a folder of descriptions, and name that folder in a config. Or try it now:",
+        *draft.comment(f"scanner scan {'--listing ' * is_listing}{typed} --descriptions FOLDER"),
+        *draft.opening(roots, is_listing),
+    ]
+    if presets.total() >= _PRESET_SHARE * len(uris):
+        lines += draft.by_presets(presets, len(uris))
+    else:
+        lines += draft.by_patterns(uris, roots, found.is_whole)
+    click.echo("\n".join(lines).encode())
+
+
+def _input(path: str) -> dict[str, Any]:
+    if "://" in path:
+        name, options = claimant(path)
+        return {"name": name, **options}
+    if not os.path.exists(path):
+        raise ConfigError(f"there is no file or folder {path}")
+    if not (os.path.isdir(path) or os.path.isfile(path)):
+        raise ConfigError(f"{path} can be read only once; save the listing in a file")
+    return {"name": "file_system" if os.path.isdir(path) else "text_file", "path": path}
+
+
+def _roots(assets: Iterable[object]) -> list[str]:
+    """Give the deepest folder that holds all of a listing's URIs, on each host."""
+    roots: dict[str, str] = {}
+    root = "\0"
+    for uri in (each.uri for each in assets if isinstance(each, Asset)):
+        if not uri.startswith(root):
+            host = "/".join(uri.split("/")[:3]) if "://" in uri else ""
+            root = roots.get(host) or split_uri(uri)[0]
+            while not uri.startswith(root):
+                root = split_uri(root[:-1])[0]
+            roots[host] = root
+    return sorted(roots.values())
+
+
+def _is_hidden(uri: str, roots: list[str]) -> bool:
+    return not any(uri.startswith(root) and "/." not in uri[len(root) - 1 :] for root in roots)

@@ -1,0 +1,1 @@
+"""Works out a draft description from a sample of URIs, for `scanner init`."""

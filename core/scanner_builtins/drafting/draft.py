@@ -1,0 +1,129 @@
+"""The text of a draft: its patterns, what makes an item, and comments on both."""
+
+import re
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import yaml
+
+from scanner_builtins.drafting.facets import Column, DraftStep, Namer
+from scanner_builtins.drafting.folders import folder_steps
+from scanner_builtins.drafting.names import families, name_steps
+from scanner_core import split_uri
+
+_RARE = 0.05
+"""A facet that a smaller share of the assets has is not proposed for aggregation."""
+_PLAIN_FOLDERS = ("data", "files", "output", "archive", "pub")
+
+
+def opening(roots: Sequence[str], is_listing: bool) -> Iterator[str]:
+    """Give what every draft starts with."""
+    folders = [each for each in roots[0].split("/")[::-1] if each.lower() not in _PLAIN_FOLDERS]
+    names = [re.sub(r"[^a-z0-9_]+", "-", each.lower()).strip("-") for each in folders]
+    yield "# The description applies to every URI below these."
+    yield "datasets:"
+    yield from (f"  - {_yaml(root.rstrip('/') or '/')}" for root in roots)
+    yield "collection:"
+    yield f"  id: {_yaml(next((each for each in names if each[:1].isalpha()), 'files'))}"
+    # A listing has no root, so the pattern would see the dot-folders above the data too.
+    if not (is_listing and any("/." in root for root in roots)):
+        yield "categories:"
+        yield r"  - {label: hidden, regex: '/\.', below_root: true}  # dot-files and dot-folders"
+
+
+def by_presets(presets: Counter[str], total: int) -> Iterator[str]:
+    for name, count in presets.most_common():
+        yield from comment(f"The preset '{name}' knows {count:,} of {total:,} sampled names.")
+    yield "# It gives the facets, the dates and the items. To see it: scanner plugins show NAME"
+    yield "# For patterns of your own to edit, run `scanner init` with --no-presets."
+    yield "detect: true"
+
+
+def by_patterns(uris: Sequence[str], roots: Sequence[str], is_whole: bool) -> Iterator[str]:
+    names = {number: split_uri(uri)[1] for number, uri in enumerate(uris)}
+    found, namer = families(names), Namer(len(uris), is_whole)
+    has_time = {number for each in found if each.form for number in each.pieces}
+    steps = folder_steps(uris, roots, namer, has_time) + name_steps(names, found, namer)
+    item = _aggregation_facets(steps, namer, len(uris))
+    yield "# To have installed plugins read the headers of the formats that they know:"
+    yield "# detect: true"
+    yield "facets:"
+    if patchy := [name for name in item if len(namer.columns[name]) < (1 - _RARE) * len(uris)]:
+        yield "  # Some layouts lack these. With a default, their assets still form items."
+        yield f"  defaults: {_yaml(dict.fromkeys(patchy, ''))}"
+    yield "  # Give facets such as level1 and field2 real names: replace them all over this file."
+    yield "  extraction_methods:" + ("" if steps else " []  # Nothing varies in the sample.")
+    unseen = dict(namer.columns)
+    for step in steps:
+        yield from (f"    {line}" for line in _step(step, uris, unseen))
+    yield "  # Assets that agree on these form an item. With fewer, items are larger."
+    yield f"  aggregation_facets: {_yaml(item)}"
+
+
+def comment(text: str) -> Iterator[str]:
+    """Give comment lines, which no file's name can break out of."""
+    safe = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    for line in textwrap.wrap(safe, 94, break_long_words=False, break_on_hyphens=False):
+        yield f"# {line}"
+
+
+def _aggregation_facets(steps: list[DraftStep], namer: Namer, total: int) -> list[str]:
+    """An item is a series in time: what dated names differ in besides, or else a folder."""
+    chosen: list[str] = []
+    for step in steps:
+        if not step.on_name:
+            chosen += step.facets + (step.time_parts if step.gives_time else [])
+        elif step.gives_time:
+            chosen += [name for name in step.facets if _is_shared(namer.columns[name].values())]
+    chosen = chosen or [name for step in steps for name in step.time_parts]
+    return [name for name in dict.fromkeys(chosen) if len(namer.columns[name]) >= _RARE * total]
+
+
+def _is_shared(values: Collection[str]) -> bool:
+    """Tell a field that names a series from a serial number or a time of processing."""
+    distinct = set(values)
+    is_stamp = all(re.search(r"\d{8}", each) and each[0] not in "vV" for each in distinct)
+    return len(distinct) <= 0.9 * len(values) and not is_stamp
+
+
+def _step(step: DraftStep, uris: Sequence[str], unseen: dict[str, Column]) -> Iterator[str]:
+    example = uris[step.assets[len(step.assets) // 2]]
+    folder, name = split_uri(example)
+    what = "The names" if step.on_name else "The folders"
+    yield from comment(f"{what} of {len(step.assets):,} of {len(uris):,} sampled assets, such as")
+    yield from comment(name if step.on_name else folder)
+    for facet in re.findall(r"\(\?P<(\w+)>", step.pattern):
+        if column := unseen.pop(facet, None):
+            values = Counter(column.values())
+            shown = ", ".join(value or "(empty)" for value, _ in values.most_common(4))
+            more = f" and {len(values) - 4:,} more" if len(values) > 4 else ""
+            yield from (f"#  {line[1:]}" for line in comment(f"{facet}: {shown}{more}"))
+    yield "- name: regex"
+    if step.on_name:
+        yield "  pre_processors: [filename_reducer]"
+    yield "  inputs:"
+    yield f"    regex: {_yaml(step.pattern, quote=True)}"
+    if step.post_processors:
+        yield "  post_processors:"
+    for each in step.post_processors:
+        yield f"    - name: {each['name']}"
+        yield f"      inputs: {_yaml(each['inputs'])}"
+
+
+def _yaml(value: Any, quote: bool = False) -> str:
+    """Give a value as YAML on one line."""
+    style = "'" if quote else None
+    if isinstance(value, str) and not value.isprintable():
+        style = '"'
+    text = yaml.safe_dump(
+        [value],
+        default_flow_style=True,
+        default_style=style,
+        width=sys.maxsize,
+        allow_unicode=True,
+        sort_keys=False,
+    )
+    return text.strip()[1:-1]
