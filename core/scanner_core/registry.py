@@ -33,6 +33,7 @@ SPECS: dict[str, type[Plugin]] = {
     "output": Output,
     "executor": Executor,
 }
+STAGES = tuple(kind for kind in SPECS if kind != "executor")
 KINDS = (*SPECS, "command", "workflow")
 
 

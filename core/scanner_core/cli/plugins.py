@@ -2,17 +2,20 @@
 
 import inspect
 import re
+import shlex
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import click
 
 from scanner_core import registry
-from scanner_core.cli.printing import json_option, print_json, print_table
+from scanner_core.cli.printing import json_option, print_json, print_table, say
 from scanner_core.config.document import read_document
 from scanner_core.errors import ConfigError, nearest
 from scanner_core.options import options_of
 from scanner_core.values.ids import as_text
+
+OPTION_COLUMNS = ("Option", "Type", "Default", "Help")
 
 kind_option = click.option("--kind", type=click.Choice(registry.KINDS), help="Only this kind.")
 
@@ -42,8 +45,13 @@ def list_plugins(kind: str | None, as_json: bool) -> None:
     )
 
 
+def _complete_name(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+    names = {name for kind in registry.KINDS for name in registry.installed(kind)}
+    return sorted(name for name in names if name.startswith(start))
+
+
 @plugins_command.command("show")
-@click.argument("name")
+@click.argument("name", shell_complete=_complete_name)
 @kind_option
 @json_option
 def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
@@ -57,7 +65,7 @@ def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
         known = {other for each in kinds for other in registry.installed(each)}
         raise ConfigError(f"there is no plugin '{name}'. {nearest(name, known)}")
     plugins: list[dict[str, Any]] = [
-        _facts(each, name)[0] | {"help": _help(each, name), "options": option_table(each, name)}
+        _facts(each, name)[0] | {"help": _help(each, name), "options": _options(each, name)}
         for each in found
     ]
     if as_json:
@@ -66,20 +74,44 @@ def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
     for plugin in plugins:
         click.echo("{name} ({kind}, {distribution} {version})\n\n{help}\n".format_map(plugin))
         if options := plugin["options"]:
-            rows = [
-                (
-                    o["name"],
-                    o["type"],
-                    "required" if o["required"] else _shown(o["default"]),
-                    o["help"],
-                )
-                for o in options
-            ]
-            print_table(("Option", "Type", "Default", "Help"), rows)
+            print_table(OPTION_COLUMNS, map(option_row, options))
             click.echo()
 
 
-def option_table(kind: str, name: str) -> list[dict[str, Any]]:
+@plugins_command.command("new")
+@click.argument("name")
+@click.option("--kind", type=click.Choice(registry.STAGES), required=True, help="What it does.")
+@click.option(
+    "--directory",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    help="Where to make the folder scanner-plugin-NAME. Default: here.",
+)
+def new_plugin(name: str, kind: str, directory: Path) -> None:
+    """Write a package with a working plugin and its test."""
+    if not re.fullmatch(r"[a-z][a-z0-9]*(?:[_-][a-z0-9]+)*", name):
+        raise ConfigError(f"'{name}' cannot name a plugin: use lower-case words, as in my_format")
+    folder = directory / f"scanner-plugin-{name.replace('_', '-')}"
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise ConfigError(f"{folder} exists already")
+    if name in registry.installed(kind):
+        raise ConfigError(f"an installed {kind} is named '{name}', and the two would clash")
+    points = [p for k in registry.KINDS for named in registry.installed(k).values() for p in named]
+    if any(point.dist and point.dist.name == folder.name for point in points):
+        raise ConfigError(f"{folder.name} is installed, and the new package would replace it")
+    for path, text in registry.load("template", "package")(name, kind).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text, encoding="utf-8")
+    typed = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
+    say(f"Wrote {folder}. Next:\n  pip install --editable {typed} pytest\n  pytest {typed}")
+
+
+def option_row(option: dict[str, Any]) -> tuple[str, ...]:
+    default = "required" if option["required"] else _shown(option["default"])
+    return option["name"], option["type"], default, option["help"]
+
+
+def option_table(cls: type) -> list[dict[str, Any]]:
     return [
         {
             "name": each.name,
@@ -89,8 +121,12 @@ def option_table(kind: str, name: str) -> list[dict[str, Any]]:
             "secret": each.secret,
             "help": each.help + "".join(f" Also spelt `{other}`." for other in each.also),
         }
-        for each in (options_of(registry.load(kind, name)) if kind in registry.SPECS else ())
+        for each in options_of(cls)
     ]
+
+
+def _options(kind: str, name: str) -> list[dict[str, Any]]:
+    return option_table(registry.load(kind, name)) if kind in registry.SPECS else []
 
 
 def _facts(kind: str, name: str) -> list[dict[str, Any]]:
