@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import attrs
@@ -30,14 +31,22 @@ def identify(asset: Asset, earlier: Saved | None) -> str:
     return saved.sha1
 
 
-def result_keys(tools: Sequence[Tool[Indexer]], name: str) -> dict[str, str]:
+def _result_keys(tools: Sequence[Tool[Indexer]], asset: Asset) -> dict[str, str]:
     """Give the key of each indexer that applies to a file of this name."""
     keys: dict[str, str] = {}
     for tool in tools:
-        needed = [keys.get(each) for each in tool.plugin.needs]
-        if None not in needed and (variant := tool.plugin.variant(name)) is not None:
-            keys[tool.name] = digest(tool.digest, variant, needed)[:16]
+        needed = tuple(keys.get(each) for each in tool.plugin.needs)
+        try:
+            if None not in needed and (variant := tool.plugin.variant(asset.name)) is not None:
+                keys[tool.name] = _key(tool.digest, variant, needed)
+        except Exception as error:
+            asset.fail(tool.name, error)
     return keys
+
+
+@lru_cache(maxsize=4096)
+def _key(tool: str, variant: str, needed: tuple[str, ...]) -> str:
+    return digest(tool, variant, needed)[:16]
 
 
 @attrs.define
@@ -77,7 +86,7 @@ class Indexing:
         chunk, size = [], 0
         for asset in assets:
             if asset.saved and asset.saved.sha1:
-                chunk.append(_Subject(asset, asset.saved.sha1, result_keys(self.tools, asset.name)))
+                chunk.append(_Subject(asset, asset.saved.sha1, _result_keys(self.tools, asset)))
                 if (size := size + (asset.size or 0)) > _BYTES_AT_ONCE:
                     yield chunk
                     chunk, size = [], 0
@@ -108,7 +117,7 @@ class Indexing:
                 for asset in assets:
                     asset.fail(tool.name, result)
             else:
-                self.known[key] = self.new[key] = plain(dict(result or {}))
+                self.known[key] = self.new[key] = result
 
     def _content(self, tool: Tool[Indexer], subject: _Subject) -> Content | Facets | None:
         """Give what to index; or the result, where that is clear; or None if a need failed."""
@@ -147,11 +156,21 @@ def _call(indexer: Indexer, contents: list[Content]) -> Sequence[Facets | Except
     if not contents:
         return []
     try:
-        results = list(indexer.index(contents))
+        results = [_checked(result) for result in indexer.index(contents)]
         if len(results) != len(contents):
             raise ScannerError(f"it gave {len(results)} results for {len(contents)} contents")
     except Exception as error:
         if len(contents) == 1:
             return [error]
+        # Only the content to blame should fail.
         return [_call(indexer, [content])[0] for content in contents]
     return results
+
+
+def _checked(result: Any) -> Facets | Exception:
+    if isinstance(result, Exception):
+        return result
+    if not isinstance(result, dict | None):
+        return ScannerError(f"it gave a {type(result).__name__}, not a dict")
+    facts: Facets = plain(result or {})
+    return facts

@@ -26,7 +26,7 @@ class Metadata(TextIndexer):
 
     @hookimpl
     def wants(self, facts: Facets) -> bool:
-        # libmagic calls XML in UTF-16 binary when it has no byte-order mark.
+        # A manifest that does not look like text is tried too, so that a corrupt one is listed.
         return bool(facts["mimetype"] != "application/x-empty")
 
     @hookimpl

@@ -2,36 +2,46 @@
 
 import numpy as np
 
-from scanner_code.licenses.rules import Match, Rules
+from scanner_code.licenses.rules import Match, Role, Rules
 from scanner_code.licenses.words import GRAM, Array, runs, spread
 
 _SEED = GRAM - 1
 _LONGEST_GAP = 50
-_MISSING_COST = 0.5
+_MISSING_COST = 1
 _EXTRA_COST = 0.1
+_DECISIVE_COST = 10
 _MOST_REPEATS = 8
+_LONG_RULE = 100
 
 Block = tuple[int, int, int]
 """Words that agree: their number, and where they start in the region and in the rule."""
 
 
-def align(seeds: Array, rule: int, rules: Rules) -> Match | None:
-    """Give a rule's match among a region's runs of three words, if it is good enough."""
-    span = rules.span(rule)
-    length = span.stop - span.start
-    if not (blocks := _blocks(seeds, runs(rules.words[span])[_SEED - 1])):
+def align(region: Array, rule: int, rules: Rules) -> Match | None:
+    """Give a rule's match among a region's words, if it is good enough."""
+    words, roles = rules.words[rules.span(rule)], rules.roles[rules.span(rule)]
+    length = len(words)
+    if not (blocks := _blocks(runs(region)[_SEED - 1], runs(words)[_SEED - 1])):
         return None
     chain = _chain(blocks)
-    present = np.zeros(length, bool)
-    for size, _, at in chain:
-        present[at : at + size] = True
-    matched = int(np.count_nonzero(present))
     start, end = min(b[1] for b in chain), max(b[1] + b[0] for b in chain)
+    present, extra = np.zeros(length, bool), np.ones(end - start, bool)
+    for size, here, there in chain:
+        present[there : there + size] = True
+        extra[here - start : here - start + size] = False
+    matched = int(np.count_nonzero(present))
     least = max(rules.least_coverages[rule] / 100, 1 if length < 10 else 0.8 if length < 15 else 0.5)
-    if matched < least * length or (rules.required[span] & ~present).any():
+    if matched < least * length or (roles[~present] & Role.REQUIRED).any():
         return None
-    score = matched - _MISSING_COST * (length - matched) - _EXTRA_COST * (end - start - matched)
-    return Match(float(score), False, start, end, rule, matched / length)
+    # "The text of the ... is in this folder" fits every licence but for the name.
+    names = set(words[roles & Role.NAME != 0].tolist())
+    if length < _LONG_RULE and not names.issubset(region[start:end].tolist()):
+        return None
+    gaps = tuple(np.flatnonzero(extra).tolist())
+    score = matched - _MISSING_COST * (length - matched) - _EXTRA_COST * len(gaps)
+    differences = np.concatenate([words[~present], region[start:end][extra]])
+    score -= _DECISIVE_COST * np.count_nonzero(rules.is_decisive[differences])
+    return Match(float(score), False, start, end, rule, gaps)
 
 
 def _blocks(region: Array, rule: Array) -> list[Block]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from scanner_code.licenses.rules import Kind
+from scanner_code.licenses.rules import Kind, Role
 from scanner_code.licenses.table import Table
 from scanner_code.licenses.words import GRAM, MARKUP, Array, Hashes, fold, runs, to_bytes
 
@@ -24,6 +24,8 @@ _KINDS = {
     "is_required_phrase": Kind.CONTINUOUS,
 }
 _WORDS_FOR_FULL_RELEVANCE = 18
+_FAMILIES = ("mit-old-style",)
+"""Keys for many wordings, whose SPDX id is that of one: the STL is no cryptic dictionary."""
 
 Document = tuple[dict[str, Any], str]
 
@@ -47,7 +49,8 @@ def compile_rules(folder: Path) -> None:
         (fields | {"license_expression": fields["key"], "is_license_text": "yes"}, text)
         for fields, text in licenses
     ]
-    vocabulary, id_sets, arrays = _compile([*texts, *_documents(data / "rules")], spdx)
+    matched = {key: id for key, id in spdx.items() if key not in _FAMILIES}
+    vocabulary, id_sets, arrays = _compile([*texts, *_documents(data / "rules")], matched)
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array)
     (folder / "vocabulary.txt").write_bytes(b" ".join(vocabulary))
@@ -76,17 +79,19 @@ def _compile(
     vocabulary: dict[bytes, int] = {}
     id_sets: dict[tuple[str, ...], int] = {}
     words: list[int] = []
-    required: list[bool] = []
+    roles: list[int] = []
     rows = []
     for fields, text in documents:
         start = len(words)
+        keys = re.findall(r"[^\s()]+", fields.get("license_expression", "").lower())
+        names = {word for key in keys if key in spdx for word in fold(key.encode()).split()}
+        names |= {b"later"} if b"plus" in names else set()
         # Every second piece stood in double braces, which mark a phrase that must be there.
         for number, piece in enumerate(re.split(r"\{\{(.*?)\}\}", text, flags=re.DOTALL)):
             found = [word for word in fold(to_bytes(piece)).split() if word not in MARKUP]
             words += [vocabulary.setdefault(word, len(vocabulary) + 1) for word in found]
-            required += [number % 2 == 1] * len(found)
+            roles += [Role.REQUIRED * (number % 2) | Role.NAME * (w in names) for w in found]
         if length := len(words) - start:
-            keys = re.findall(r"[^\s()]+", fields.get("license_expression", "").lower())
             ids = tuple(sorted({spdx[key] for key in keys if key in spdx}))
             kind = sum({kind for name, kind in _KINDS.items() if fields.get(name) == "yes"})
             if fields.get("is_false_positive") == "yes":
@@ -99,7 +104,7 @@ def _compile(
     columns = ("starts", "lengths", "kinds", "relevances", "least_coverages", "id_sets")
     arrays = dict(zip(columns, np.array(rows).astype(np.int32).T.copy(), strict=True))
     arrays["words"] = np.array(words, np.min_scalar_type(len(vocabulary)))
-    arrays["required"] = np.array(required)
+    arrays["roles"] = np.array(roles, np.uint8)
     return list(vocabulary), list(id_sets), arrays | _tables(arrays)
 
 

@@ -1,16 +1,25 @@
 """Decides which matches name a licence."""
 
 import re
+from collections.abc import Iterator
 
 from scanner_code.licenses.matching import best_matches
 from scanner_code.licenses.passage import Passage
 from scanner_code.licenses.rules import Kind, Match, Rules, load_rules
 from scanner_code.licenses.spdx import expression_ids
-from scanner_code.licenses.words import GRAM, to_bytes
+from scanner_code.licenses.words import to_bytes
 
-_TAG = re.compile(rb"SPDX[- ](?i:Licen[sc]e[- ]Identifier):?([\w \t().+:-]*)")
+_TAG = re.compile(rb"(?i)SPDX[- ]Licen[sc]e[- ]Identifier:?([\w \t().+:-]*)")
 _SHORT = 15
+_LIST_GAP = 100
+_LIST_LENGTH = 15
+_LONGEST_NAME = 20
 _CONTEXT_BYTES = 200
+_LONGEST_IDENTIFIER = 5
+_LABEL = re.compile(rb"(?i)\w*licen[sc]e\w*\W+")
+_JOINED = re.compile(rb"[^\W_]_[^\W_]")
+_OPERATOR = re.compile(rb"[a-z](\.[a-z]|\[|\(\w| ?= ?\w)")
+_USED = re.compile(rb"[ \t]*=|\(|\.[a-z]+ ?[(;)=]")
 _ABOUT_LICENSING = re.compile(rb"(?i)(?<![\w.])(licen[sc]|copyright|released under|terms)[a-z]*\b")
 
 
@@ -24,11 +33,31 @@ def detect(text: str) -> list[str]:
         return b"" if found else tag[0]
 
     rules = load_rules()
-    passage = Passage(_TAG.sub(take_tag, to_bytes(text)), rules)
-    for match in best_matches(passage, rules):
+    data = to_bytes(text)
+    passage = Passage(_TAG.sub(take_tag, data) if b"spdx" in data.lower() else data, rules)
+    for match in _outside_lists(best_matches(passage, rules), rules):
         if not ids.issuperset(found := rules.ids(match.rule)) and _counts(match, passage, rules):
             ids.update(found)
     return sorted(ids)
+
+
+def _outside_lists(matches: list[Match], rules: Rules) -> Iterator[Match]:
+    """Leave out tables of licences' names, such as a packaging tool has."""
+    rows: list[list[Match]] = []
+    for match in matches:
+        last = rows[-1][-1] if rows else None
+        is_near = last and match.start - last.end <= _LIST_GAP and _is_name(last)
+        if is_near and _is_name(match):
+            rows[-1].append(match)
+        else:
+            rows.append([match])
+    for row in rows:
+        if len({id for match in row for id in rules.ids(match.rule)}) < _LIST_LENGTH:
+            yield from row
+
+
+def _is_name(match: Match) -> bool:
+    return match.end - match.start <= _LONGEST_NAME
 
 
 def _counts(match: Match, passage: Passage, rules: Rules) -> bool:
@@ -39,8 +68,19 @@ def _counts(match: Match, passage: Passage, rules: Rules) -> bool:
     data, (start, end) = passage.data, passage.extent(match)
     if data.count(b"\n", start, end) > length + 1:
         return False
-    if length <= GRAM and b"_" in data[max(0, start - 1) : end + 1]:
+    if length <= _LONGEST_IDENTIFIER and _is_code(data, start, end):
         return False
     if length == 1 or rules.relevances[match.rule] < 60:
         return bool(_ABOUT_LICENSING.search(data, max(0, start - _CONTEXT_BYTES), end + _CONTEXT_BYTES))
     return True
+
+
+def _is_code(data: bytes, start: int, end: int) -> bool:
+    """Tell `MIT_LICENSE` and `gpl = 2` from `__license__ = "MIT"` and `MODULE_LICENSE("GPL")`."""
+    matched = data[start:end]
+    if b"/" in matched:  # A URL or path may hold anything.
+        return False
+    if label := _LABEL.match(matched):
+        start += label.end()
+    is_joined = _JOINED.search(data, max(0, start - 2), end + 2)
+    return bool(is_joined or _OPERATOR.search(data, start, end) or _USED.match(data, end))

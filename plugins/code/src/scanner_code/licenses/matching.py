@@ -13,14 +13,16 @@ from scanner_code.licenses.words import GRAM, Array, Hashes, runs
 _REGION_GAP = 20
 """Words that no gram covers, after which a new region starts."""
 _LONGEST_REGION = 20_000
-_LEAST_NEWS = 3
+_LEAST_NEWS = 5
 """A region is matched in part only if exact matches leave this many of its grams over."""
 _WHOLE_TEXT = 120
 """An exact match of a licence's text of this many words is beyond doubt."""
 _CANDIDATES = 8
 _LEAST_SHARE = 0.3
 """Of a candidate's grams, in the region."""
-_MOST_OVERLAP = 0.4
+_MOST_OVERLAP = 0.3
+_LEAST_GAP = 3
+_TAKEN, _GAP = 1, 2
 
 
 def best_matches(passage: Passage, rules: Rules) -> list[Match]:
@@ -82,17 +84,16 @@ def _partial(packed_words: bytes, rules: Rules) -> list[Match]:
         candidates = np.flatnonzero(counts > _LEAST_SHARE * rules.gram_counts)
         merits = counts[candidates] ** 3.0 / rules.gram_counts[candidates] ** 2.0
         ranked = candidates[np.argsort(-merits, kind="stable")].tolist()
-        if (best := _best_of(ranked, words, free, rules)) is None:
+        if (best := _best_of(ranked, words * free, rules)) is None:
             break
         matches.append(best)
         free[best.start : best.end] = False
     return matches
 
 
-def _best_of(ranked: list[int], words: Array, free: Array, rules: Rules) -> Match | None:
-    grams = runs(words * free)[-2]
+def _best_of(ranked: list[int], words: Array, rules: Rules) -> Match | None:
     for start in range(0, min(len(ranked), 3 * _CANDIDATES), _CANDIDATES):
-        tried = (align(grams, rule, rules) for rule in ranked[start : start + _CANDIDATES])
+        tried = (align(words, rule, rules) for rule in ranked[start : start + _CANDIDATES])
         if best := max(filter(None, tried), default=None):
             return best
     return None
@@ -101,8 +102,13 @@ def _best_of(ranked: list[int], words: Array, free: Array, rules: Rules) -> Matc
 def _choose(matches: Iterable[Match], size: int) -> list[Match]:
     taken, chosen = bytearray(size), []
     for match in sorted(matches, reverse=True):
-        length = match.end - match.start
-        if taken.count(1, match.start, match.end) <= _MOST_OVERLAP * length:
-            taken[match.start : match.end] = b"\1" * length
+        start, end = match.start, match.end
+        # An exact match may also explain the words in which a text departs from a longer rule.
+        if taken.count(_TAKEN, start, end) <= _MOST_OVERLAP * (end - start) or (
+            match.is_exact and taken.count(_GAP, start, end) >= _LEAST_GAP
+        ):
+            taken[start:end] = [_TAKEN] * (end - start)
+            for gap in match.gaps:
+                taken[start + gap] = _GAP
             chosen.append(match)
     return chosen

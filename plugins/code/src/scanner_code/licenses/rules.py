@@ -12,6 +12,7 @@ from scanner_code.licenses.table import Table
 from scanner_code.licenses.words import MARKUP, Array
 
 UNKNOWN, IGNORED = 0, -1
+_DECISIVE = b"affero later lesser library agpl gpl lgpl".split()
 
 
 class Kind(IntEnum):
@@ -24,6 +25,14 @@ class Kind(IntEnum):
     """Matches only word for word."""
 
 
+class Role(IntEnum):
+    """What a word is to its rule."""
+
+    REQUIRED = 1
+    NAME = 2
+    """It is part of the name of the rule's licence."""
+
+
 class Match(NamedTuple):
     """A rule found between two words of a text. The best one sorts last."""
 
@@ -32,18 +41,21 @@ class Match(NamedTuple):
     start: int
     end: int
     rule: int
-    coverage: float = 1.0
-    """The share of the rule that is there."""
+    gaps: tuple[int, ...] = ()
+    """The words inside it that are not the rule's, counted from `start`."""
 
 
 class Rules:
-    """Arrays with one value for each rule, but for `words` and `required`, which `span` cuts."""
+    """Arrays with one value for each rule, but for `words` and `roles`, which `span` cuts."""
 
     def __init__(self) -> None:
         vocabulary = data_file("vocabulary.txt").read_bytes().split()
         self.numbers = dict(zip(vocabulary, range(1, len(vocabulary) + 1), strict=True))
         self.numbers |= dict.fromkeys(MARKUP, IGNORED)
-        self.words, self.required = _array("words"), _array("required")
+        self.is_decisive = np.zeros(len(vocabulary) + 1, bool)
+        """For each word, whether it tells one licence of a family from another."""
+        self.is_decisive[[self.numbers[word] for word in _DECISIVE]] = True
+        self.words, self.roles = _array("words"), _array("roles")
         self.lengths, self.hashes = _array("lengths"), _array("hashes")
         self.kinds, self.relevances = _array("kinds"), _array("relevances")
         self.least_coverages, self.gram_counts = _array("least_coverages"), _array("gram_counts")

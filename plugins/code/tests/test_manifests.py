@@ -1,0 +1,304 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scanner_code.indexers.metadata import Metadata
+
+MIT = "https://spdx.org/licenses/MIT"
+APACHE = "https://spdx.org/licenses/Apache-2.0"
+HOME = "https://example.org/tides"
+ONE = {"type": "Person", "name": "First Author", "email": "one@example.org"}
+TWO = {"type": "Person", "name": "Second Author", "email": "two@example.org"}
+HEADERS = "Metadata-Version: 2.1\nName: tides\nVersion: 1.10\n"
+
+MANIFESTS = {
+    "package.json": """{"name": "tides", "version": "1.10", "description": "Tide tables",
+        "license": "MIT", "author": "First Author <one@example.org>",
+        "homepage": "https://example.org/tides", "dependencies": {"moon": "2"}}""",
+    "composer.json": """{"name": "tides", "version": "1.10", "description": "Tide tables",
+        "license": ["MIT"], "authors": [{"name": "First Author", "email": "one@example.org"}],
+        "homepage": "https://example.org/tides", "require": {"moon": "2"}}""",
+    "PKG-INFO": HEADERS + "Summary: Tide tables\nLicense: MIT\nAuthor: First Author\n"
+    "Author-email: one@example.org\nHome-page: https://example.org/tides\nRequires-Dist: moon 2\n",
+    "METADATA": HEADERS + "Summary: Tide tables\nLicense-Expression: MIT\n"
+    "Author-email: First Author <one@example.org>\nRequires-Dist: moon 2\n"
+    "Project-URL: Home Page, https://example.org/tides\nRequires-Dist: sun; extra == 'a'\n\nText",
+    "pyproject.toml": """[project]
+        name = "tides"
+        version = "1.10"
+        description = "Tide tables"
+        license = {text = "MIT"}
+        authors = [{name = "First Author", email = "one@example.org"}]
+        urls.Homepage = "https://example.org/tides"
+        dependencies = ["moon 2"]""",
+    "setup.cfg": "[metadata]\nname = tides\nversion = 1.10\ndescription = Tide tables\n"
+    "license = MIT\nauthor = First Author\nauthor-email = one@example.org\n"
+    "url = https://example.org/tides\n[options]\ninstall_requires =\n  moon 2\n",
+    "Cargo.toml": """[workspace.package]
+        version = "1.10"
+        [package]
+        name = "tides"
+        version.workspace = true
+        description = "Tide tables"
+        license = "MIT"
+        authors = ["First Author <one@example.org>"]
+        homepage = "https://example.org/tides"
+        [dependencies]
+        moon = {version = "2"}""",
+    "tides.gemspec": """Gem::Specification.new do |s|
+        s.name = "tides".freeze
+        s.version = '1.10'  # bump
+        s.description = <<~TEXT
+          Tide
+          tables
+        TEXT
+        s.licenses = %w[MIT]
+        s.authors = [
+          "First Author".freeze,
+        ]
+        s.email = ["one@example.org"]
+        s.homepage = %q{https://example.org/tides}
+        s.add_dependency("moon", "2")
+        s.add_development_dependency "sun"
+        end""",
+    "pubspec.yaml": "name: tides\nversion: 1.10\ndescription: Tide tables\nlicense: MIT\n"
+    "author: First Author <one@example.org>\nhomepage: https://example.org/tides\n"
+    "dependencies:\n  moon: 2\n",
+}
+EXPECTED = {
+    "@context": "https://w3id.org/codemeta/3.0",
+    "type": "SoftwareSourceCode",
+    "name": "tides",
+    "version": "1.10",
+    "description": "Tide tables",
+    "license": MIT,
+    "author": [ONE],
+    "url": HOME,
+    "softwareRequirements": ["moon 2"],
+}
+POM = """<?xml version="1.0" encoding="{}"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <parent><groupId>org.example</groupId><version>${{release}}</version></parent>
+  <artifactId>tides</artifactId><name>Marées ${{project.version}}</name>
+  <properties><release>1.10</release></properties><url>${{elsewhere}}</url>
+  <licenses><license><name>Apache-2.0</name></license></licenses>
+  <developers><developer><name>First Author</name><email>one@example.org</email></developer>
+  </developers><scm><connection>scm:git:git@example.org:tides.git</connection></scm>
+  <dependencies><dependency><groupId>g</groupId><artifactId>moon</artifactId></dependency>
+  </dependencies>
+</project>"""
+NUSPEC = """<package xmlns="http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd"><metadata>
+  <id>Tides</id><version>$version$</version><authors>First Author, Second Author</authors>
+  <license type="expression">MIT OR Apache-2.0</license><tags>sea moon</tags>
+  <repository type="git" url="https://example.org/tides"/></metadata></package>"""
+CFF = """cff-version: 1.2.0\ntitle: Tides\nversion: 1.10\ndate-released: 2020-01-02\nlicense: MIT
+doi: 10.1234/x\nauthors:\n- {given-names: First, name-particle: van, family-names: Author,
+    affiliation: Harbour, orcid: 'https://orcid.org/0000'}\n- name: The Board\n"""
+
+
+@pytest.fixture(scope="module")
+def translate(index):
+    def run(name, data):
+        facts = index(Metadata(), name, data if isinstance(data, str | bytes) else json.dumps(data))
+        return facts if isinstance(facts, Exception) else facts.get("codemeta", {})
+
+    return run
+
+
+def terms(codemeta):
+    return {term: value for term, value in codemeta.items() if term not in ("@context", "type")}
+
+
+@pytest.mark.parametrize("name", MANIFESTS)
+def test_manifests_of_every_kind_give_the_same_codemeta(translate, name):
+    assert translate(name, MANIFESTS[name]) == EXPECTED
+
+
+@pytest.mark.parametrize("name", MANIFESTS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_manifest_saved_on_windows_gives_the_same(translate, name, encoding):
+    assert translate(name, MANIFESTS[name].replace("\n", "\r\n").encode(encoding)) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1", "UTF-16", "IBM850"])
+def test_a_pom_is_read_in_the_encoding_that_it_declares(translate, encoding):
+    assert terms(translate("pom.xml", POM.format(encoding).encode(encoding))) == {
+        "name": "Marées 1.10",
+        "identifier": "org.example:tides",
+        "version": "1.10",
+        "license": APACHE,
+        "author": [ONE],
+        "codeRepository": "ssh://git@example.org/tides.git",
+        "softwareRequirements": ["g:moon"],
+    }
+
+
+def test_a_nuspec_loses_only_its_placeholders(translate):
+    assert terms(translate("Tides.nuspec", NUSPEC)) == {
+        "name": "Tides",
+        "keywords": ["sea", "moon"],
+        "license": [MIT, APACHE],
+        "author": [{"type": "Person", "name": each["name"]} for each in (ONE, TWO)],
+        "codeRepository": HOME,
+    }
+
+
+def test_a_go_module_gives_its_direct_requirements(translate):
+    source = "// A note\nmodule github.com/sea/tides/v2\n\ngo 1.22\nrequire (\n\ta.org/x v1.0.0\n"
+    source += "\ta.org/y v2.0.0 // indirect\n)\nrequire a.org/z v0.1.0\n"
+    assert terms(translate("go.mod", source)) == {
+        "name": "github.com/sea/tides/v2",
+        "codeRepository": "https://github.com/sea/tides",
+        "runtimePlatform": "Go 1.22",
+        "softwareRequirements": ["a.org/x v1.0.0", "a.org/z v0.1.0"],
+    }
+
+
+def test_a_citation_file_gives_people_and_organisations(translate):
+    person = {"id": "https://orcid.org/0000", "givenName": "First", "familyName": "van Author"}
+    assert terms(translate("CITATION.cff", CFF)) == {
+        "name": "Tides",
+        "version": "1.10",
+        "license": MIT,
+        "identifier": "https://doi.org/10.1234/x",
+        "datePublished": "2020-01-02",
+        "author": [
+            {"type": "Person", **person, "affiliation": {"type": "Organization", "name": "Harbour"}},
+            {"type": "Organization", "name": "The Board"},
+        ],
+    }
+
+
+def test_codemeta_2_is_brought_up_to_3(translate):
+    old = {
+        "@context": "https://doi.org/10.5063/schema/codemeta-2.0",
+        "@type": "SoftwareSourceCode",
+        "name": ["tides"],
+        "license": "MIT",
+        "contIntegration": HOME,
+        "funding": "A grant",
+        "author": {"@type": "Person", "name": "First Author", "email": "one@example.org"},
+    }
+    assert translate("codemeta.json", old) == {
+        **{term: EXPECTED[term] for term in ("@context", "type", "name", "license", "author")},
+        "continuousIntegration": HOME,
+        "funding": "A grant",
+    }
+
+
+@pytest.mark.parametrize(
+    ("fields", "kept"),
+    [
+        ({"description": ["Tide", "tables"]}, {"description": "Tide tables"}),
+        ({"homepage": [HOME], "version": 2}, {"url": HOME, "version": "2"}),
+        ({"repository": {"type": "git"}, "bugs": {"email": "one@example.org"}}, {}),
+        ({"repository": "sea/tides"}, {"codeRepository": "git+https://github.com/sea/tides.git"}),
+        ({"licenses": [{"type": "MIT"}, {"url": HOME}, {}, None]}, {"license": [MIT, HOME]}),
+        ({"license": "Ours"}, {"license": {"type": "schema:CreativeWork", "name": "Ours"}}),
+        ({"author": [ONE, None, {"name": {}}]}, {"author": [ONE]}),
+        ({"author": f"First Author <one@example.org> ({HOME})"}, {"author": [ONE | {"url": HOME}]}),
+        ({"keywords": "sea, moon", "engines": ["node"]}, {"keywords": ["sea", "moon"]}),
+    ],
+)
+def test_an_odd_field_keeps_what_is_usable_and_never_loses_the_record(translate, fields, kept):
+    assert terms(translate("package.json", {"name": "tides"} | fields)) == {"name": "tides"} | kept
+
+
+@pytest.mark.parametrize(
+    ("headers", "authors"),
+    [
+        ("Author-email: First Author <one@example.org>, Second Author <two@example.org>", [ONE, TWO]),
+        ("Author: First Author, Second Author\nAuthor-email: one@example.org,two@example.org", [ONE, TWO]),
+        ("Author: First Author\nAuthor-email: First Author <one@example.org>", [ONE]),
+        ('Author-email: "Sea, Inc." <one@example.org>', [ONE | {"name": "Sea, Inc."}]),
+        ("Author-email: Sea, Inc. <one@example.org>", [ONE | {"name": "Sea, Inc."}]),
+        ("Author: Sea, Inc.\nAuthor-email: one@example.org", [ONE | {"name": "Sea, Inc."}]),
+        ("Author-email: =?utf-8?q?Mar=C3=A9e?= <one@example.org>", [ONE | {"name": "Marée"}]),
+        ("Author: Marée\nAuthor-email: one@example.org", [ONE | {"name": "Marée"}]),
+        ("Author: UNKNOWN\nAuthor-email: UNKNOWN", None),
+    ],
+)  # fmt: skip
+def test_python_authors_are_found_in_either_header(translate, headers, authors):
+    assert translate("METADATA", f"{HEADERS}{headers}\n").get("author") == authors
+
+
+def test_a_gemspec_gives_only_its_literals(translate):
+    source = """Gem::Specification.new do |s|
+      s.name = "tides"
+      s.version = Tides::VERSION
+      s.summary = "Tides #{`date`}"
+      s.homepage = "https://example.org/" + s.name
+      s.license = File.read("LICENSE")
+    end"""
+    assert terms(translate("tides.gemspec", source)) == {"name": "tides"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("setup.py", "setup(name='tides')\n"),
+        ("setup.cfg", "[flake8]\nmax-line-length = 100\n"),
+        ("pyproject.toml", "[tool.ruff]\nline-length = 100\n"),
+        ("package.json", '{"type": "module"}'),
+        ("METADATA", 'name: "tides"\nthird_party {}\n'),
+    ],
+)
+def test_a_file_that_describes_no_package_gives_nothing(translate, name, text):
+    assert translate(name, text) == {}
+
+
+FLOOD = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "why"),
+    [
+        ("package.json", '{"name": ', "line 1"),
+        ("package.json", "[1]", "not a mapping"),
+        ("package.json", "[" * 100_000, "recursion"),
+        ("Cargo.toml", "[package", "Expected"),
+        ("setup.cfg", "name = x", "no section headers"),
+        ("pubspec.yaml", FLOOD + "name: *a12", "more than 100,000 values"),
+        ("pom.xml", '<!DOCTYPE p [<!ENTITY e SYSTEM "secret">]><p><name>&e;</name></p>', "entities"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_or_swollen_manifest_fails_with_the_cause(translate, name, text, why):
+    message = str(translate(name, text))
+    assert message.startswith(f"not a valid {name}")
+    assert why in message
+
+
+ANY = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=8),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["name", "url", "type", "email", "value"]), inner)
+    ),
+    max_leaves=6,
+)
+FIELDS = "version description keywords license author authors homepage repository bugs support "
+FIELDS += "dependencies engines identifiers doi contact"
+
+
+@settings(max_examples=40)
+@given(st.dictionaries(st.sampled_from(FIELDS.split()), ANY))
+def test_no_shape_of_other_fields_loses_the_name(translate, fields):
+    for name in ("package.json", "composer.json", "pubspec.yaml", "CITATION.cff", "codemeta.json"):
+        assert translate(name, fields | {"name": "tides", "title": "tides"})["name"] == "tides"
+
+
+@pytest.mark.realdata
+def test_every_term_is_in_the_codemeta_vocabulary(translate, real_data):
+    vocabulary = json.loads((real_data / "schemas/codemeta/codemeta.jsonld").read_text())
+
+    def keys(value):
+        if isinstance(value, dict):
+            return set(value) | keys(list(value.values()))
+        return set().union(*map(keys, value)) if isinstance(value, list) else set()
+
+    files = MANIFESTS | {"pom.xml": POM.format("UTF-8"), "a.nuspec": NUSPEC, "CITATION.cff": CFF}
+    used = keys([translate(name, text) for name, text in files.items()])
+    assert used - set(vocabulary["@context"]) == {"@context"}
