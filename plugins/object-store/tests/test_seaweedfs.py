@@ -8,6 +8,8 @@ pytestmark = pytest.mark.services
 
 def fill(s3, bucket, objects):
     s3.create_bucket(Bucket=bucket)
+    # SeaweedFS fails writes that race to make a bucket's first volume.
+    s3.put_object(Bucket=bucket, Key=min(objects), Body=b"first")
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(lambda k: s3.put_object(Bucket=bucket, Key=k, Body=objects[k]), objects))
 

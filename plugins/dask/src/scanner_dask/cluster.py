@@ -80,6 +80,8 @@ class Cluster(Executor):
             self._attempt(ticket, task, attempts + 1)
             return []
         except Exception as error:
+            if self._client.status != "running":
+                raise ScannerError("lost the Dask scheduler; the next run goes on") from error
             raise ScannerError(f"the Dask cluster failed: {reason(error)}") from error
         if isinstance(outcome, str):
             raise ScannerError(outcome)
@@ -89,6 +91,8 @@ class Cluster(Executor):
         self._held.close()
 
     def _connect(self, workers: int) -> None:
+        # The client logs tracebacks for the failures that are reported here in words.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         target: Any = self._address
         if not (target or self._file):
             target = distributed.LocalCluster(  # type: ignore[no-untyped-call]

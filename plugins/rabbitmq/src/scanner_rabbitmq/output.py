@@ -1,6 +1,5 @@
 """The `rabbitmq` output."""
 
-
 import attrs
 import msgspec
 
