@@ -28,12 +28,18 @@ facets:
           (?x) ^(?P<variable>[^_]+) _(?P<cmor_table>[^_]+) _(?P<model>[^_]+)
           _(?P<experiment>[^_]+) _(?P<ensemble>r\d+i\d+p\d+) [_.]
     - name: regex
-      description: The folders that the name does not repeat. Those below them vary by archive.
+      description: The folders win over the name, so that a misfiled copy is not in an item twice.
       inputs:
         regex: |-
-          (?x) /(?P<product>[^/]+) /(?P<institute>[^/]+) /[^/]+ /[^/]+
+          (?x) /(?P<product>[^/]+) /(?P<institute>[^/]+) /(?P<model>[^/]+) /(?P<experiment>[^/]+)
           /(?P<frequency>yr|mon|monClim|day|6hr|3hr|subhr|fx)
           /(?P<realm>atmos|ocean|land|landIce|seaIce|aerosol|atmosChem|ocnBgchem) /
+    - name: regex
+      description: Not every archive has this folder.
+      inputs:
+        regex: |-
+          (?x) /(?:atmos|ocean|land|landIce|seaIce|aerosol|atmosChem|ocnBgchem)
+          /(?P<cmor_table>[^/]+) /r\d+i\d+p\d+ /
   aggregation_facets:
     [product, institute, model, experiment, frequency, realm, cmor_table, ensemble, variable,
      version]

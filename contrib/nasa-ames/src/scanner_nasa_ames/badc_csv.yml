@@ -1,0 +1,8 @@
+description: Variables, time range and box of BADC-CSV.
+claims: '(?i)\.csv$'
+categories:
+  - {label: hidden, regex: '/\.', below_root: true}
+facets:
+  extraction_methods:
+    - name: media_type
+    - {name: badc_csv, optional: true, inputs: {skip_other_formats: true}}
