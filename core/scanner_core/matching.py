@@ -18,7 +18,8 @@ Predicate = Callable[[Mapping[str, Any]], bool | None]
 
 FORMATTED_NUMBER = (
     r"[-+]?(?:[0-9]+(?:[., '\xa0][0-9]{3})*,[0-9]+(?:\.[0-9]+)?"
-    r"|[0-9]{1,3}(?:[ '\xa0][0-9]{3})+(?:\.[0-9]+)?|[$€£] ?[0-9][0-9.,]*|[0-9][0-9.,]* ?[%$€£])"
+    r"|[0-9]{1,3}(?:[ '\xa0][0-9]{3})+(?:\.[0-9]+)?|[$€£] ?[0-9][0-9.,]*|[0-9][0-9.,]* ?[%$€£]"
+    "|\N{MINUS SIGN}[0-9][0-9.,]*|[\uff10-\uff19][\uff10-\uff19.\uff0e]*)"
 )
 """A number as a spreadsheet shows it, such as 1,234: taking it for text would hide a mistake."""
 FORMATTED_ADVICE = (

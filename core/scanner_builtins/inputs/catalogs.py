@@ -1,14 +1,23 @@
 """The `catalog` and `scan` inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import attrs
 
 from scanner_builtins.inputs.rows import RowsInput
-from scanner_core import Catalog, Config, ScannerError, hookimpl, option, path_to_uri, run
-from scanner_core.pipelines import Context, Row, Rows, load_run_config, to_row
+from scanner_core import (
+    Catalog,
+    Config,
+    ScannerError,
+    hookimpl,
+    load_config,
+    option,
+    path_to_uri,
+    run,
+)
+from scanner_core.pipelines import Context, Row, Rows, to_row
 
 
 @attrs.define
@@ -30,13 +39,19 @@ class ReadCatalog(RowsInput):
                 yield from (to_row(record.id, record.body) for record in batch.records)
 
     def stream(self, rows: Rows, context: Context) -> Rows:
-        records = super().stream(rows, context)
-        records.namespace = "items" if self.namespace == "facets" else self.namespace
-        return records
+        return self._marked(super().stream(rows, context), context)
+
+    def load(self, folder: Path, context: Context) -> Rows:
+        return self._marked(super().load(folder, context), context)
 
     def version(self) -> Any:
         with Catalog(self.path) as catalog, catalog.snapshot() as position:
             return catalog.id, position
+
+    def _marked(self, rows: Rows, context: Context) -> Rows:
+        rows.namespace = "items" if self.namespace == "facets" else self.namespace
+        rows.origin = context.stack.enter_context(Catalog(self.path))
+        return rows
 
 
 @attrs.define
@@ -59,7 +74,7 @@ class Scan(RowsInput):
         raise ScannerError("`scan` is a step of pipelines; a run config can read a `catalog`")
 
     def prepare(self, folder: Path, variables: Mapping[str, str]) -> None:
-        self._checked = load_run_config(self.config, variables)
+        self._checked = load_config(self.config, variables)
         if any(source.input.is_live for source in self._checked.sources):
             raise ValueError("the config has a live input, which never ends")
 
@@ -75,6 +90,10 @@ class Scan(RowsInput):
                 raise ScannerError(f"{message} (to go on, set `keep_going: true`)")
             context.fail(message, summary.failed)
         return ReadCatalog(path=catalog, namespace=self.namespace).stream(rows, context)
+
+    def paths(self) -> Sequence[Path]:
+        written = [path for sink in self._checked.sinks for path in sink.output.paths()]
+        return [self._checked.catalog, *written]
 
     def version(self) -> None:
         """Its catalog is its cache: a second run reads only what has changed."""

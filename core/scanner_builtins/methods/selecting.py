@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
-from scanner_core import Asset, Drop, ExtractionMethod, Facets, ScannerError, cql, hookimpl, option
+from scanner_core import Asset, Drop, ExtractionMethod, Facets, cql, hookimpl, option
 from scanner_core.matching import predicate
 from scanner_core.pipelines import Context, Rows, Streams, asset_fields
+
+_ADVICE = "Text goes in single quotes; test a column that may be absent with IS NOT NULL."
 
 
 @attrs.define(slots=False)
@@ -23,7 +25,7 @@ class Filter(ExtractionMethod, Streams):
     keeps_records = True
 
     def __attrs_post_init__(self) -> None:
-        self._condition: Any = self._bound(cql.parse(self.where))
+        self._condition = cast("cql.Condition", self._bound(cql.parse(self.where)))
         predicate(self._condition)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -35,18 +37,15 @@ class Filter(ExtractionMethod, Streams):
             raise Drop
 
     def stream(self, rows: Rows, context: Context) -> Rows:
-        def complain(message: str) -> None:
-            message = f"{message} Text goes in single quotes."
-            if rows.columns is not None and rows.namespace is None:
-                raise ScannerError(message)
-            context.notes.append(f"filter `{self.where}`: {message}")
-
         # These may well be lacking: one that is tested for NULL, and a record's range or box.
         parts = [each for each in cql.walk(self._condition) if isinstance(each, cql.Op)]
         spared = [p for p in parts if p.op in ("isnull", *cql.TEMPORAL, *cql.SPATIAL)]
         optional = {name for part in spared for name in cql.properties(part)}
         names = [name for name in cql.properties(self._condition) if name not in optional]
-        return rows.naming(names, complain).where(self._condition)
+        if rows.columns and rows.namespace is None:
+            absent = optional - {*rows.columns, "datetime", "geometry"}
+            context.notes += [f"no row has the column '{name}'" for name in sorted(absent)]
+        return rows.needing(names, _ADVICE).where(self._condition)
 
     @cached_property
     def _test(self) -> Callable[[Facets], bool | None]:
@@ -78,11 +77,8 @@ class Select(ExtractionMethod, Streams):
         return chosen
 
     def stream(self, rows: Rows, context: Context) -> Rows:
-        def complain(message: str) -> None:
-            raise ScannerError(message)
-
         names = self._names()
-        return rows.naming(names.values(), complain).select(names)
+        return rows.needing(list(names.values())).select(names)
 
     def _names(self) -> dict[str, str]:
         names: dict[str, str] = {}

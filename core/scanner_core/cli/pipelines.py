@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from scanner_core.cli.printing import printable, say
-from scanner_core.cli.reporting import _many as many
+from scanner_core.cli.reporting import many
 from scanner_core.config.document import Node
 from scanner_core.files import replacing, written_paths
 
@@ -28,6 +28,13 @@ set_option = click.option(
     callback=_variables,
     help="Of a pipeline: the value of ${env.NAME}.",
 )
+
+
+def is_pipeline(node: Node) -> bool:
+    keys = node.value if isinstance(node.value, dict) else {}
+    return "pipeline" in keys or (
+        "inputs" not in keys and ("environment" in keys or "processes" in keys)
+    )
 
 
 def write_summary(path: Path, summary: msgspec.Struct) -> None:

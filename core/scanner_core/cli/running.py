@@ -9,14 +9,13 @@ from typing import Any, Literal, TypeVar
 
 import click
 
-from scanner_core.cli.pipelines import run_jobs, set_option, write_summary
+from scanner_core.cli.pipelines import is_pipeline, run_jobs, set_option, write_summary
 from scanner_core.cli.printing import catalog_option, json_option, print_json, print_table, say
 from scanner_core.cli.reporting import progress_bar, report
 from scanner_core.config.document import read_document
 from scanner_core.config.run_config import Config, load_config
 from scanner_core.errors import ConfigError
 from scanner_core.files import written_paths
-from scanner_core.pipelines.file import is_pipeline
 from scanner_core.redaction import redact
 from scanner_core.runner.rerun import rerun
 from scanner_core.runner.run import forget, run

@@ -2,7 +2,7 @@
 
 from scanner_core.pipelines.records import asset_fields, to_row
 from scanner_core.pipelines.rows import Row, Rows, Spool, Stream, batched, check_columns
-from scanner_core.pipelines.streams import Context, Streams, load_run_config, running
+from scanner_core.pipelines.streams import Context, Streams, running
 
 __all__ = [
     "Context",
@@ -14,7 +14,6 @@ __all__ = [
     "asset_fields",
     "batched",
     "check_columns",
-    "load_run_config",
     "running",
     "to_row",
 ]

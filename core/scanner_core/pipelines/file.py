@@ -13,9 +13,9 @@ from scanner_core.config.structure import Mistakes, convert, structure
 from scanner_core.errors import ConfigError, nearest
 from scanner_core.options import option
 from scanner_core.pipelines.processes import Process, named, read_process, unfolded, uses
-from scanner_core.pipelines.steps import SECTIONS, JobStep, kinds_of, read_job_step
-
-__all__ = ["SECTIONS", "Job", "Pipeline", "PipelineFile", "is_pipeline", "load_pipeline"]
+from scanner_core.pipelines.steps import JobStep, kinds_of, read_job_step
+from scanner_core.redaction import redact
+from scanner_core.values.ids import digest
 
 
 @attrs.frozen
@@ -39,6 +39,8 @@ class Pipeline:
 
     file: Path
     jobs: list[Job]
+    identity: str
+    """Differs between the runs of a batch, so that none takes another's records for its own."""
 
     def only(self, names: Sequence[str]) -> list[Job]:
         """Give the named jobs and those that they need, in order; with no names, all."""
@@ -52,13 +54,6 @@ class Pipeline:
         return [job for job in self.jobs if job.name in wanted]
 
 
-def is_pipeline(node: Node) -> bool:
-    keys = node.value if isinstance(node.value, dict) else {}
-    return "pipeline" in keys or (
-        "inputs" not in keys and ("environment" in keys or "processes" in keys)
-    )
-
-
 def load_pipeline(
     source: str | os.PathLike[str] | Mapping[str, Any] | Node,
     variables: Mapping[str, str] | None = None,
@@ -67,7 +62,9 @@ def load_pipeline(
     node = read_document(Path(source)) if isinstance(source, str | os.PathLike) else Node.of(source)
     file = Path(os.path.abspath(node.file or "pipeline"))
     written = structure(node, PipelineFile)
-    values = _variables(node, written, variables or {})
+    texts = "\n".join(each.value for each in node.walk() if isinstance(each.value, str))
+    used = sorted({*written.environment, *re.findall(r"\$\{env\.(\w+)\}", texts)})
+    values = _variables(written, used, variables or {})
     expand(node.holding([*written.pipeline, *written.processes.values()]), values)
     jobs: dict[str, Job] = {}
     with Mistakes() as mistakes:
@@ -89,12 +86,11 @@ def load_pipeline(
                 job.steps = _steps(steps, processes, file.parent, values, mistakes)
                 _link(job, list(jobs.values()), names)
             jobs[name] = job
-    return Pipeline(file, list(jobs.values()))
+    identity = digest(ascii((file, [redact(values.get(name, "")) for name in used])))
+    return Pipeline(file, list(jobs.values()), identity)
 
 
-def _variables(node: Node, written: PipelineFile, given: Mapping[str, str]) -> dict[str, str]:
-    texts = [each.value for each in node.walk() if isinstance(each.value, str)]
-    known = {*written.environment, *re.findall(r"\$\{env\.(\w+)\}", "\n".join(texts))}
+def _variables(written: PipelineFile, known: list[str], given: Mapping[str, str]) -> dict[str, str]:
     for name in given:
         if name not in known:
             raise ConfigError(
@@ -142,7 +138,8 @@ def _link(job: Job, earlier: list[Job], names: list[str]) -> None:
             for name, other in before:
                 if name != job.name and step.reads_from(other):
                     job.needs.append(name)
-                for path in sorted(step.writes & (other.reads | other.writes))[-1:]:
+                lost = step.writes & (other.reads | other.writes) if step.kind == "output" else ()
+                for path in sorted(lost)[-1:]:
                     verb = "reads" if path in other.reads else "writes"
                     line = other.node.line
                     mistakes.add(

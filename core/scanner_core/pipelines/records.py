@@ -43,10 +43,10 @@ def asset_fields(asset: Asset) -> Row:
 
 def to_row(id: str, body: Body) -> Row:
     """Put a record's facets beside its fields. One with a field's name is `properties.NAME`."""
-    row = dict(body)
+    row: Row = dict(body)
     if row.pop("type", None) == "collection":
         return {"collection_id": id} | row
-    facets = row.pop("properties", {})
+    facets: Row = row.pop("properties", {})
     if not _FIELDS.isdisjoint(facets):
         facets = {_HIDDEN * (name in _FIELDS) + name: value for name, value in facets.items()}
     return row | facets
@@ -98,8 +98,8 @@ class Assets(Rows):
         test = predicate(condition, strict=True)
         return Assets(lambda: ([a for a in batch if test(a.facets)] for batch in self.assets()))
 
-    def naming(self, names: Iterable[str], complain: Callable[[str], None]) -> Rows:
-        return Assets(lambda: watched(self.assets(), names, complain, lambda asset: asset.facets))
+    def needing(self, names: Sequence[str], advice: str = "") -> Rows:
+        return Assets(lambda: watched(self.assets(), names, advice, lambda asset: asset.facets))
 
 
 def assets_of(rows: Rows, reads: bool) -> Iterator[list[Asset]]:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import msgspec
 
 from scanner_core import cql
 from scanner_core.errors import ScannerError, nearest, reason
 from scanner_core.hooks.inputs import Input
-from scanner_core.hooks.outputs import Namespace
+from scanner_core.hooks.outputs import Namespace, Record
 from scanner_core.matching import predicate
 
 T = TypeVar("T")
@@ -44,11 +44,23 @@ def batched(values: Iterable[T]) -> Iterator[list[T]]:
         yield batch
 
 
-def check_columns(names: Iterable[str], known: Collection[str], of: str = "the rows") -> None:
+def check_columns(
+    names: Iterable[str], known: Collection[str], of: str = "the rows", advice: str = ""
+) -> None:
     """Refuse a name that is not a column."""
     for name in names:
         if name not in known:
-            raise ScannerError(f"there is no column '{name}' in {of}. {nearest(name, known)}")
+            alike = [each for each in known if each.lower() == name.lower()]
+            guess = f"Did you mean '{alike[0]}'?" if alike else nearest(name, known)
+            raise ScannerError(f"there is no column '{name}' in {of}. {guess} {advice}".strip())
+
+
+class Origin(Protocol):
+    """Where records came from, as a catalog is."""
+
+    def assets_of(self, item_id: str) -> Iterator[Record]: ...
+
+    def get(self, namespace: Literal["items", "collections"], id: str) -> Record | None: ...
 
 
 class Rows(ABC):
@@ -60,6 +72,7 @@ class Rows(ABC):
     """Known once the rows are kept."""
     namespace: Namespace | None = None
     """Set while each row stands for one asset, item or collection."""
+    origin: Origin | None = None
     input: Input | None = None
     """What opens a row's `location`."""
     step: str = ""
@@ -76,8 +89,12 @@ class Rows(ABC):
         return chain.from_iterable(self.batches())
 
     def save(self, folder: Path) -> "Rows":
-        """Write the rows into an empty folder, and give rows that can be read again and again."""
+        """Write the rows into an empty folder, and give them from there."""
         return Spool.write(self, folder)
+
+    def keep(self, folder: Path) -> "Rows":
+        """Give counted rows that can be read again and again in this run."""
+        return self.save(folder)
 
     def where(self, condition: cql.Condition) -> "Rows":
         test = predicate(condition, strict=True)
@@ -91,29 +108,25 @@ class Rows(ABC):
             list(names),
         )
 
-    def naming(self, names: Iterable[str], complain: Callable[[str], None]) -> "Rows":
-        """Give the same rows, and complain if there are some but none has one of these names."""
-        if self.columns is not None:
-            try:
-                check_columns(names if self.columns else (), self.columns)
-            except ScannerError as error:
-                complain(str(error))
-            return self
-        return Stream(lambda: watched(self.batches(), names, complain, lambda row: row))
+    def needing(self, names: Sequence[str], advice: str = "") -> "Rows":
+        """Give the same rows, but fail if there are some and none has one of these columns."""
+        if self.columns is None:
+            return Stream(lambda: watched(self.batches(), names, advice, lambda row: row))
+        if self.count != 0:
+            check_columns(names, self.columns, advice=advice)
+        return self
 
 
 def watched(
-    batches: Iterable[list[T]],
-    names: Iterable[str],
-    complain: Callable[[str], None],
-    row: Callable[[T], Row],
+    batches: Iterable[list[T]], names: Sequence[str], advice: str, row: Callable[[T], Row]
 ) -> Iterator[list[T]]:
-    wanted, seen = set(names), set[str]()
+    seen: set[str] = set()
     for batch in batches:
-        if not wanted <= seen:
+        if not seen.issuperset(names):
             seen.update(*map(row, batch))
         yield batch
-    Stream(list, sorted(seen)).naming(sorted(wanted), complain)
+    if seen:
+        check_columns(names, seen, advice=advice)
 
 
 class Stream(Rows):

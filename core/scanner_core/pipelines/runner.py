@@ -58,6 +58,7 @@ def run_pipeline(
             later = pipeline.jobs[pipeline.jobs.index(job) :]
             own = [path for each in later for step in each.steps for path in step.writes]
             context.own_paths = [context.folder, cache_folder(pipeline.file), *pass_over, *own]
+            context.owner = digest(pipeline.identity, job.name)
             try:
                 summaries.append(_JobRun(pipeline, job, context).run())
             except StepError as error:
@@ -81,7 +82,7 @@ class _JobRun:
             rows.input = step.plugin if step.kind == "input" else before.input
             streams = isinstance(step.plugin, Streams)
             if step.plugin.keeps_records if streams else step.tools:
-                rows.namespace = before.namespace
+                rows.namespace, rows.origin = before.namespace, before.origin
         with blaming(rows.step):
             rows = self._context.jobs[self._job.name] = self._context.kept(rows)
         self._summary.rows = rows.count or 0
@@ -117,11 +118,7 @@ class _JobRun:
 
     def _write(self, step: JobStep, rows: Rows) -> Rows:
         output, namespace = step.plugin, step.section.namespace or rows.namespace
-        if namespace and namespace not in output.namespaces:
-            raise ScannerError(f"it takes {' and '.join(output.namespaces)}, not {namespace}")
-        namespace, is_plain = namespace or output.namespaces[-1], namespace is None
-        owner = digest(ascii(self._file))
-        output.write(RowFeed(rows, namespace, is_plain, owner, self._context.take_over))
+        output.write(RowFeed(rows, namespace, output, self._context))
         self._summary.written.append(without_credentials(output.destination()))
         return rows
 

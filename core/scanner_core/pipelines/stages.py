@@ -1,9 +1,6 @@
 """Runs each kind of plugin as a step, through the hooks that a scan calls."""
 
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from itertools import groupby
 
 import msgspec
 
@@ -22,10 +19,10 @@ from scanner_core.pipelines.records import (
     to_row,
 )
 from scanner_core.pipelines.rows import Row, Rows, Stream, batched
+from scanner_core.pipelines.store import Store
 from scanner_core.pipelines.streams import Context
 from scanner_core.values.ids import as_text
 from scanner_core.values.plain import plain
-from scanner_core.values.uris import split_uri
 from scanner_core.workflow.asset import Asset
 from scanner_core.workflow.indexing import Indexing, Results, identify
 from scanner_core.workflow.source import Source
@@ -111,32 +108,27 @@ def _settled(assets: list[Asset], failed: Failed) -> list[Asset]:
 
 def aggregate(aggregator: Aggregator, grouping: Grouping, rows: Rows, context: Context) -> Rows:
     """Sort the records into their groups on disk, and fold each group."""
-    namespace, kinds = rows.namespace or "assets", set()
+    namespace, kinds = rows.namespace or "assets", set[str]()
 
     def of(collection: str) -> Grouping:
         return msgspec.structs.replace(grouping, collection_id=collection)
 
-    def entry(row: Row) -> tuple[str, ...]:
+    def member(row: Row) -> tuple[str, str, Body]:
         id, body = to_record(row, namespace, grouping)
-        collection, item = body.get("collection_id", id), body.get("item_id", id)
-        # As in a scan, an asset that lacks an aggregation facet is a group of its own.
-        lacks = namespace == "assets" and any(
-            name not in body["properties"] for name in grouping.aggregation_facets
-        )
-        key = item if lacks else aggregator.key(body, of(collection))
-        return collection, key, item, *split_uri(body.get("location", "")), as_text(body)
+        names = grouping.aggregation_facets if namespace == "assets" else ()
+        if all(name in body["properties"] for name in names):
+            return aggregator.key(body, of(body.get("collection_id", id))), id, body
+        return body["item_id"], id, body  # As in a scan, it is a group of its own.
 
-    def folded(db: sqlite3.Connection) -> Iterator[Row]:
-        members = db.execute("SELECT * FROM members ORDER BY 1, 2, 3, 4, 5")
-        for (collection, _), group in groupby(members, lambda member: member[:2]):
-            bodies: Iterator[Body] = (msgspec.json.decode(member[-1]) for member in group)
+    def folded() -> Iterator[Row]:
+        for collection, bodies in store.groups():
             for id, body in aggregator.aggregate(bodies, of(collection)):
                 kinds.add(f"{body.get('type')}s")
                 yield to_row(id, plain(body))
 
-    with closing(sqlite3.connect("")) as db:  # A temporary database, which spills to disk.
-        db.execute("CREATE TABLE members (collection, key, item, folder, name, body)")
-        db.executemany("INSERT INTO members VALUES (?, ?, ?, ?, ?, ?)", map(entry, rows))
-        result = Stream(lambda: batched(folded(db))).save(context.scratch())
-    result.namespace = next((each for each in NAMESPACES if kinds == {each}), None)
+    store = Store(map(member, rows), context)
+    result = context.kept(Stream(lambda: batched(folded())))
+    result.origin = store if namespace == "assets" else None
+    made = kinds or {"items" if namespace == "assets" else "collections"}
+    result.namespace = next((each for each in NAMESPACES if made == {each}), None)
     return result

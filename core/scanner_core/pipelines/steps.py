@@ -54,7 +54,7 @@ class WriterSection(StepSection):
     namespace: Namespace | None = option("Write the rows as records of this kind.", None)
 
 
-SECTIONS: dict[str, type[StepSection]] = {
+SECTIONS: dict[str, type] = {
     "input": ReaderSection,
     "extraction_method": MethodSection,
     "indexer": AssetsSection,
@@ -87,7 +87,8 @@ class JobStep:
 
     @property
     def writes(self) -> set[Path]:
-        paths = self.plugin.paths() if self.kind == "output" else ()
+        writes = self.kind == "output" or isinstance(self.plugin, Streams)
+        paths = self.plugin.paths() if writes else ()
         return {Path(os.path.realpath(each)) for each in paths}
 
     def reads_from(self, other: "JobStep") -> bool:
@@ -131,7 +132,7 @@ def read_job_step(
     tools: Any = None
     with Mistakes() as mistakes:
         with mistakes.noted():
-            section = structure(node.holding(beside), section_class)
+            section: Any = structure(node.holding(beside), section_class)
         if section_class is MethodSection:
             processors = {key: each for key, each in beside.items() if key.endswith("_processors")}
             step = {"name": node.holding(name), "inputs": node.holding(options)} | processors

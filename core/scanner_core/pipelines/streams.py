@@ -9,8 +9,6 @@ from typing import Any, ClassVar, TypeVar
 
 import attrs
 
-from scanner_core.config.document import expand, read_document
-from scanner_core.config.run_config import Config, load_config
 from scanner_core.pipelines.rows import Rows, Spool
 
 T = TypeVar("T")
@@ -29,6 +27,8 @@ class Context:
     failures: list[str] = attrs.Factory(list)
     """The first few that a step was told to go on from."""
     failed: int = 0
+    owner: str = ""
+    """Marks what the job writes at a server, as a catalog's id does."""
     take_over: bool = False
     own_paths: Sequence[Path] = ()
     """What this job and later ones write, which a reader passes over."""
@@ -39,11 +39,11 @@ class Context:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
     def kept(self, rows: Rows) -> Rows:
-        """Make all the rows now, and give them from disk."""
+        """Make all the rows now, so that a failure shows here, and keep them for the run."""
         if rows.count is not None:
             return rows
-        kept = rows.save(self.scratch())
-        kept.namespace, kept.input = rows.namespace, rows.input
+        kept = rows.keep(self.scratch())
+        kept.namespace, kept.origin, kept.input = rows.namespace, rows.origin, rows.input
         return kept
 
     def shared(self, open: Callable[["Context"], AbstractContextManager[T]]) -> T:
@@ -85,6 +85,10 @@ class Streams(ABC):
         """Name the earlier jobs that it takes from the context."""
         return ()
 
+    def paths(self) -> Sequence[Path]:
+        """Give the local files and folders that it writes."""
+        return ()
+
     def version(self) -> Any:
         """For `cache`: what a reader's rows depend on, beside its options and their files.
 
@@ -95,8 +99,3 @@ class Streams(ABC):
     def load(self, folder: Path, context: Context) -> Rows:
         """For `cache`: give the rows that `Rows.save` left in a folder."""
         return Spool(folder)
-
-
-def load_run_config(path: Path, variables: Mapping[str, str]) -> Config:
-    """Read a run config with a pipeline's variables."""
-    return load_config(expand(read_document(path), variables))

@@ -4,7 +4,7 @@ import csv
 import gzip
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -66,7 +66,7 @@ class Layout:
                 cells = [cell for cell, name in zip(cells, self.header, strict=False) if name]
             yield cells
 
-    def _lines(self) -> Iterator[str]:
+    def _lines(self) -> Generator[str, None, None]:
         opened = gzip.open if self.path.suffix.lower() == ".gz" else open
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         with opened(self.path, "rt", encoding=encoding, newline="") as file:

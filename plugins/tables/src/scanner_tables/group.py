@@ -27,8 +27,8 @@ class Group(Relational):
     count: str | None = option("A name for the number of rows.", None)
     sum: Measures = option("Columns to add up.", [])
     mean: Measures = option("Columns to average.", [])
-    min: Measures = option("Columns whose first value is wanted, as `sort` orders them.", [])
-    max: Measures = option("Columns whose last value is wanted.", [])
+    min: Measures = option("Columns whose lowest value is wanted. Text is above numbers.", [])
+    max: Measures = option("Columns whose highest value is wanted.", [])
     distinct: Measures = option("Columns whose different values are counted.", [])
     values: Measures = option("Columns whose different values are listed, in order.", [])
 

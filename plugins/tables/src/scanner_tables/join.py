@@ -1,6 +1,6 @@
 """The `join` step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import attrs
@@ -50,8 +50,18 @@ class Join(Relational):
         on = " AND ".join(_equal(ours[a], theirs[b]) for a, b in keys.items())
         kind = "left" if self.how == "update" else self.how
         source = f"{left.sql} l {kind} JOIN {right.sql} r ON {on}"
+        if self.how == "update":
+            self._refuse_repeats(source, theirs, left)
         if self.how in ("semi", "anti"):
-            return Table(left.engine, source, ours.values(), "l.n", is_shuffled=True)
+            joined = Table(left.engine, source, ours.values(), "l.n", is_shuffled=True)
+        else:
+            cells = self._merged(ours, theirs)
+            joined = Table(left.engine, source, cells, "row(l.n, r.n)", is_shuffled=True)
+        joined.is_partial = left.is_partial or right.is_partial
+        return joined
+
+    def _merged(self, ours: dict[str, Column], theirs: dict[str, Column]) -> Iterable[Column]:
+        keys = self._keys()
         if self.how == "full":
             ours |= {a: _either(ours[a], theirs[b], a) for a, b in keys.items()}
         for name, cell in theirs.items():
@@ -63,9 +73,7 @@ class Join(Relational):
                 while name in ours or (name != cell.name and name in theirs):
                     name = f"{self.other}_{name}"
             ours[name] = attrs.evolve(cell, name=name)
-        if self.how == "update":
-            self._refuse_repeats(source, _side(right, "r"), left)
-        return Table(left.engine, source, ours.values(), "row(l.n, r.n)", is_shuffled=True)
+        return ours.values()
 
     def _keys(self) -> dict[str, str]:
         pairs = [{each: each} if isinstance(each, str) else each for each in self.by]

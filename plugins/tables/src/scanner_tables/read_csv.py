@@ -26,6 +26,7 @@ class ReadCsv(RowsInput):
     delimiter: str | None = option("Default: whichever of , ; | and tab fits the file.", None)
     encoding: str = option("Such as cp1252 or utf-16.", "utf-8")
     skip: int | None = option("Rows above the header. Default: any title in one cell.", None)
+    footer: int | None = option("Rows to leave out at the end, such as a total.", None)
     decimal: Literal[".", ","] | None = option(
         "The file's decimal mark. With it, numbers such as 1.234,5 are read as 1234.5.", None
     )
@@ -36,8 +37,8 @@ class ReadCsv(RowsInput):
         self.delimiter = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
         if self.delimiter is not None and not re.fullmatch(r'[^"\r\n\0]', self.delimiter):
             raise ValueError("the delimiter is one character, or `tab`")
-        if (self.skip or 0) < 0:
-            raise ValueError("skip cannot be below 0")
+        if min(self.skip or 0, self.footer or 0) < 0:
+            raise ValueError("skip and footer cannot be below 0")
         try:
             self.encoding = codecs.lookup(self.encoding).name.removesuffix("-sig")
         except LookupError as error:
@@ -58,6 +59,23 @@ class ReadCsv(RowsInput):
         return Table.load(folder, context.shared(Engine))
 
     def _table(self, context: Context) -> Table:
+        table = self._whole(context)
+        count, cells = table.count or 0, table.cells.values()
+        if self.footer:
+            return Table(table.engine, f"{table.sql} WHERE n < {count - self.footer}", cells, "n")
+        if self.footer is None and count > 1:
+            label = f"coalesce({', '.join(cell.sql for cell in cells)})"
+            last = table.engine.value(f"SELECT {label} FROM {table.sql} WHERE n = {count - 1}")
+            # Some tables have a row of that name in each group: there it is data.
+            same = f"SELECT count(*) FROM {table.sql} WHERE {label} = {quoted(last)}"
+            if re.fullmatch(r"(?i)(grand )?totals?:?", last) and table.engine.value(same) == 1:
+                raise ScannerError(
+                    f"the last row of {self.path}, '{last}', looks like a sum of the others. "
+                    "Leave it out with `footer: 1`, or keep it with `footer: 0`"
+                )
+        return table
+
+    def _whole(self, context: Context) -> Table:
         if self.path.exists() and not self.path.is_file():
             raise ScannerError(f"{self.path} is not a regular file")
         layout = Layout.of(self.path, self.encoding, self.delimiter, self.skip)
@@ -91,7 +109,9 @@ class ReadCsv(RowsInput):
         return Table(engine, source, cells).save(context.scratch())
 
     def _cell(self, sql: str) -> str:
-        sql = f"nullif(trim({sql}, {quoted(BLANKS)}), '')"
+        # Trimming costs several times as much as reading, and few cells need it.
+        padded = " OR ".join(f"contains({sql}, {quoted(blank)})" for blank in BLANKS)
+        sql = f"CASE WHEN {padded} THEN nullif(trim({sql}, {quoted(BLANKS)}), '') ELSE {sql} END"
         if self.decimal is None:
             return sql
         separators = "".join(each for each in ".,' \xa0" if each != self.decimal)

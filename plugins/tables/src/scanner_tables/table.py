@@ -11,11 +11,16 @@ from scanner_tables.columns import Column
 from scanner_tables.conditions import to_sql
 from scanner_tables.engine import Engine, quoted
 
+# These files are read once or twice, so all that would make them smaller is time lost.
+_PARQUET = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 30000"
+
 
 class Table(Rows):
     """`SELECT cells FROM source`, with the rows in the order of `position`."""
 
     columns: Sequence[str]
+    is_partial = False
+    """It comes from no rows and no header, which say nothing of the columns that there would be."""
 
     def __init__(
         self,
@@ -38,13 +43,7 @@ class Table(Rows):
     ) -> "Table":
         """Give any rows as a table that has the needed columns."""
         table = rows if isinstance(rows, Table) else cls._read(context.kept(rows), context)
-        # Rows that came from no file with a header, and are none, say nothing of their columns.
-        if table.count != 0 or (rows.columns and rows.namespace is None):
-            check_columns(needed, table.columns, what)
-        absent = [Column(name, "NULL::VARCHAR", False) for name in dict.fromkeys(needed)]
-        if absent := [cell for cell in absent if cell.name not in table.cells]:
-            return table._derived(table.sql, [*table.cells.values(), *absent])
-        return table
+        return table.needing(list(needed), of=what)
 
     @classmethod
     def _read(cls, rows: Rows, context: Context) -> "Table":
@@ -56,7 +55,7 @@ class Table(Rows):
         source = f"(SELECT json_extract(json, [{', '.join(pointers)}]::VARCHAR[]) v FROM {lines})"
         cells = [Column(name, f"nullif(v[{n}], 'null')", True) for n, name in enumerate(names, 1)]
         table = cls(engine, source, cells)
-        table.count = spool.count
+        table.count, table.is_partial = spool.count, not spool.count
         return table
 
     @classmethod
@@ -72,12 +71,20 @@ class Table(Rows):
     def save(self, folder: Path, order: Sequence[str] = ()) -> "Table":
         cells = ", ".join(cell.sql for cell in self.cells.values()) or "NULL"
         target = f"{self.engine.address(folder)[:-1]}/rows.parquet'"
-        options = "FORMAT parquet, COMPRESSION uncompressed, ROW_GROUP_SIZE 30000"
         query = self._query(cells, order)
-        count = self.engine.value(f"COPY ({query}) TO {target} ({options})")
+        count = self.engine.value(f"COPY ({query}) TO {target} ({_PARQUET})")
         kinds = [(cell.name, cell.is_json) for cell in self.cells.values()]
         (folder / "about.json").write_bytes(msgspec.json.encode((kinds, count)))
-        return self.load(folder, self.engine)
+        saved = self.load(folder, self.engine)
+        saved.is_partial = self.is_partial
+        return saved
+
+    def keep(self, folder: Path) -> Rows:
+        if self._is_shuffled:
+            return self.save(folder)
+        # A filter over a file of this run is quicker to run again than to write down.
+        self.count = self.engine.value(f"SELECT count(*) FROM {self.sql}")
+        return self
 
     def make(self) -> Iterator[list[Row]]:
         pairs = ", ".join(f"{quoted(cell.name)}, {cell.sql}" for cell in self.cells.values())
@@ -85,21 +92,31 @@ class Table(Rows):
         for batch in self.engine.batches(self._query(f"json_object({pairs})")):
             yield decode("\n".join([line for (line,) in batch]))
 
+    def needing(self, names: Sequence[str], advice: str = "", of: str = "the rows") -> "Table":
+        if not self.is_partial:
+            check_columns(names, self.columns, of, advice)
+        absent = [
+            Column(n, "NULL::VARCHAR", False) for n in dict.fromkeys(names) if n not in self.cells
+        ]
+        return self._derived(self.sql, [*self.cells.values(), *absent]) if absent else self
+
     def where(self, condition: cql.Condition) -> Rows:
         try:
             test = to_sql(condition, self.cells)
         except NotImplementedError:
-            return super().where(condition)
+            tested = super().where(condition)
+            tested.columns = None if self.is_partial else self.columns
+            return tested
         return self._derived(f"{self.sql} WHERE {test}", self.cells.values())
 
     def select(self, names: Mapping[str, str]) -> Rows:
-        if not set(names.values()) <= set(self.cells):
-            return super().select(names)
         cells = [(new, self.cells[old]) for new, old in names.items()]
         return self._derived(self.sql, [Column(new, old.sql, old.is_json) for new, old in cells])
 
     def _derived(self, source: str, cells: Iterable[Column]) -> "Table":
-        return Table(self.engine, source, cells, "n", self._is_shuffled)
+        table = Table(self.engine, source, cells, "n", self._is_shuffled)
+        table.is_partial = self.is_partial
+        return table
 
     def _query(self, cells: str, order: Sequence[str] = ()) -> str:
         by = f" ORDER BY {', '.join([*order, 'n'])}" if order or self._is_shuffled else ""

@@ -1,7 +1,7 @@
-# A holdings report and a list of gaps, from a small made-up archive and a table of crews.
+# A holdings report and a list of gaps, from the example archive and a made-up table of crews.
 environment:
-  archive: archive
-  crew: tables/crew.csv
+  archive: ../archive
+  crew: crew.csv
   since: 2005
   out: out
 

@@ -1,0 +1,102 @@
+import gzip
+
+import pytest
+
+from scanner_core import ScannerError
+
+CLEAN = 'code,name,note\n007,"Núñez, José",\n012,Li,"say ""hi"""\n'
+ROWS = [
+    {"code": "007", "name": "Núñez, José", "note": None},
+    {"code": "012", "name": "Li", "note": 'say "hi"'},
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\n", 1).rstrip(),
+        'code;name;note\n007;Núñez, José;\n012;Li;"say ""hi"""\n',
+        'sep=|\ncode|name|note\n007|Núñez, José|\n012|Li|"say ""hi"""\n',
+        'code\tname\tnote\n007\tNúñez, José\t\n012\tLi\t"say ""hi"""\n',
+        "Crews of 2005,,\n,,\n" + CLEAN + ",,\n,,\n",
+        "# made by hand, twice\n\n" + CLEAN + "\n  \n",
+        CLEAN.replace("\n", ",,\n"),
+        "," + CLEAN.replace("\n", "\n,"),
+        ' code , name,note\n007 , "Núñez, José", \n012,Li\xa0,"say ""hi"""\n',
+        CLEAN.replace('",\n', '"\n'),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(rows_of, text):
+    assert rows_of(text) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named_then_read(rows_of, encoding):
+    with pytest.raises(ScannerError, match="give its `encoding`"):
+        rows_of(CLEAN.encode(encoding))
+    assert rows_of(CLEAN.encode(encoding), encoding=encoding) == ROWS
+
+
+def test_the_header_of_a_single_column_is_not_taken_for_a_title(rows_of):
+    names = ["Li", "Smith, J", "Wu"]
+    assert rows_of("\n".join(["name", *names])) == [{"name": name} for name in names]
+
+
+def test_a_gzipped_file_is_read(rows_of):
+    assert rows_of(gzip.compress(CLEAN.encode()), name="a.csv.gz") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("a,b,a\n1,2,3\n", "has 'a' twice"),
+        ("a,b\n" + "1,2\n" * 500 + "1,2,3\n", "line 502 .* '3' in column 3"),
+        ('a,b\n1,2\n3,"4\n5,6\n', "line 3 .* quote that is not closed"),
+        ("Made,2005,\na,b,c\n1,2,3\n", "`skip` a title"),
+        ("a,b\nx,1\ny,2\nTotal,3\n", "footer: 1"),
+        (b"a,b\n" + b"1,2\n" * 9000 + b"\xe9,2\n", "not text in utf-8"),
+        ("a\n" + "x" * 2_100_000, "limit of 2,000,000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_fault_is_named(rows_of, text, message):
+    with pytest.raises(ScannerError, match=message):
+        rows_of(text)
+
+
+def test_rows_above_and_below_the_table_can_be_left_out(rows_of):
+    assert rows_of("Made,2005,\n" + CLEAN + "Total,2,\n\n", skip=1, footer=1) == ROWS
+
+
+@pytest.mark.parametrize(
+    "step", [{"filter": {"where": "n > 1"}}, {"group": {"sum": "n"}}, {"sort": {"by": "n"}}]
+)
+def test_a_number_with_a_comma_is_not_guessed_at(rows_of, step):
+    with pytest.raises(ScannerError, match=r"'1,234' in the column 'n' is not a plain .*`decimal`"):
+        rows_of("a;n\nx;1,234\n", step)
+
+
+@pytest.mark.parametrize(
+    ("mark", "cells", "total"), [(",", "1,25|1.000,5", 1001.75), (".", "1,250|0.5", 1250.5)]
+)
+def test_the_decimal_mark_settles_it(rows_of, mark, cells, total):
+    text = "a;n\n" + "".join(f"007;{cell}\n" for cell in cells.split("|"))
+    rows = rows_of(text, {"group": {"by": "a", "sum": "n"}}, decimal=mark)
+    assert rows == [{"a": "007", "sum_n": total}]
+
+
+def test_a_cached_table_follows_its_file(rows_of, project):
+    assert rows_of(CLEAN, cache=True) == ROWS
+    assert project.summary("run", "p.yml")["jobs"][0]["cached"]
+    assert rows_of(CLEAN.replace("007", "008"), cache=True)[0]["code"] == "008"
+
+
+def test_a_table_is_a_source_for_a_scan(project):
+    project.write("files.csv", "location,crew\n/data/a.nc,007\n")
+    project.configure({}, {"name": "read_csv", "path": "files.csv"})
+    project.run()
+    assert project.assets()["a.nc"]["properties"] == {"crew": "007"}
