@@ -48,7 +48,9 @@ def test_scan_reads_a_working_tree_as_it_is_and_a_bare_repository_at_head(projec
     commit(FIRST)
     git("clone", "--quiet", "--bare", ".", "../bare.git")
     project.write("repo/new.py", "x = 1\n")
-    project.scanner("scan", "repo", "bare.git", f"git+file://{project.folder}/repo", "--workflow", "code")
+    project.scanner(
+        "scan", "repo", "bare.git", f"git+file://{project.folder}/repo", "--workflow", "code"
+    )
     paths = [body["location"] for body in project.records("assets").values()]
     assert sorted(path.replace(str(project.folder), "") for path in paths) == [
         "/repo/Cargo.toml",

@@ -1,4 +1,5 @@
 import textwrap
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -17,8 +18,8 @@ WHATSOEVER RESULTING FROM LOSS OF USE, DATA OR PROFITS, WHETHER IN AN ACTION OF 
 OR OTHER TORTIOUS ACTION, ARISING OUT OF OR IN CONNECTION WITH THE USE OR PERFORMANCE OF THIS
 SOFTWARE.
 """
-GNU = """Tide Tables is free software; you can redistribute it and/or modify it under the terms of the
-GNU {}General Public License as published by the Free Software Foundation; {}.
+GNU = """Tide Tables is free software; you can redistribute it and/or modify it under the terms
+of the GNU {}General Public License as published by the Free Software Foundation; {}.
 """
 LATER = "either version {} of the License, or (at your option) any later version"
 
@@ -39,6 +40,8 @@ def found(index):
             ["GPL-2.0-or-later", "Linux-syscall-note"],
         ),
         ("# SPDX-License-Identifier: LicenseRef-Ours\n", []),
+        ("Name: tides\nLicense-Expression: MIT\nLicense-File: LICENSE\n", ["MIT"]),
+        ("<name>Eclipse Public License v2.0</name>\n", ["EPL-2.0"]),
         ('__license__ = "MIT"\n', ["MIT"]),
         ('MODULE_LICENSE("GPL v2");\n', ["GPL-2.0-only"]),
         ("Licensed under the Apache License, Version 2.0.\n", ["Apache-2.0"]),
@@ -76,6 +79,15 @@ def test_tags_notices_and_texts_give_current_spdx_ids(found, text, ids):
 )
 def test_an_identifier_that_looks_like_a_licence_is_none(found, code):
     assert found(code + "\n") == []
+
+
+def test_a_long_text_with_small_edits_gives_its_licence_and_none_that_it_mentions(found):
+    if not (path := Path("/usr/share/common-licenses/LGPL-2.1")).exists():
+        pytest.skip("needs Debian's licence texts")
+    words = path.read_text().split()
+    for number in range(0, len(words) - 230, 230):
+        words[number + 200] = words[number + 230] = "harbour"
+    assert found(" ".join(words)) == ["LGPL-2.1-only"]
 
 
 def test_a_table_of_licence_names_is_no_licence(found):

@@ -165,7 +165,11 @@ def test_a_citation_file_gives_people_and_organisations(translate):
         "identifier": "https://doi.org/10.1234/x",
         "datePublished": "2020-01-02",
         "author": [
-            {"type": "Person", **person, "affiliation": {"type": "Organization", "name": "Harbour"}},
+            {
+                "type": "Person",
+                **person,
+                "affiliation": {"type": "Organization", "name": "Harbour"},
+            },
             {"type": "Organization", "name": "The Board"},
         ],
     }
@@ -209,8 +213,10 @@ def test_an_odd_field_keeps_what_is_usable_and_never_loses_the_record(translate,
 @pytest.mark.parametrize(
     ("headers", "authors"),
     [
-        ("Author-email: First Author <one@example.org>, Second Author <two@example.org>", [ONE, TWO]),
-        ("Author: First Author, Second Author\nAuthor-email: one@example.org,two@example.org", [ONE, TWO]),
+        ("Author-email: First Author <one@example.org>, Second Author <two@example.org>",
+         [ONE, TWO]),
+        ("Author: First Author, Second Author\nAuthor-email: one@example.org,two@example.org",
+         [ONE, TWO]),
         ("Author: First Author\nAuthor-email: First Author <one@example.org>", [ONE]),
         ('Author-email: "Sea, Inc." <one@example.org>', [ONE | {"name": "Sea, Inc."}]),
         ("Author-email: Sea, Inc. <one@example.org>", [ONE | {"name": "Sea, Inc."}]),
@@ -261,7 +267,11 @@ FLOOD = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" fo
         ("Cargo.toml", "[package", "Expected"),
         ("setup.cfg", "name = x", "no section headers"),
         ("pubspec.yaml", FLOOD + "name: *a12", "more than 100,000 values"),
-        ("pom.xml", '<!DOCTYPE p [<!ENTITY e SYSTEM "secret">]><p><name>&e;</name></p>', "entities"),
+        (
+            "pom.xml",
+            '<!DOCTYPE p [<!ENTITY e SYSTEM "secret">]><p><name>&e;</name></p>',
+            "entities",
+        ),
     ],
     ids=range(7),
 )

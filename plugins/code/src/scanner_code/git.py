@@ -83,7 +83,9 @@ class Git(Input):
             folders.setdefault(folder, []).append(_entry(name, blob, facets))
         # The item gets the commit from the topmost files. Were it on all, each commit would
         # change every record.
-        shown = [f for f, entries in folders.items() if any("/." not in f"/{f}{e.name}" for e in entries)]
+        shown = [
+            f for f, entries in folders.items() if any("/." not in f"/{f}{e.name}" for e in entries)
+        ]
         for entry in folders[min(shown, key=lambda f: f.count("/"))] if shown else ():
             entry.facets = facets | {"commit": commit}
         yield from (Folder(part.uri + folder, entries) for folder, entries in folders.items())

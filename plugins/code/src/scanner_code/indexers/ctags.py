@@ -81,7 +81,9 @@ def _write(folder: str, number: int, content: Content) -> str:
 def _program() -> tuple[str, str]:
     """Give the path and version of Universal Ctags. Several other programs are called ctags."""
     for path in filter(None, map(shutil.which, ("ctags-universal", "uctags", "ctags"))):
-        done = subprocess.run([path, *_NO_OPTION_FILES, "--version"], capture_output=True, text=True)
+        done = subprocess.run(
+            [path, *_NO_OPTION_FILES, "--version"], capture_output=True, text=True
+        )
         if done.stdout.startswith("Universal Ctags"):
             return os.path.abspath(path), done.stdout
     raise missing("Universal Ctags", apt="universal-ctags", brew="universal-ctags")

@@ -12,7 +12,10 @@ from scanner_core import Content, Facets, Size, hookimpl, option
 
 _INTERPRETER = re.compile(r"#!\s*(?:\S*/)?(?:env\s+(?:-\S+\s+|\w+=\S*\s+)*)?([a-z]+)")
 _MODE_LINE = re.compile(r"-\*-\s*(?:(?i:mode):\s*)?([\w+#-]+)\s*(?:;|-\*-)")
-_CPP = r"(?m)^[ \t]*(namespace \w+|template ?<|(public|private|protected):|class \w+ ?[:{\n]|#include <[a-z_]+>)"
+_CPP = (
+    r"(?m)^[ \t]*(namespace \w+\s*\{|template ?<|(public|private|protected):"
+    r"|class \w+\s*[:{]|#include <[a-z_]+>)"
+)
 _OBJECTIVE_C = r"(?m)^(@interface|@implementation|@protocol|#import) "
 _SHARED_SUFFIXES: dict[str, tuple[tuple[str, str], ...]] = {
     ".h": (("Objective-C", _OBJECTIVE_C), ("C++", _CPP), ("C", "")),

@@ -44,5 +44,5 @@ def _libmagic(limit: int) -> "Magic":
     import magic
 
     engine = magic.Magic(mime=True, mime_encoding=True)
-    engine.setparam(_ENCODING_BYTES, limit)  # type: ignore[no-untyped-call]
+    engine.setparam(_ENCODING_BYTES, limit)
     return engine

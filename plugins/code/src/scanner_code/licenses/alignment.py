@@ -10,7 +10,9 @@ _LONGEST_GAP = 50
 _MISSING_COST = 1
 _EXTRA_COST = 0.1
 _DECISIVE_COST = 10
-_MOST_REPEATS = 8
+_MOST_REPEATS = 100
+_TELLING_BLOCK = 14
+"""A longer block is no surer, so it must not be preferred to a nearer one."""
 _LONG_RULE = 100
 
 Block = tuple[int, int, int]
@@ -30,7 +32,9 @@ def align(region: Array, rule: int, rules: Rules) -> Match | None:
         present[there : there + size] = True
         extra[here - start : here - start + size] = False
     matched = int(np.count_nonzero(present))
-    least = max(rules.least_coverages[rule] / 100, 1 if length < 10 else 0.8 if length < 15 else 0.5)
+    least = max(
+        rules.least_coverages[rule] / 100, 1 if length < 10 else 0.8 if length < 15 else 0.5
+    )
     if matched < least * length or (roles[~present] & Role.REQUIRED).any():
         return None
     # "The text of the ... is in this folder" fits every licence but for the name.
@@ -75,7 +79,8 @@ def _chain(blocks: list[Block]) -> list[Block]:
 
 def _following(block: Block, blocks: list[Block]) -> list[Block]:
     waiting = sorted((each for each in blocks if each[1] > block[1]), key=lambda each: each[1])
-    chain, first = [], 0
+    chain: list[Block] = []
+    first = 0
     while True:
         here, there = block[1] + block[0], block[2] + block[0]
         best: tuple[float, int] | None = None
@@ -85,7 +90,7 @@ def _following(block: Block, blocks: list[Block]) -> list[Block]:
                 break
             # Neighbours may share a word or two, where a phrase repeats.
             if min(start - here, at - there) > -_SEED and at - there <= _LONGEST_GAP:
-                merit = size - max(start - here, at - there) / 4
+                merit = min(size, _TELLING_BLOCK) - max(start - here, at - there) / 4
                 if merit > 0 and (best is None or merit > best[0]):
                     best = merit, index
         if best is None:

@@ -12,7 +12,7 @@ import yaml
 
 from scanner_code.licenses.rules import Kind, Role
 from scanner_code.licenses.table import Table
-from scanner_code.licenses.words import GRAM, MARKUP, Array, Hashes, fold, runs, to_bytes
+from scanner_code.licenses.words import GRAM, MARKUP, SYNONYMS, Array, Hashes, fold, runs, to_bytes
 
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _KINDS = {
@@ -88,12 +88,12 @@ def _compile(
         names |= {b"later"} if b"plus" in names else set()
         # Every second piece stood in double braces, which mark a phrase that must be there.
         for number, piece in enumerate(re.split(r"\{\{(.*?)\}\}", text, flags=re.DOTALL)):
-            found = [word for word in fold(to_bytes(piece)).split() if word not in MARKUP]
+            found = [SYNONYMS.get(w, w) for w in fold(to_bytes(piece)).split() if w not in MARKUP]
             words += [vocabulary.setdefault(word, len(vocabulary) + 1) for word in found]
             roles += [Role.REQUIRED * (number % 2) | Role.NAME * (w in names) for w in found]
         if length := len(words) - start:
             ids = tuple(sorted({spdx[key] for key in keys if key in spdx}))
-            kind = sum({kind for name, kind in _KINDS.items() if fields.get(name) == "yes"})
+            kind: int = sum({kind for name, kind in _KINDS.items() if fields.get(name) == "yes"})
             if fields.get("is_false_positive") == "yes":
                 ids, kind = (), kind | Kind.CONTINUOUS
             by_length = min(100, 100 * length // _WORDS_FOR_FULL_RELEVANCE)
@@ -111,9 +111,13 @@ def _compile(
 def _tables(arrays: dict[str, Array]) -> dict[str, Array]:
     words, starts, lengths = arrays["words"], arrays["starts"], arrays["lengths"]
     numbers, hashes = np.arange(len(starts)), runs(words)
-    openings = [
-        hashes[min(length, GRAM) - 1][start] for start, length in zip(starts, lengths, strict=True)
-    ]
+    _, distinct, counts = np.unique(hashes[-1], return_inverse=True, return_counts=True)
+    offsets, anchors = [], []
+    for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
+        offsets.append(
+            counts[distinct[start : start + length - GRAM + 1]].argmin() if length > GRAM else 0
+        )
+        anchors.append(hashes[min(length, GRAM) - 1][start + offsets[-1]])
     is_loose = (arrays["kinds"] & Kind.CONTINUOUS == 0) & (arrays["least_coverages"] < 100)
     owners = np.repeat(numbers, lengths)
     firsts, lasts = owners[: 1 - GRAM], owners[GRAM - 1 :]
@@ -122,6 +126,7 @@ def _tables(arrays: dict[str, Array]) -> dict[str, Array]:
     return {
         "hashes": Hashes(words).between(starts, starts + lengths),
         "gram_counts": np.bincount(grams.rules, minlength=len(starts)).astype(np.int32),
-        **Table.of(np.array(openings), numbers).arrays("openings"),
+        "anchor_offsets": np.array(offsets, np.int32),
+        **Table.of(np.array(anchors), numbers).arrays("anchors"),
         **grams.arrays("grams"),
     }

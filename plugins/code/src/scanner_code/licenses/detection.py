@@ -9,7 +9,9 @@ from scanner_code.licenses.rules import Kind, Match, Rules, load_rules
 from scanner_code.licenses.spdx import expression_ids
 from scanner_code.licenses.words import to_bytes
 
-_TAG = re.compile(rb"(?i)SPDX[- ]Licen[sc]e[- ]Identifier:?([\w \t().+:-]*)")
+_TAG = re.compile(
+    rb"(?i)(?:SPDX[- ]Licen[sc]e[- ]Identifier:?|\nLicense-Expression:)([\w \t().+:-]*)"
+)
 _SHORT = 15
 _LIST_GAP = 100
 _LIST_LENGTH = 15
@@ -34,7 +36,9 @@ def detect(text: str) -> list[str]:
 
     rules = load_rules()
     data = to_bytes(text)
-    passage = Passage(_TAG.sub(take_tag, data) if b"spdx" in data.lower() else data, rules)
+    # The pattern alone would take as long as all the rest.
+    has_tag = b"spdx" in data.lower() or b"License-Expression" in data
+    passage = Passage(_TAG.sub(take_tag, data) if has_tag else data, rules)
     for match in _outside_lists(best_matches(passage, rules), rules):
         if not ids.issuperset(found := rules.ids(match.rule)) and _counts(match, passage, rules):
             ids.update(found)
@@ -71,7 +75,9 @@ def _counts(match: Match, passage: Passage, rules: Rules) -> bool:
     if length <= _LONGEST_IDENTIFIER and _is_code(data, start, end):
         return False
     if length == 1 or rules.relevances[match.rule] < 60:
-        return bool(_ABOUT_LICENSING.search(data, max(0, start - _CONTEXT_BYTES), end + _CONTEXT_BYTES))
+        return bool(
+            _ABOUT_LICENSING.search(data, max(0, start - _CONTEXT_BYTES), end + _CONTEXT_BYTES)
+        )
     return True
 
 

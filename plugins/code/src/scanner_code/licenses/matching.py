@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from scanner_code.licenses.passage import Passage
 from scanner_code.licenses.rules import Kind, Match, Rules
 from scanner_code.licenses.words import GRAM, Array, Hashes, runs
 
+_ANCHORS_AT_ONCE = 10_000
 _REGION_GAP = 20
 """Words that no gram covers, after which a new region starts."""
 _LONGEST_REGION = 20_000
@@ -50,25 +52,27 @@ def best_matches(passage: Passage, rules: Rules) -> list[Match]:
 
 
 def _exact(passage: Passage, rules: Rules) -> Iterator[Match]:
-    size = len(passage.words)
-    found, slots = rules.openings.find(np.concatenate(passage.runs))
+    found, slots = rules.anchors.find(np.concatenate(passage.runs))
     if not len(found):
         return
-    owners, numbers = rules.openings.rules_in(slots)
-    offsets = np.cumsum([0, *map(len, passage.runs)])
-    starts = (found - offsets[offsets.searchsorted(found, "right") - 1])[owners]
-    ends = np.minimum(starts + rules.lengths[numbers], size)
-    same = Hashes(passage.words).between(starts, ends) == rules.hashes[numbers]
-    for start, end, rule in np.c_[starts[same], ends[same], numbers[same]].tolist():
-        is_strict = rules.kinds[rule] & Kind.CONTINUOUS or end - start <= GRAM
-        if not (is_strict and passage.unknown_words(start, end)):
-            yield Match(end - start, True, start, end, rule)
+    firsts = np.cumsum([0, *map(len, passage.runs)])
+    places = found - firsts[firsts.searchsorted(found, "right") - 1]
+    hashes = Hashes(passage.words)
+    for first in range(0, len(found), _ANCHORS_AT_ONCE):
+        owners, numbers = rules.anchors.rules_in(slots[first : first + _ANCHORS_AT_ONCE])
+        starts = np.maximum(places[first + owners] - rules.anchor_offsets[numbers], 0)
+        ends = np.minimum(starts + rules.lengths[numbers], len(passage.words))
+        same = hashes.between(starts, ends) == rules.hashes[numbers]
+        for start, end, rule in np.column_stack([starts, ends, numbers])[same].tolist():
+            is_strict = end - start <= GRAM or rules.kinds[rule] & Kind.CONTINUOUS
+            if not (is_strict and passage.unknown_words(start, end)):
+                yield Match(end - start, True, start, end, rule)
 
 
 def _regions(places: Array) -> Iterator[tuple[int, int]]:
     """Cut the places of known grams into runs that lie close together."""
     cuts = [0, *(np.flatnonzero(np.diff(places) > _REGION_GAP) + 1).tolist(), len(places)]
-    for first, last in zip(cuts, cuts[1:], strict=False):
+    for first, last in pairwise(cuts):
         for start in range(first, last, _LONGEST_REGION):
             yield start, min(last, start + _LONGEST_REGION)
 
@@ -105,7 +109,7 @@ def _choose(matches: Iterable[Match], size: int) -> list[Match]:
         start, end = match.start, match.end
         # An exact match may also explain the words in which a text departs from a longer rule.
         if taken.count(_TAKEN, start, end) <= _MOST_OVERLAP * (end - start) or (
-            match.is_exact and taken.count(_GAP, start, end) >= _LEAST_GAP
+            match.is_exact and taken.count(_GAP, start, end) >= max(_LEAST_GAP, (end - start) / 6)
         ):
             taken[start:end] = [_TAKEN] * (end - start)
             for gap in match.gaps:

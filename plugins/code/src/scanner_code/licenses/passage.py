@@ -15,7 +15,9 @@ class Passage:
     def __init__(self, data: bytes, rules: Rules) -> None:
         self.data, self._folded = data, fold(data)
         found = self._folded.split()
-        self._all = np.fromiter(map(rules.numbers.get, found, repeat(UNKNOWN)), np.int32, len(found))
+        self._all = np.fromiter(
+            map(rules.numbers.get, found, repeat(UNKNOWN)), np.int32, len(found)
+        )
         self._places = np.flatnonzero(self._all > UNKNOWN)
         self.words = self._all[self._places].astype(np.uint32)
         self.runs = runs(self.words)

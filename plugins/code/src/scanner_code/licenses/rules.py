@@ -9,7 +9,7 @@ import numpy as np
 
 from scanner_code.licenses import data_file
 from scanner_code.licenses.table import Table
-from scanner_code.licenses.words import MARKUP, Array
+from scanner_code.licenses.words import MARKUP, SYNONYMS, Array
 
 UNKNOWN, IGNORED = 0, -1
 _DECISIVE = b"affero later lesser library agpl gpl lgpl".split()
@@ -52,6 +52,7 @@ class Rules:
         vocabulary = data_file("vocabulary.txt").read_bytes().split()
         self.numbers = dict(zip(vocabulary, range(1, len(vocabulary) + 1), strict=True))
         self.numbers |= dict.fromkeys(MARKUP, IGNORED)
+        self.numbers |= {word: self.numbers[usual] for word, usual in SYNONYMS.items()}
         self.is_decisive = np.zeros(len(vocabulary) + 1, bool)
         """For each word, whether it tells one licence of a family from another."""
         self.is_decisive[[self.numbers[word] for word in _DECISIVE]] = True
@@ -59,8 +60,9 @@ class Rules:
         self.lengths, self.hashes = _array("lengths"), _array("hashes")
         self.kinds, self.relevances = _array("kinds"), _array("relevances")
         self.least_coverages, self.gram_counts = _array("least_coverages"), _array("gram_counts")
-        self.openings = Table.load("openings", _array)
-        """Every rule, by its first gram, or by all its words if it has fewer."""
+        self.anchors = Table.load("anchors", _array)
+        """Every rule, by its rarest gram, or by all its words if it has fewer."""
+        self.anchor_offsets = _array("anchor_offsets")
         self.grams = Table.load("grams", _array)
         """The rules that may match in part, by each of their grams."""
         self._starts, self._id_set_of = _array("starts"), _array("id_sets")

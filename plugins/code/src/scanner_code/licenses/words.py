@@ -17,6 +17,8 @@ MARKUP = frozenset(
 )
 """Words that HTML and comment leaders put into a licence's text."""
 
+SYNONYMS = {b"v%d" % number: b"%d" % number for number in range(1, 5)} | {b"licence": b"license"}
+
 _FOLDED = bytes(
     ord(chr(byte).lower()) if chr(byte).isalnum() and byte < 128 else
     byte if byte >= 128 or byte == ord("+") else ord(" ")
@@ -47,7 +49,7 @@ class Hashes:
         self._shifts = np.cumprod(np.full(count, _INVERSE, np.uint64))
 
     def between(self, starts: Array, ends: Array) -> Array:
-        return (self._sums[ends] - self._sums[starts]) * self._shifts[starts]  # type: ignore[no-any-return]
+        return (self._sums[ends] - self._sums[starts]) * self._shifts[starts]
 
 
 def runs(words: Array) -> list[Array]:

@@ -12,14 +12,14 @@ HEADING = {"@context": "https://w3id.org/codemeta/3.0", "type": "SoftwareSourceC
 SPDX = "https://spdx.org/licenses/"
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]{0,30}://[^\s<>]+", re.IGNORECASE)
-_EMAIL = re.compile(r"<\s*([^<>\s]+@[^<>\s]+)\s*>|(?<!\S)([^<>()\s/@]+@[^<>()\s]+)")
+_EMAIL = re.compile(r"<\s*([^<>\s@]+@[^<>\s]+)\s*>|(?<!\S)([^<>()\s/@]+@[^<>()\s]+)")
 _LINK = re.compile(r"[(<]\s*((?:https?://|www\.)[^()<>\s]+)\s*[)>]")
 _PLACEHOLDERS = ("", "UNKNOWN")
 
 
 def document(**fields: Any) -> Document:
     """Give a document with those of the terms that have a usable value."""
-    found = _filled({term: _TERMS.get(term, text)(value) for term, value in fields.items()})
+    found = _filled({term: (_TERMS.get(term) or text)(value) for term, value in fields.items()})
     return HEADING | found if found else {}
 
 

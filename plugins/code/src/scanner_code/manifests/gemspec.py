@@ -5,10 +5,13 @@ from typing import Any
 
 from scanner_code.manifests.codemeta import Document, document
 
-_STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|%[qQ]?(?:\{[^{}]*\}|\([^()]*\)|<[^<>]*>|\[[^][]*\]))"""
+_STRING = (
+    r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+    r"|%[qQ]?(?:\{[^{}]*\}|\([^()]*\)|<[^<>]*>|\[[^][]*\]))"
+)
 _LITERAL = rf"{_STRING}(?:\.freeze)?"
 _STATEMENT = re.compile(
-    r"""^[ \t]*\w+\.(?P<field>\w+)(?:\[["'](?P<key>\w+)["']\])?(?:[ \t]*=\s*|[ \t(]+)(?:"""
+    r"""^[ \t]*\w+\.(?P<field>\w+)(?:\[["'](?P<key>\w+)["']\])?(?:[ \t]*=\s*+|[ \t(]++)(?:"""
     r"""<<[-~]?["']?(?P<end>\w+)["']?[^\n]*\n(?P<block>.{0,10000}?)^[ \t]*(?P=end)\b"""
     r"|%[wW][\[({](?P<words>[^][(){}]*)[\])}]"
     rf"|(?P<strings>(?:[\[\s]*+{_LITERAL}[ \t]*,)*+[\[\s]*+(?:{_LITERAL})?)"

@@ -52,5 +52,7 @@ def _repository(value: Any) -> Any:
     """Expand npm's `user/name` and `gitlab:user/name`."""
     short = _SHORTHAND.fullmatch(text(mapping(value).get("url", value)) or "")
     if short and (short[1] or "/" in short[2]):
-        return f"git+https://{_HOSTS.get(short[1], 'github.com')}/{short[2].removesuffix('.git')}.git"
+        return (
+            f"git+https://{_HOSTS.get(short[1], 'github.com')}/{short[2].removesuffix('.git')}.git"
+        )
     return value

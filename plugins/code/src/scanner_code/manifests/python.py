@@ -5,7 +5,7 @@ import re
 import tomllib
 from email.header import decode_header, make_header
 from email.parser import HeaderParser
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any
 
 from scanner_code.manifests.codemeta import Document, document, mapping, people, text, texts
@@ -121,7 +121,7 @@ def _people(names: str | None, emails: str | None) -> list[Document]:
     name = text(_decoded(names))
     boxes = people(_MAILBOX.findall(_decoded(emails)))
     # In `Acme, Inc. <a@acme.example>`, the comma parts nothing.
-    for first, second in zip(boxes, boxes[1:], strict=False):
+    for first, second in pairwise(boxes):
         if "email" not in first and "name" in first and "name" in second:
             second["name"] = f"{first.pop('name')}, {second['name']}"
     if not name:

@@ -26,7 +26,9 @@ def pom(data: bytes) -> Document:
     def filled(value: str) -> str:
         """Put in the properties of this file. A value that needs another file's is unknown."""
         for _ in range(3):
-            value = _PROPERTY.sub(lambda found: properties.get(found[1], "")[:200] or found[0], value)
+            value = _PROPERTY.sub(
+                lambda found: properties.get(found[1], "")[:200] or found[0], value
+            )
             if "${" not in value or len(value) > 10_000:
                 break
         return "" if "${" in value else value
