@@ -4,6 +4,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from itertools import accumulate, islice
 
 import attrs
@@ -15,7 +16,6 @@ from scanner_core.catalog.reading import Catalog, to_namespace
 from scanner_core.catalog.selecting import Meets, Selector
 from scanner_core.catalog.terms import EDGES, END, OWN_FIELDS, START, WEST, Value, rank
 from scanner_core.cql import QueryError, Shape, Time
-from scanner_core.errors import nearest
 from scanner_core.hooks.outputs import Namespace, Record
 from scanner_core.values.space import to_box
 from scanner_core.values.times import to_time
@@ -84,9 +84,9 @@ class Search:
                 return each
         if not strict or not index.live or name in (START, END):
             return name
-        known = [each for each in self.facets() if each != name]
-        advice = nearest(name, known)
-        advice = advice if len(advice) < 1000 else "`scanner search --facets` lists them."
+        known = {each.lower(): each for each in self.facets() if each != name}
+        close = " or ".join(f"'{known[each]}'" for each in get_close_matches(name.lower(), known))
+        advice = f"Did you mean {close}?" if close else "`scanner search --facets` lists them."
         raise UnknownFacet(f"no {self.namespace[:-1]} has the facet '{name}'. {advice}")
 
     def find(

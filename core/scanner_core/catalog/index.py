@@ -178,15 +178,26 @@ def open_index(catalog: Catalog, namespace: Namespace) -> Iterator[Index]:
             fcntl.flock(lock, fcntl.LOCK_EX)
             stack.enter_context(catalog.snapshot())
             try:
-                db = sqlite3.connect(path, timeout=600, isolation_level=None)
-                stack.enter_context(closing(db)).executescript(_SCHEMA)
-                index = Index(db, catalog, namespace)
+                index = Index(stack.enter_context(closing(_connect(path))), catalog, namespace)
             except sqlite3.DatabaseError as error:
                 raise ScannerError(
                     f"cannot update the search index {path}: {reason(error)}. "
                     "It is safe to delete, and the next search makes it again."
                 ) from error
         yield index
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=600, isolation_level=None)
+    try:
+        db.executescript(_SCHEMA)
+    except sqlite3.DatabaseError as error:
+        db.close()
+        if error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+            raise
+        os.truncate(path, 0)
+        return _connect(path)
+    return db
 
 
 def _place(catalog: Path, name: str) -> Path:

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import attrs
+import msgspec
 
 from scanner_core.catalog.database import Database
 from scanner_core.catalog.rows import PUBLISHED, Scope
 from scanner_core.errors import ConfigError, nearest
 from scanner_core.hooks.outputs import NAMESPACES, Batch, Namespace, Record
+from scanner_core.workflow.plan import PlanNote
 
 BATCH = 1000
 _BY_LOCATION = "folders f CROSS JOIN assets a ON a.folder = f.id"
@@ -101,6 +103,13 @@ class Catalog:
     def items_of(self, collection_id: str) -> Iterator[Record]:
         sql = "SELECT id, body FROM items WHERE collection = ? ORDER BY id"
         return self._records(sql, collection_id)
+
+    def declared_facets(self) -> list[str]:
+        """Give the aggregation facets and search facets that descriptions have named."""
+        notes = self.db.column("SELECT note FROM plans")
+        groupings = [msgspec.json.decode(note, type=PlanNote).grouping for note in notes]
+        names = (name for g in groupings for name in (*g.aggregation_facets, *g.search_facets))
+        return list(dict.fromkeys(names))
 
     def count(self, namespace: str) -> int:
         if (table := to_namespace(namespace)) != "assets":

@@ -44,6 +44,8 @@ def routes(catalog: Path) -> APIRouter:
         sort: str = "",
         after: str = "",
     ) -> Response:
+        if not catalog.exists():  # The config has not been run yet.
+            return reply({"all": 0, "total": 0, "records": []})
         given = request.query_params
         facets = {key[2:]: given.getlist(key) for key in given if key.startswith("f.")}
         query = Query(text=text, time=time or None, bbox=bbox or None, where=where or None)
@@ -84,32 +86,30 @@ def _shown(record: Record) -> Body:
 
 def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> Iterator[Body]:
     """Count each facet under all choices but its own, so that its other values stay on offer."""
-    declared = {"collection_id": None}
-    for collection in islice(search.catalog.records("collections"), 100):
-        declared |= dict.fromkeys(collection.body.get("summaries", ()))
-    matches = unfaceted.intersection(unfaceted, *chosen.values())
-    sizes = search.facets()
+    named = ("collection_id", *search.catalog.declared_facets())
+    declared = {search.field(name, strict=False): at for at, name in enumerate(named)}
+    matches, sizes = unfaceted.intersection(unfaceted, *chosen.values()), search.facets()
     reach = {
         name: search.having(name).intersection_cardinality(matches)
         for name, size in sizes.items()
-        if size <= MAX_VALUES and name not in _NO_USE_TO_COUNT and "." not in name
+        if size <= MAX_VALUES
+        and name not in _NO_USE_TO_COUNT
+        and (name in declared or "." not in name)
     }
-    others = sorted(reach.keys() - declared, key=lambda name: (-reach[name], name))
-    for name in (*declared, *others):
-        if name not in reach or not (reach[name] or name in chosen):
-            continue
-        rest = [each for other, each in chosen.items() if other != name]
-        counts = search.counts(unfaceted.intersection(unfaceted, *rest), name)
-        tells_apart = sizes[name] > 1 or reach[name] < len(matches)
-        if name in chosen or (tells_apart and (name in declared or _is_category(counts))):
-            # As text, since a browser would round a long number.
-            yield {"name": name, "values": [(str(value), n) for value, n in counts.items()]}
+    for name in sorted(reach, key=lambda n: (n not in declared, -reach[n], declared.get(n, 0))):
+        tells_apart = reach[name] and (sizes[name] > 1 or reach[name] < len(matches))
+        if tells_apart or name in chosen:
+            rest = [each for other, each in chosen.items() if other != name]
+            counts = search.counts(unfaceted.intersection(unfaceted, *rest), name)
+            if name in chosen or name in declared or _is_category(counts):
+                # As text, since a browser would round a long number.
+                yield {"name": name, "values": [(str(value), n) for value, n in counts.items()]}
 
 
 def _is_category(counts: dict[Any, int]) -> bool:
     """Tell a facet whose values name groups from one that holds prose or identifiers."""
-    is_shared = max(counts.values()) > 1 or len(counts) <= 3
-    return is_shared and all(len(str(value)) <= _LONGEST_VALUE for value in islice(counts, 5))
+    is_short = all(len(str(value)) <= _LONGEST_VALUE for value in islice(counts, 5))
+    return is_short and max(counts.values()) > 1
 
 
 def _footprints(search: Search, matches: Matches) -> Body:

@@ -1,5 +1,6 @@
 """The `serve` command."""
 
+import logging
 import secrets
 import socket
 from collections.abc import Sequence
@@ -34,6 +35,8 @@ def serve_command(
     if catalog.exists() or not config:
         Catalog(catalog).close()
 
+    # On import, stac-fastapi warns about default settings that this server does not use.
+    logging.getLogger("stac_fastapi.types.config").setLevel(logging.ERROR)
     import uvicorn
 
     from scanner_web.app import make_app

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import attrs
 import msgspec
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from pydantic import model_validator
 from stac_fastapi.api.app import StacApi
 from stac_fastapi.api.models import (
     EmptyRequest,
@@ -19,10 +20,10 @@ from stac_fastapi.api.routes import create_async_endpoint
 from stac_fastapi.extensions import FilterExtension, SortExtension, TokenPaginationExtension
 from stac_fastapi.extensions.filter import FilterConformanceClasses
 from stac_fastapi.extensions.filter.client import BaseFiltersClient
-from stac_fastapi.extensions.sort import SortConformanceClasses
 from stac_fastapi.types.config import ApiSettings
 from stac_fastapi.types.core import BaseCoreClient
 from stac_fastapi.types.requests import get_base_url
+from stac_fastapi.types.search import BaseSearchPostRequest
 
 from scanner_core import Body, Catalog, Record
 from scanner_core.search import QueryError, open_search
@@ -44,13 +45,14 @@ def add_stac(app: FastAPI, catalog: Path) -> None:
         FilterConformanceClasses.CASE_INSENSITIVE_COMPARISON,
     ]
     sorting = SortExtension(
+        # stac-fastapi would declare version 1.1, which pystac-client does not recognise.
         conformance_classes=[
-            SortConformanceClasses.ITEM_SEARCH_SORT,
-            SortConformanceClasses.FEATURES_SORT,
+            "https://api.stacspec.org/v1.0.0/item-search#sort",
+            "https://api.stacspec.org/v1.0.0/ogcapi-features#sort",
         ]
     )
     extensions = [filtering, sorting, TokenPaginationExtension()]
-    post_model = create_post_request_model(extensions)
+    post_model = create_post_request_model(extensions, _SearchBody)
     client = _Client(catalog, post_model)
     StacApi(
         app=app,
@@ -72,6 +74,17 @@ def add_stac(app: FastAPI, catalog: Path) -> None:
     )
     landing = create_async_endpoint(client.landing_page, EmptyRequest)
     app.add_api_route("/stac", landing, include_in_schema=False, response_model=None)
+
+
+class _SearchBody(BaseSearchPostRequest):
+    @model_validator(mode="before")
+    @classmethod
+    def _is_an_object(cls, body: Any) -> Any:
+        if not isinstance(body, dict):
+            raise ValueError("a search is a JSON object, sent as application/json")
+        msgspec.json.encode(body)  # Refuses text that is not Unicode.
+        lone = {key: [body[key]] for key in ("collections", "ids") if type(body.get(key)) is str}
+        return body | lone
 
 
 class _Client(BaseCoreClient):

@@ -67,7 +67,7 @@ def queryables(search: Search, collection: str | None) -> Body:
             if size <= _MOST_LISTED:
                 schema |= _schema(list(search.counts(held, name)))
     return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "$schema": "https://json-schema.org/draft/2019-09/schema",
         "type": "object",
         "title": "Queryables",
         "properties": properties | _OWN_QUERYABLES,

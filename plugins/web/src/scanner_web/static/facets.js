@@ -5,7 +5,7 @@ import { byId, html, show } from "./elements.js";
 import { number, text, title } from "./words.js";
 
 const FEW = 5;
-const OPEN_AT_FIRST = 8;
+const OPEN_AT_FIRST = 10;
 const opened = new Map();
 const expanded = new Set();
 

@@ -29,7 +29,7 @@ export function drawMap(boxes, chosen, choose) {
     const [width, height] = [Math.max(east - west, least), Math.max(north - south, least)];
     return TURNS.map((turn) => svg("rect", {
       x: (west + east - width) / 2 + turn, y: -(south + north + height) / 2, width, height,
-      class: width * height > (view[2] * view[3]) / 2 && "vast",
+      class: width > 0.9 * view[2] && "vast",
     }));
   }
 
@@ -37,7 +37,7 @@ export function drawMap(boxes, chosen, choose) {
   const selection = svg("g", { class: "selection" }, chosen && outline(chosen));
   const element = svg("svg", { class: "map", viewBox: view.join(" "), role: "img", "aria-label": "Map of footprints" },
     TURNS.map((x) => svg("use", { href: "/static/land.svg#land", x })),
-    svg("g", { class: "footprints" }, boxes.map(outline)),
+    ["covered", "footprints"].map((layer) => svg("g", { class: layer }, boxes.map(outline))),
     highlighted,
     selection);
   if (choose) selectByDragging(element, least, (box) => show(selection, box && outline(box)), chosen, choose);

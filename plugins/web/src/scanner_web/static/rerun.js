@@ -19,10 +19,10 @@ export async function offerRerun(chosen, done) {
   byId("rerun-title").textContent = `Rerun ${workflow.name}`;
   const modes = [...form.elements.mode];
   for (const mode of modes) {
-    const obstacle = workflow.unavailable[mode.value]?.replaceAll("`", "");
+    const obstacle = workflow.unavailable[mode.value];
     mode.disabled = Boolean(obstacle);
     mode.checked = false;
-    byId(`why-${mode.value}`).textContent = obstacle ? `Not available: ${obstacle}.` : "";
+    byId(`why-${mode.value}`).textContent = obstacle ? sentence(`not available: ${obstacle}`) : "";
   }
   modes.find((mode) => !mode.disabled)?.click();
   show(byId("rerun-state"));
@@ -74,7 +74,7 @@ function progress({ stage, summary }, total) {
 
 function result(summary) {
   const kept = Object.entries(summary.unserved).map(([step, count]) =>
-    `The step ${step} needs the bytes of ${many(count, "asset")}. Their records are kept.`);
+    `The step ${step} needs the bytes of ${many(count, "asset")}: records kept.`);
   if (summary.raw_gone) kept.push(`The raw data of ${many(summary.raw_gone, "asset")} is gone. Their records are kept.`);
   const isClean = !summary.failed && !summary.problems.length;
   return [

@@ -27,8 +27,10 @@ export async function showSearch() {
   const noun = query.get("namespace") === "assets" ? "asset" : "item";
   byId("nothing").hidden = page.all > 0;
   byId("found").hidden = form.hidden = page.all === 0;
+  if (page.all === 0) return;
   byId("total").textContent = (page.total < page.all ? `${number(page.total)} of ` : "") + many(page.all, noun);
-  tagged = page.facets.filter((facet) => facet.values.length > 1).map((facet) => facet.name);
+  const varies = ({ name, values }) => values.length > 1 && query.getAll(`f.${name}`).length !== 1;
+  tagged = page.facets.filter(varies).map((facet) => facet.name);
   showFacets(page.facets, query);
   showHistogram(page.histogram, noun);
   showFootprints(page.footprints, query, noun);
@@ -90,7 +92,7 @@ function showFootprints({ boxes, sampled, total }, query, noun) {
 function result({ id, body }) {
   const isAsset = body.type === "asset";
   const facets = { ...body.properties, collection_id: body.collection_id };
-  const tags = tagged.filter((name) => Object.hasOwn(facets, name)).slice(0, MOST_TAGS);
+  const tags = tagged.filter((name) => Object.hasOwn(facets, name) && facets[name] !== "").slice(0, MOST_TAGS);
   const details = [period(facets), !isAsset && many(body.asset_count, "asset"), bytes(body.size)];
   const point = () => map.highlight(body.bbox);
   const away = () => map.highlight(null);

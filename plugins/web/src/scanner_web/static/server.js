@@ -7,5 +7,5 @@ export async function ask(url, options) {
   const content = await response.json().catch(() => null);
   if (response.ok && content) return content;
   const message = content?.description ?? `the server failed with status ${response.status}`;
-  throw Object.assign(new Error(message.replaceAll("`", "")), { status: response.status });
+  throw Object.assign(new Error(message), { status: response.status });
 }

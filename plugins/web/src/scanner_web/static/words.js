@@ -4,7 +4,8 @@ export const number = (count) => count.toLocaleString("en");
 
 export const many = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+export const sentence = (text) =>
+  (text[0].toUpperCase() + text.slice(1)).replaceAll("`", "") + (/[.?]$/.test(text) ? "" : ".");
 
 export const title = (facet) => (facet === "collection_id" ? "collection" : facet);
 
@@ -33,5 +34,5 @@ export const TIME_FACETS = ["datetime", "start_datetime", "end_datetime"];
 export function outcome(summary) {
   const counts = ["added", "changed", "unchanged", "removed", "failed"].filter((name) => summary[name]);
   const parts = counts.map((name) => `${number(summary[name])} ${name}`).join(", ");
-  return `${many(summary.seen, "asset")} in ${summary.seconds.toFixed(1)} s${parts && `: ${parts}`}.`;
+  return `${many(summary.seen, "asset")} in ${summary.seconds.toFixed(1)}\u00a0s${parts && `: ${parts}`}.`;
 }

@@ -16,22 +16,29 @@ export async function showWorkflows() {
 function overview(report) {
   const sources = new Map(report.sources.map((source) => [source.name, source]));
   const totals = ["asset", "item", "collection", "failure"].map((noun) => many(report[`${noun}s`], noun));
-  const inUseFirst = report.workflows.toSorted((a, b) => !a.sources.length - !b.sources.length);
+  const cards = (isUsed) => report.workflows.flatMap((workflow, place) =>
+    workflow.sources.length > 0 === isUsed ? card(workflow, sources, place) : []);
+  const [used, idle] = [cards(true), cards(false)];
   return [
     html("p", { class: "muted" }, totals.join(" · ")),
-    inUseFirst.map((workflow, place) => card(workflow, sources, place)),
-    !inUseFirst.length && html("div", { class: "empty card" },
+    used,
+    !report.workflows.length && html("div", { class: "empty card" },
       html("h2", {}, "No workflows yet"),
       html("p", {}, "A workflow says what is done to each file. ", html("code", {}, "scanner init FOLDER"), " drafts one.")),
     report.other_failures.length > 0 && html("section", { class: "card padded" },
       html("h2", {}, "Failures outside workflows"), failures(report.other_failures)),
+    idle.length > 0 && html("details", { class: "idle", open: !used.length },
+      html("summary", {}, `${many(idle.length, "workflow")} that no source uses`), idle),
   ];
 }
 
 function card(workflow, sources, place) {
   const run = workflow.last_run;
   const [tone, state] = workflow.failed ? ["bad", `${number(workflow.failed)} failed`]
-    : !workflow.sources.length ? ["", "Not in use"] : run ? ["good", "No failures"] : ["", "Not run yet"];
+    : run?.problems.length ? ["bad", "Run incomplete"]
+    : run ? ["good", "No failures"]
+    : ["", workflow.sources.length ? "Not run yet" : "Not in use"];
+  const scope = workflow.sources.some((name) => sources.get(name).last_run === run?.started) ? "All workflows" : "Rerun";
   const source = (name) => {
     const { input, location } = sources.get(name);
     return html("div", {}, name.includes(location) ? "" : `${name} `, html("code", {}, location), " ",
@@ -44,7 +51,11 @@ function card(workflow, sources, place) {
       ["Steps", workflow.steps.length ? html("ol", { class: "steps" }, workflow.steps.map((step) => html("li", {}, step))) : "None"],
       ["Sources", workflow.sources.length ? workflow.sources.map(source) : "None"],
       ["Assets", workflow.sources.length && number(workflow.assets)],
-      ["Last run", run && [moment(run.started), html("div", { class: "muted" }, outcome(run)), run.problems.map(notice)]],
+      ["Last run", run && [
+        moment(run.started),
+        html("div", { class: "muted" }, `${scope}, ${outcome(run)}`),
+        run.problems.slice(0, 5).map((problem) => notice(sentence(problem))),
+      ]],
       ["Defined in", workflow.file && html("code", {}, workflow.file)],
     ]),
     workflow.failures.length > 0 && html("details", { open: workflow.failures.length <= 5 },

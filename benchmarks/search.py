@@ -1,0 +1,166 @@
+"""A search of the CMIP5 listing beside intake-esm, and the server's growth with the catalog."""
+
+import csv
+import gzip
+import http.client
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import closing, contextmanager
+from itertools import chain
+from pathlib import Path
+
+from harness import REPEATS, SCANNER, WORK, peer, prepared, side_by_side, timed, verdict
+
+from scanner_core import Catalog
+
+WANTED = {"model": "CanESM2", "experiment": "historical", "variable": "tas"}
+COLUMNS = "product institute model experiment frequency realm cmor_table ensemble variable version"
+PEER_SEARCH = """
+import json, sys, intake_esm
+found = intake_esm.esm_datastore(sys.argv[1]).search(**json.loads(sys.argv[2]))
+print("\\n".join(found.df["path"]))
+"""
+PAGES = {
+    "items": "/api/search",
+    "items, one facet": "/api/search?f.experiment=rcp85",
+    "items, two facets and a time": "/api/search?f.realm=atmos&f.variable=tas&time=1990/2005",
+    "assets": "/api/search?namespace=assets",
+    "assets, one facet": "/api/search?namespace=assets&f.experiment=rcp85",
+    "items, a word": "/api/search?text=hadgem",
+    "STAC, a filter (no counts)": "/stac/search?filter=experiment%3D%27rcp85%27",
+}
+
+
+def cmip5_paths():
+    if not (folder := os.environ.get("SCANNER_REAL_DATA")):
+        sys.exit("Set SCANNER_REAL_DATA to a folder that has paths/cmip5.txt.gz.")
+    with gzip.open(Path(folder, "paths/cmip5.txt.gz"), "rt") as lines:
+        yield from map(str.strip, lines)
+
+
+def catalog_of(name, paths):
+    def scan(folder):
+        with open(folder / "listing.txt", "w") as listing:
+            listing.writelines(f"{path}\n" for path in paths)
+        command = [SCANNER, "scan", "--listing", "listing.txt", "--workflow", "cmip5", "--quiet"]
+        timed(command, cwd=folder, allowed=(0, 1))  # A few real names hold impossible dates.
+
+    return prepared(name, scan) / "scanner.db"
+
+
+def esm_catalogue(catalog):
+    """Write the same assets and facets as plain CSV, which intake-esm reads fastest."""
+
+    def write(folder):
+        names = [*COLUMNS.split(), "start_datetime", "end_datetime"]
+        with Catalog(catalog) as opened, open(folder / "cmip5.csv", "w", newline="") as file:
+            bodies = (record.body for record in opened.records("assets"))
+            rows = ([*map(body["properties"].get, names), body["location"]] for body in bodies)
+            csv.writer(file).writerows(chain([[*names, "path"]], rows))
+        description = {
+            "esmcat_version": "0.1.0",
+            "id": "cmip5",
+            "description": "CMIP5",
+            "catalog_file": str(folder / "cmip5.csv"),
+            "attributes": [{"column_name": name} for name in names],
+            "assets": {"column_name": "path", "format": "netcdf"},
+            "aggregation_control": {
+                "variable_column_name": "variable",
+                "groupby_attrs": ["institute", "model", "experiment", "frequency"],
+                "aggregations": [{"type": "union", "attribute_name": "variable"}],
+            },
+        }
+        (folder / "cmip5.json").write_text(json.dumps(description))
+
+    return prepared("search-esm", write) / "cmip5.json"
+
+
+def beside_intake_esm():
+    catalog = catalog_of("search-cmip5", cmip5_paths())
+    python, catalogue = peer("intake-esm", "intake-esm") / "python", esm_catalogue(catalog)
+    ours = [SCANNER, "search", "--catalog", catalog, *map("=".join, WANTED.items())]
+    expected = sorted(filter(re.compile("/tas_[^_]+_CanESM2_historical_").search, cmip5_paths()))
+    assert expected
+
+    def checked(command):
+        timing = timed(command, stdout=WORK / "search.txt")
+        assert sorted((WORK / "search.txt").read_text().split()) == expected
+        return timing
+
+    for index in Path(f"{catalog}.d").glob("search-*"):
+        index.unlink()
+    print("\nThe first search of the CMIP5 listing, which builds the index")
+    print(f"  {'items':44}{timed(ours)}")
+    print(f"  {'assets':44}{checked([*ours, '--paths'])}")
+    scanner, intake_esm = side_by_side(
+        "A search on three facets, as a whole process",
+        {
+            "scanner search --paths": lambda: checked([*ours, "--paths"]),
+            "intake-esm": lambda: checked(
+                [python, "-c", PEER_SEARCH, catalogue, json.dumps(WANTED)]
+            ),
+        },
+        repeats=2 * REPEATS + 1,
+    ).values()
+    verdict("times faster", intake_esm.seconds / scanner.seconds, least=10)
+
+
+@contextmanager
+def served(catalog):
+    command = [SCANNER, "serve", "--catalog", catalog, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            port = int(re.search(r":(\d+)/", server.stderr.readline())[1])
+            with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+                yield connection
+        finally:
+            server.terminate()
+
+
+def get(connection, url):
+    start = time.perf_counter()
+    connection.request("GET", url)
+    response = connection.getresponse()
+    content, seconds = response.read(), time.perf_counter() - start
+    assert response.status == 200, content
+    return seconds, json.loads(content)
+
+
+def page_times(paths):
+    with served(catalog_of(f"search-{len(paths)}", paths)) as connection:
+        _, page = get(connection, PAGES["assets"])
+        counts = next(dict(each["values"]) for each in page["facets"] if each["name"] == "model")
+        assert page["total"] == len(paths)
+        assert counts == Counter(path.rpartition("/")[2].split("_")[2] for path in paths)
+        return {
+            name: statistics.median(get(connection, url)[0] for _ in range(10 * REPEATS + 1))
+            for name, url in PAGES.items()
+        }
+
+
+def growth(paths):
+    """The small catalog is whole folders from all over the listing; the large one has ten versions
+    of each."""
+    folders = {}
+    for path in paths:
+        if re.search(r"/v\d+/.*_r\d+i\d+p\d+_[\d-]+\.nc$", path):
+            folders.setdefault(os.path.dirname(path), []).append(path)
+    small = [path for n, each in enumerate(folders.values()) if n % 3 == 0 for path in each]
+    small = small[:100_000]
+    large = [re.sub(r"(/v\d+)/", rf"\g<1>{n}/", path) for n in range(10) for path in small]
+    few, many = page_times(small), page_times(large)
+    print(f"\nA first page with its counts, {len(small):,} and {len(large):,} assets")
+    for name in PAGES:
+        label = f"{name:32}{few[name] * 1000:6.1f} ms {many[name] * 1000:6.1f} ms, growth"
+        verdict(label, many[name] / few[name], most=3)
+
+
+if __name__ == "__main__":
+    beside_intake_esm()
+    growth(cmip5_paths())
