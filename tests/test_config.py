@@ -195,6 +195,11 @@ def test_a_file_past_a_limit_is_refused_by_the_limits_name(write, text, limit):
         load_config(write(text))
 
 
+def test_output_key_may_stand_beside_a_steps_name_as_in_asset_scanner(scan):
+    description = DESCRIPTION.replace("name: regex", "name: regex\n      output_key: found.here")
+    assert scan(description)["one.nc"]["properties"] == {"found": {"here": {"model": "one"}}}
+
+
 def test_anchors_and_merge_keys_work(scan):
     description = "datasets: [/badc]\ndefaults: &d {a: x}\noverrides: {<<: *d, b: y}\n"
     assert scan(description)["one.nc"]["properties"] == {"a": "x", "b": "y"}

@@ -41,6 +41,7 @@ _NODES: dict[str, Schema] = {
     "filters": _ref("extraction_method"),
     "indexers": _ref("indexer"),
     "inputs": _ref("input"),
+    "output_key": _TEXT,
     "outputs": _ref("output"),
     "post_processors": _ref("processor"),
     "pre_processors": _ref("processor"),

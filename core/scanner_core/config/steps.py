@@ -65,6 +65,7 @@ class ProcessorSection:
 class StepSection(ProcessorSection):
     pre_processors: list[Node] = option("Methods that prepare this step's asset.", [])
     post_processors: list[Node] = option("Methods that work on this step's facets.", [])
+    output_key: Node | None = option("asset-scanner's place for `inputs.output_key`.", None)
     optional: bool = option(
         "Pass the step by if its plugin is not installed, or the source gives only a name.", False
     )
@@ -105,9 +106,13 @@ def read_step(node: Node) -> Step | None:
                 with mistakes.noted():
                     tools.append(_method(each, structure(each, ProcessorSection).inputs))
         shared = [each.name for each in options_of(StepInputs)]
-        method = _method(node, written.inputs, shared)
-        own = [each.name for each in options_of(method.plugin.__class__)]
         given = written.inputs.mapping() if written.inputs else {}
+        if written.output_key:
+            if "output_key" in given:
+                raise written.output_key.error("is also among the inputs; keep one")
+            given["output_key"] = written.output_key
+        method = _method(node, (written.inputs or node).holding(given), shared)
+        own = [each.name for each in options_of(method.plugin.__class__)]
         rest = {key: given[key] for key in shared if key in given and key not in own}
         inputs = structure(node.holding(rest), StepInputs)
     path = [part for part in inputs.output_key.split(".") if part]
