@@ -17,6 +17,7 @@ from scanner_core import registry
 from scanner_core.catalog.reading import Catalog
 from scanner_core.config.run_config import Config
 from scanner_core.errors import ScannerError
+from scanner_core.hooks.executors import Executor
 from scanner_core.hooks.extraction import ExtractionMethod, Facets
 from scanner_core.hooks.indexers import Content, Indexer
 from scanner_core.hooks.inputs import Entry, Folder, Input, Part
@@ -82,14 +83,15 @@ def check_contract(
     is_input, is_output = isinstance(plugin, Input), isinstance(plugin, Output)
     if is_input or is_output:
         _check_address(plugin, plugin.location if is_input else plugin.destination)
-    twin = plugin if is_output else _as_a_worker_gets_it(plugin)
+    stays = is_output or isinstance(plugin, Executor)  # In the coordinator, that is.
+    twin = plugin if stays else _as_a_worker_gets_it(plugin)
     if is_input and plugin.is_live:
         return
     try:
-        with staged(plugin, {} if is_input else files, workflow, is_output) as (config, folder):
+        with staged(plugin, {} if is_input else files, workflow, stays) as (config, folder):
             if is_input:
                 _check_input(plugin, twin)
-            elif is_output or kind_of(type(plugin)) == "executor":
+            elif stays:
                 _check_delivery(config, folder, stored)
             else:
                 _check_work(plugin, twin, config.sources[0], folder, workflow)
