@@ -99,7 +99,7 @@ def test_options_arrive_as_the_types_that_they_declare(project):
     use(project, {"name": "mine", "inputs": inputs})
     project.run()
     assert project.assets()["a.txt"]["properties"] == {"seen": "2005 HIGH 2.20 3 2048"}
-    assert re.search(r"tide +Tide +high +A tide", project.scanner("plugins", "show", "mine").stdout)
+    assert re.search(r"tide +tide +high +A tide", project.scanner("plugins", "show", "mine").stdout)
 
 
 def test_a_misspelt_name_gets_the_nearest_one(project):

@@ -3,19 +3,33 @@
 import inspect
 import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+import attrs
 import click
 
 from scanner_core import registry
 from scanner_core.cli.printing import json_option, print_json, print_table, say
-from scanner_core.config.document import read_document
+from scanner_core.config.document import Node, read_document
+from scanner_core.config.structure import SEQUENCES
 from scanner_core.errors import ConfigError, nearest
 from scanner_core.options import options_of
 from scanner_core.values.ids import as_text
+from scanner_core.values.templates import FacetTemplate
 
 OPTION_COLUMNS = ("Option", "Type", "Default", "Help")
+_DEEPEST = 3
+_TYPE_NAMES = {
+    str: "text",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    re.Pattern: "regex",
+    FacetTemplate: "template",
+}
 
 kind_option = click.option("--kind", type=click.Choice(registry.KINDS), help="Only this kind.")
 
@@ -111,18 +125,32 @@ def option_row(option: dict[str, Any]) -> tuple[str, ...]:
     return option["name"], option["type"], default, option["help"]
 
 
-def option_table(cls: type) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": each.name,
-            "type": _type_name(each.type),
-            "required": each.required,
-            "default": each.default,
-            "secret": each.secret,
-            "help": each.help + "".join(f" Also spelt `{other}`." for other in each.also),
-        }
-        for each in options_of(cls)
-    ]
+def option_table(cls: type, prefix: str = "") -> list[dict[str, Any]]:
+    """Describe each option, and then the keys inside it under dotted names."""
+    rows = []
+    for each in options_of(cls):
+        sections = list(_sections(each.type))
+        rows.append(
+            {
+                "name": prefix + each.name,
+                "type": _type_name(each.type),
+                "required": each.required,
+                "default": None if sections else each.default,
+                "secret": each.secret,
+                "help": each.help + "".join(f" Also spelt `{other}`." for other in each.also),
+            }
+        )
+        for section in sections if prefix.count(".") < _DEEPEST else ():
+            rows += option_table(section, f"{prefix}{each.name}.")
+    return rows
+
+
+def _sections(wanted: Any) -> Iterator[type]:
+    if attrs.has(wanted):
+        yield from [wanted] if wanted is not Node else []
+    elif get_origin(wanted) is not Literal:
+        for each in get_args(wanted):
+            yield from _sections(each)
 
 
 def _options(kind: str, name: str) -> list[dict[str, Any]]:
@@ -160,8 +188,15 @@ def _shown(default: Any) -> str:
 
 
 def _type_name(wanted: Any) -> str:
-    if get_origin(wanted) is Literal:
-        return " | ".join(map(str, get_args(wanted)))
-    text = wanted.__name__ if isinstance(wanted, type) else str(wanted)
-    text = re.sub(r"\w+\.| \| None", "", text).replace("Annotated[Any, 'as typed']", "Any")
-    return re.sub(r"^Optional\[(.*)\]$", r"\1", text).replace("Pattern[str]", "regex")
+    origin, arguments = get_origin(wanted) or wanted, get_args(wanted)
+    if origin is Literal:
+        return " or ".join(map(str, arguments))
+    if origin in (Union, UnionType):
+        return " or ".join(_type_name(each) for each in arguments if each is not NoneType)
+    if origin in (Any, Annotated, Node):
+        return "any"
+    if origin in SEQUENCES or origin is dict:
+        inner = _type_name(arguments[origin is dict]) if arguments else "any"
+        inner = f"({inner})" if " or " in inner else inner
+        return f"{'mapping' if origin is dict else 'list'} of {inner}"
+    return "mapping" if attrs.has(origin) else _TYPE_NAMES.get(origin, origin.__name__.lower())
