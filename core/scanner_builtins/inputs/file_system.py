@@ -160,9 +160,8 @@ class FileSystem(Input):
                     yield store
                 elif is_large:
                     yield Folder(uri, [], is_mount)
-                    pages = _sorted_pages(chain(first, map(attrgetter("name"), wanted)))
-                    # The last part given is the first one listed.
-                    yield from (Part(uri, (ancestors, page)) for page in reversed(pages))
+                    names = chain(first, map(attrgetter("name"), wanted))
+                    yield from (Part(uri, (ancestors, page)) for page in _pages(names))
                 else:
                     yield from self._list_children(Folder(uri, [], is_mount), first, ancestors)
         finally:
@@ -213,6 +212,12 @@ class FileSystem(Input):
         root = os.path.realpath(self.path).rstrip("/")
         inside = f"{real_path}/".startswith(f"{root}/")
         return self._base + path_to_uri(real_path[len(root) :]) if inside else None
+
+
+def _pages(names: Iterator[str]) -> Iterator[bytes]:
+    # A sample needs only the first pages, and should not wait for all names to be sorted.
+    for some in (islice(names, 10 * _PAGE), names):
+        yield from reversed(_sorted_pages(some))  # The last part given is listed first.
 
 
 def _sorted_pages(names: Iterator[str]) -> list[bytes]:

@@ -12,7 +12,7 @@ from scanner_core.catalog.database import side_folder
 from scanner_core.config.description import Description, preset, read_description, read_descriptions
 from scanner_core.config.document import Node, expand, read_document
 from scanner_core.config.steps import Tool
-from scanner_core.config.structure import Mistakes, convert, make_plugin, structure
+from scanner_core.config.structure import Mistakes, convert, make_plugin, salvage, structure
 from scanner_core.errors import ConfigError, nearest
 from scanner_core.hooks.executors import Executor
 from scanner_core.hooks.outputs import Namespace, Output
@@ -67,10 +67,6 @@ class RunFile:
     timeout: float = option("Seconds for one asset.", 300.0)
     logging: dict[str, Any] = option("`level`, `format` and `datefmt` of plugins' logs.", {})
     extractor: Any = option("Accepted for asset-scanner's configs, and not used.", None)
-
-    def __attrs_post_init__(self) -> None:
-        if not self.timeout > 0 or (self.workers is not None and self.workers < 1):
-            raise ValueError("workers and timeout must be above 0")
 
 
 @attrs.frozen
@@ -128,11 +124,10 @@ def load_config(
         config = read_document(Path(config))
     node = expand(Node.of(config), variables)
     with Mistakes() as mistakes:
-        written = RunFile()
-        with mistakes.noted():
-            written = structure(node, RunFile)
-        if written == RunFile():
-            written = _sound_part(node)
+        written = salvage(node, RunFile, mistakes)
+        for key, number in (("workers", written.workers), ("timeout", written.timeout)):
+            if number is not None and not number > 0:
+                mistakes.add(node.mapping()[key].error("must be above 0"))
         default = node.file.with_suffix(".db") if node.file else DEFAULT_CATALOG
         catalog = written.catalog or Path(os.path.abspath(default))
         descriptions, named, sources, sinks, warnings = [], {}, [], [], list[str]()
@@ -178,25 +173,16 @@ def read_sink(node: Node) -> Sink:
     return Sink(name, output, tuple(n for n in output.namespaces if n in asked or not asked))
 
 
-def _sound_part(node: Node) -> RunFile:
-    """Read the keys that have no mistake, so that mistakes below them are reported too."""
-    values = {}
-    for each in options_of(RunFile):
-        child = node.mapping().get(each.name)
-        if child and child.value is not None and each.name not in ("workers", "timeout"):
-            try:
-                values[each.name] = convert(child, each.type)
-            except ConfigError:
-                continue
-    return RunFile(**values)
-
-
 def _descriptions(node: Node | None) -> list[Description]:
     if node is None:
         return []
     if isinstance(node.value, str):
-        return read_descriptions(convert(node, Path))
-    return read_descriptions(structure(node, DescriptionsSection).root_directory)
+        folder = convert(node, Path)
+    else:
+        folder = structure(node, DescriptionsSection).root_directory
+    if not folder.is_dir():
+        raise node.error(f"there is no folder {folder}")
+    return read_descriptions(folder)
 
 
 def _plugin_and_section(kind: str, node: Node, cls: type) -> tuple[str, Any, Any]:

@@ -61,7 +61,7 @@ def run(
                 for number in passed:
                     session.ledger.settle(session.tokens[number])
             for number in live:
-                follow(session, number, send)
+                follow(session, number, send, allow_deletions)
         session.publisher.publish()
         session.summary.problems += send()
     return session.summary
