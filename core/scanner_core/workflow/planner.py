@@ -1,11 +1,13 @@
 """Finds the plan for each asset of one source."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import attrs
 
 from scanner_core import registry
 from scanner_core.config.description import Description, preset
+from scanner_core.config.document import read_document
 from scanner_core.errors import ConfigError
 from scanner_core.values.ids import number_for
 from scanner_core.workflow.plan import Plan
@@ -16,11 +18,12 @@ def claiming_presets(warnings: list[str]) -> list[Description]:
     presets = []
     for name in registry.installed("workflow"):
         try:
-            presets.append(preset(name))
+            # Making a preset's plugins costs time, and may need programs that are not there.
+            if "claims" in read_document(Path(registry.load("workflow", name))).mapping():
+                presets.append(preset(name))
         except ConfigError as error:
             warnings.append(f"the workflow '{name}' is not used: {error}")
-    claiming = [each for each in presets if each.claims]
-    return sorted(claiming, key=lambda each: not each.aggregation_facets)
+    return sorted(presets, key=lambda each: not each.aggregation_facets)
 
 
 class Choice:
