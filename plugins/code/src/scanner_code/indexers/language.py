@@ -17,24 +17,34 @@ _CPP = (
     r"|class \w+\s*[:{]|#include <[a-z_]+>)"
 )
 _OBJECTIVE_C = r"(?m)^(@interface|@implementation|@protocol|#import) "
-_SHARED_SUFFIXES: dict[str, tuple[tuple[str, str], ...]] = {
-    ".h": (("Objective-C", _OBJECTIVE_C), ("C++", _CPP), ("C", "")),
-    ".hh": (("C++", ""),),
-    ".html": (("HTML", ""),),
-    ".m": (("Objective-C", _OBJECTIVE_C), ("Matlab", "")),
-    ".pl": (("Prolog", r"(?m)^(:- |[a-z]\w*(\(.*\))? :-)"), ("Perl", "")),
-    ".pm": (("Perl", ""),),
-    ".R": (("S", ""),),
-    ".r": (("S", ""),),
-    ".S": (("GAS", ""),),
-    ".s": (("GAS", ""),),
-    ".sql": (("SQL", ""),),
-    ".t": (("Perl", ""),),
-    ".xml": (("XML", ""),),
+_SIGNS = {
+    ".def": {"Modula-2": r"DEFINITION MODULE"},
+    ".h": {"Objective-C": _OBJECTIVE_C, "C++": _CPP, "C": ""},
+    ".inc": {"PHP": r"<\?php"},
+    ".m": {"Objective-C": _OBJECTIVE_C, "Matlab": ""},
+    ".mod": {"Modula-2": r"\bMODULE \w+;"},
+    ".pl": {"Prolog": r"(?m)^(:- |[a-z]\w*(\(.*\))? :-)", "Perl": ""},
+    ".v": {"verilog": r"\bendmodule\b", "Rocq Prover": r"\b(Qed|Require Import)\b"},
 }
-"""Where Pygments' own choice is poor: the first language whose pattern the text has."""
+"""Suffixes that languages share: the first language whose pattern the text has."""
+_USUAL = {
+    "Assembly": ".asm .S .s",
+    "C++": ".hh .inl .tcc",
+    "F#": ".fs",
+    "Gherkin": ".feature",
+    "HTML": ".html",
+    "Objective-C++": ".mm",
+    "Perl": ".pm .t",
+    "R": ".R .r",
+    "SQL": ".sql",
+    "TypeScript": ".cts .mts",
+    "XML": ".xml",
+    "XSLT": ".xsl .xslt",
+}
+"""Suffixes that Pygments lacks, or shares with a rare language."""
+_BY_SUFFIX = {suffix: name for name, suffixes in _USUAL.items() for suffix in suffixes.split()}
 _INTERPRETERS = {"ash": "sh", "dash": "sh", "node": "js", "nodejs": "js", "tclsh": "tcl"}
-_RENAMED = {"S": "R", "GAS": "Assembly", "Text only": None}
+_RENAMED = {"S": "R", "Text only": None}
 
 
 @attrs.define(slots=False)
@@ -58,15 +68,19 @@ class Language(TextIndexer):
 
 
 def _language(part: str, text: str) -> str | None:
-    if choices := _SHARED_SUFFIXES.get(part):
-        return next(language for language, sign in choices if re.search(sign, text))
+    if part in _BY_SUFFIX:
+        return _BY_SUFFIX[part]
+    if signs := _SIGNS.get(part):
+        return next((language for language, sign in signs.items() if re.search(sign, text)), None)
     if len(candidates := languages_named(part)) == 1:
         return candidates[0]
     if declared := _INTERPRETER.match(text) or _MODE_LINE.search(text, 0, 300):
         alias = declared[1].lower()
         if language := _by_alias().get(_INTERPRETERS.get(alias, alias)):
             return language
-    return max(candidates, key=lambda language: _likeness(language, text), default=None)
+    scores = {language: _likeness(language, text) for language in candidates}
+    best = [language for language, score in scores.items() if score == max(scores.values())]
+    return best[0] if len(best) == 1 else None
 
 
 def _likeness(language: str, text: str) -> float:
