@@ -1,0 +1,89 @@
+"""Records as documents, and the mapping that makes them searchable."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from scanner_core import Body, Namespace, as_text, time_range
+
+ADDED = "_scanner"
+"""The one field that a document has beyond its record's body."""
+
+_THINNEST = 1e-6
+"""Degrees. The servers round to about a tenth of this, and OpenSearch refuses a box of no area."""
+
+# Lucene takes terms of 32,766 bytes, and a character has up to four.
+_LONGEST_TERM = 8191
+_KEYWORD = {"type": "keyword", "ignore_above": _LONGEST_TERM}
+_KEYWORDS = ("type", "location", "filename", "extension", "categories", "item_id", "collection_id")
+
+ADDED_MAPPING: dict[str, Any] = {
+    "properties": {
+        ADDED: {
+            "properties": {
+                "catalog": {"type": "keyword"},
+                "namespace": {"type": "keyword"},
+                "facets": _KEYWORD,
+                "start": {"type": "date"},
+                "end": {"type": "date"},
+                "box": {"type": "geo_shape"},
+            }
+        }
+    }
+}
+DEFAULT_MAPPING: dict[str, Any] = {
+    "dynamic": False,
+    "properties": {
+        **dict.fromkeys(_KEYWORDS, _KEYWORD),
+        **{name: {"type": "long"} for name in ("size", "asset_count", "item_count")},
+        "modified_time": {"type": "date"},
+        **{name: {"type": "object", "enabled": False} for name in ("properties", "summaries")},
+        **ADDED_MAPPING["properties"],
+    },
+}
+
+
+def document(body: Body, namespace: Namespace, catalog_id: str, is_row: bool = False) -> Body:
+    """Add to a body who wrote it, and its facets, time and box in forms that can be indexed."""
+    if is_row:
+        facets, times, box = body, None, None
+    elif namespace == "collections":
+        extent = body.get("extent", {})
+        facets = body.get("summaries", {})
+        times = extent["temporal"]["interval"][0] if "temporal" in extent else None
+        box = extent["spatial"]["bbox"][0] if "spatial" in extent else None
+    else:
+        facets = body.get("properties", {})
+        times, box = time_range(facets), body.get("bbox")
+    terms = []
+    for name, value in facets.items():
+        if type(value) is str:
+            terms.append(f"{name}={value}")
+        else:
+            terms.extend(dict.fromkeys(_terms(name, value)))
+    added: Body = {"catalog": catalog_id, "namespace": namespace, "facets": terms}
+    if times:
+        added["start"], added["end"] = times
+    if box:
+        added["box"] = _envelope(*box)
+    body[ADDED] = added
+    return body
+
+
+def _envelope(west: float, south: float, east: float, north: float) -> Body:
+    """Unlike a polygon, an envelope means one thing however wide, and may cross 180."""
+    if 0 <= east - west < _THINNEST:
+        west, east = max(west - _THINNEST, -180), min(east + _THINNEST, 180)
+    if north - south < _THINNEST:
+        south, north = max(south - _THINNEST, -90), min(north + _THINNEST, 90)
+    return {"type": "envelope", "coordinates": [[west, north], [east, south]]}
+
+
+def _terms(name: str, value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _terms(f"{name}.{key}", each)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _terms(name, each)
+    elif value is not None:
+        yield f"{name}={as_text(value)}"

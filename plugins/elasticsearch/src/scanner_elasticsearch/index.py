@@ -1,0 +1,140 @@
+"""One index: making it, and asking what it holds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import attrs
+import msgspec
+
+from scanner_builtins.outputs.shared import patiently
+from scanner_core import PassingError, ScannerError, option, reason
+from scanner_elasticsearch.clients import Client, Refused, failure
+from scanner_elasticsearch.connection import IndexName
+from scanner_elasticsearch.documents import ADDED, ADDED_MAPPING, DEFAULT_MAPPING
+
+_FIRST_PATIENCE = 3.0
+"""A server that is away from the start is more often down or misspelt than busy."""
+
+
+@attrs.frozen
+class IndexSection(IndexName):
+    mapping: Path | None = option(
+        "For a new index, in place of the default: its `mappings` and `settings`, or the mapping "
+        "alone, in JSON or YAML.",
+        None,
+    )
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        self.definition()
+
+    def definition(self) -> dict[str, Any]:
+        """Give the body of the request that makes the index."""
+        if not self.mapping:
+            return {"mappings": DEFAULT_MAPPING}
+        decode = msgspec.json.decode if self.mapping.suffix == ".json" else msgspec.yaml.decode
+        try:
+            given = decode(self.mapping.read_text("utf-8-sig"), type=dict[str, Any])
+        except (OSError, ValueError, msgspec.DecodeError) as error:
+            raise ValueError(f"cannot read the mapping {self.mapping}: {reason(error)}") from error
+        return given if given.keys() & {"mappings", "settings", "aliases"} else {"mappings": given}
+
+
+class Holdings(NamedTuple):
+    ours: int
+    """Documents that this catalog wrote, in the namespaces at hand."""
+    others: int
+    """Documents that it did not write."""
+
+
+class Index:
+    def __init__(self, client: Client, section: IndexSection) -> None:
+        self._client, self._section, self._path = client, section, section.path
+
+    def prepare(self) -> str:
+        """Have the index exist and map what documents add. Give the id of this life of it."""
+        found = self._describe(min(self._client.patience, _FIRST_PATIENCE))
+        if not found:
+            try:
+                self._client.request("PUT", self._path, self._section.definition())
+            except Refused as error:
+                if "resource_already_exists_exception" not in str(error):
+                    raise
+            found = self._describe(self._client.patience)
+        if not (mapped := found["mappings"].get("properties")):
+            self._map(self._section.definition().get("mappings", {}))
+        if not _maps_what_is_added(mapped or {}):
+            self._map(ADDED_MAPPING)
+        return _uuid(found)
+
+    def uuid(self) -> str:
+        found = self._describe(self._client.patience)
+        return _uuid(found) if found else ""
+
+    def holdings(self, catalog_id: str, namespaces: Sequence[str]) -> Holdings:
+        """Count, after a refresh, which also shows searches all that was sent."""
+        ours = {"term": {f"{ADDED}.catalog": catalog_id}}
+        filters = {
+            "ours": {"bool": {"filter": [ours, {"terms": {f"{ADDED}.namespace": namespaces}}]}},
+            "others": {"bool": {"must_not": ours}},
+        }
+        body = {"size": 0, "aggs": {"held": {"filters": {"filters": filters}}}}
+        self._client.request("POST", f"{self._path}/_refresh")
+        reply = self._client.request(
+            "POST", f"{self._path}/_search", body, {"allow_partial_search_results": "false"}
+        )
+        buckets = reply["aggregations"]["held"]["buckets"]
+        return Holdings(buckets["ours"]["doc_count"], buckets["others"]["doc_count"])
+
+    def writers(self, ids: Sequence[str]) -> dict[str, str | None]:
+        """Give the catalog that wrote each document that is there; None for another tool."""
+
+        def attempt() -> dict[str, str | None]:
+            query = {"_source_includes": f"{ADDED}.catalog"}
+            found = self._client.attempt("POST", f"{self._path}/_mget", {"ids": ids}, query)["docs"]
+            if failed := next((each for each in found if "error" in each), None):
+                raise PassingError(str(failure(503, failed)))
+            return {
+                each["_id"]: each.get("_source", {}).get(ADDED, {}).get("catalog")
+                for each in found
+                if each["found"]
+            }
+
+        return patiently(attempt, self._client.patience)
+
+    def _describe(self, patience: float) -> Any:
+        try:
+            found = patiently(lambda: self._client.attempt("GET", self._path), patience)
+        except Refused as error:
+            if error.status == 404:
+                return None
+            raise
+        if not isinstance(found, dict):
+            raise ScannerError("the reply is not that of a search server; check `hosts`")
+        if len(found) != 1:
+            raise ScannerError(f"'{self._section.name}' stands for {len(found)} indexes; name one")
+        return next(iter(found.values()))
+
+    def _map(self, mapping: dict[str, Any]) -> None:
+        try:
+            if mapping:
+                self._client.request("PUT", f"{self._path}/_mapping", mapping)
+        except Refused as error:
+            if error.status != 400:
+                raise
+            raise ScannerError(
+                f"the index's mapping does not fit: {error}. Name a new index, or delete this one "
+                "to have it filled again."
+            ) from error
+
+
+def _maps_what_is_added(mapped: dict[str, Any]) -> bool:
+    found = mapped.get(ADDED, {}).get("properties", {})
+    wanted = ADDED_MAPPING["properties"][ADDED]["properties"]
+    return all(found.get(name, {}).get("type") == each["type"] for name, each in wanted.items())
+
+
+def _uuid(description: Any) -> str:
+    # Serverless projects keep it to themselves. The count of documents still shows a loss.
+    return str(description["settings"].get("index", {}).get("uuid", "unknown"))

@@ -1,0 +1,42 @@
+import json
+import urllib.request
+
+import pytest
+
+pytestmark = pytest.mark.services
+
+
+def load(index, documents):
+    lines = "".join(f'{{"index":{{}}}}\n{json.dumps(each)}\n' for each in documents)
+    url = f"{index.upstream}/{index.name}/_bulk?refresh=true"
+    request = urllib.request.Request(url, lines.encode(), {"content-type": "application/x-ndjson"})
+    with urllib.request.urlopen(request) as reply:
+        assert not json.load(reply)["errors"]
+
+
+def test_another_tools_index_is_carried_into_a_new_one(project, each_index, make_index):
+    old = {"size": 7, "modified_time": "2020-01-02T03:04:05", "md5": "ab", "properties": {"m": "x"}}
+    load(each_index, [{"location": f"/badc/{number}.nc"} | old for number in range(2500)])
+    new = make_index(each_index.product)
+    config = {"inputs": [each_index.plugin()], "outputs": [new.plugin(namespace="assets")]}
+    project.write("scanner.yml", config)
+    assert project.run()["added"] == 2500
+    (body,) = new.bodies({"term": {"location": "/badc/2499.nc"}}).values()
+    assert (body["size"], body["modified_time"]) == (7, "2020-01-02T03:04:05Z")
+    assert {"md5": "ab", "m": "x"}.items() <= body["properties"].items()
+    assert len(new.names()) == 2500
+
+
+def test_nothing_is_removed_when_documents_lack_a_location_or_the_index_is_gone(project, index):
+    load(index, [{"info": {"path": f"/badc/{name}"}, "kind": name} for name in "abc"])
+    query = {"terms": {"kind": ["a", "b"]}}
+    project.write(
+        "scanner.yml", {"inputs": [index.plugin(location_field="info.path", query=query)]}
+    )
+    project.run()
+    assert set(project.assets()) == {"a", "b"}
+    project.write("scanner.yml", {"inputs": [index.plugin()]})
+    assert "location_field" in project.scanner("run", "scanner.yml", status=1).stderr
+    index.drop()
+    assert "index_not_found" in project.scanner("run", "scanner.yml", status=1).stderr
+    assert set(project.assets()) == {"a", "b"}
