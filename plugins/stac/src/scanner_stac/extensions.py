@@ -78,7 +78,7 @@ def _dimension(name: str, item: Body) -> dict[str, Any]:
     if (axis := _AXES.get(name.lower())) and box:
         west, south, east, north = box
         extent = [south, north] if axis == "y" else [west, east + 360 if east < west else east]
-        return {"type": "spatial", "axis": axis, "extent": extent, "reference_system": 4326}
+        return {"type": "spatial", "axis": axis, "extent": extent}
     return {"type": "other", "extent": [None, None]}
 
 

@@ -50,6 +50,17 @@ def _band(value: Any) -> bool:
     )
 
 
+def _item_asset(value: Any) -> bool:
+    if type(value) is not dict or len(value) < 2:
+        return False
+    common = {name: each for name, each in value.items() if name not in ("type", "roles")}
+    return (
+        _text(value.get("type", "any"))
+        and _list_of(_text)(value.get("roles", []))
+        and _band(common)
+    )
+
+
 def _never(value: Any) -> bool:
     return False
 
@@ -64,6 +75,7 @@ _RULES: dict[str, Rule] = {
     "gsd": lambda value: _number(value) and value > 0,
     "nodata": lambda value: _number(value) or value in ("nan", "inf", "-inf"),
     "providers": _list_of(_provider),
+    "item_assets": lambda value: type(value) is dict and all(map(_item_asset, value.values())),
     "bands": _list_of(_band),
     "proj:shape": _list_of(lambda value: type(value) is int, 2),
     "proj:transform": _list_of(_number, 6, 9),

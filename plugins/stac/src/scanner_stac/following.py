@@ -1,0 +1,61 @@
+"""What has changed in STAC, which is a little more than what has changed in the catalog."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import msgspec
+
+from scanner_core import Batch, Body, Feed, Record, digest, time_range
+from scanner_stac.mapping import Stac, collection_range, stac_item
+
+_AT_ONCE = 1000
+
+
+class Published(msgspec.Struct, array_like=True):
+    """Digests of what a destination has of a collection. Empty where that is not sure."""
+
+    body: str = ""
+    lent_range: str = ""
+
+
+class Follower:
+    """Reads a feed as STAC items. Every collection is known, whichever namespaces were asked."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
+        self.collections: dict[str, Body] = {
+            record.id: record.body
+            for batch in feed.records("collections")
+            for record in batch.records
+        }
+        self.published = msgspec.json.decode(feed.state or "{}", type=dict[str, Published])
+        self._timeless_sent: set[str] = set()
+
+    def item(self, record: Record) -> Stac:
+        body = record.body
+        if not time_range(body["properties"]):
+            self._timeless_sent.add(record.id)
+        assets = (asset.body for asset in self._feed.assets_of(record.id))
+        return stac_item(record.id, body, assets, self.collections.get(body["collection_id"]))
+
+    def changes(self) -> Iterator[Batch]:
+        """Give the feed's changes, then the items that only borrow a range which has changed."""
+        ranges = {id: digest(collection_range(body)) for id, body in self.collections.items()}
+        for id, lent in ranges.items():
+            if self.published.setdefault(id, Published()).lent_range != lent:
+                self.published[id].lent_range = ""
+        self.save()
+        yield from self._feed.changes()
+        for id, lent in ranges.items():
+            if "items" in self._feed.namespaces and not self.published[id].lent_range:
+                stale = filter(self._is_stale, self._feed.items_of(id))
+                while records := list(islice(stale, _AT_ONCE)):
+                    yield Batch("items", records)
+            self.published[id].lent_range = lent
+        self.save()
+
+    def save(self) -> None:
+        self._feed.state = msgspec.json.encode(self.published).decode()
+
+    def _is_stale(self, record: Record) -> bool:
+        return record.id not in self._timeless_sent and not time_range(record.body["properties"])

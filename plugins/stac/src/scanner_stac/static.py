@@ -1,0 +1,165 @@
+"""The `stac` output."""
+
+import os
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import attrs
+import msgspec
+
+from scanner_builtins.outputs.shared import written_by_another
+from scanner_core import (
+    Feed,
+    Output,
+    Record,
+    digest,
+    hookimpl,
+    option,
+    path_to_uri,
+    replacing,
+)
+from scanner_stac import mapping
+from scanner_stac.following import Follower
+
+_MARK = ".scanner"
+"""In a collection's folder it holds the id of the catalog that wrote it."""
+_ROOT = "catalog.json"
+_SAFE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}")
+_WRITERS = 8
+"""Each file is synced, and a disk syncs several at once as quickly as one."""
+
+
+@attrs.frozen
+class Stac(Output):
+    """A static, self-contained STAC catalogue. Only the files that have changed are rewritten."""
+
+    path: Path = option("The folder. It gets `catalog.json`, and a folder for each collection.")
+    catalog_id: str = option("The root catalog's id.", "catalog")
+    title: str = option("Its title.", "Catalog")
+    description: str = option("Its description. Default: the title.", "")
+
+    namespaces = ("collections", "items")
+
+    @hookimpl
+    def destination(self) -> str:
+        return path_to_uri(str(self.path))
+
+    @hookimpl
+    def paths(self) -> Sequence[Path]:
+        return [self.path]
+
+    @hookimpl
+    def write(self, feed: Feed) -> None:
+        follower = Follower(feed)
+        folders = {id: self.path / _file_name(id) for id in follower.collections}
+        self._claim(folders, feed)
+        with ThreadPoolExecutor(_WRITERS) as pool:
+
+            def put_items(records: Sequence[Record]) -> None:
+                files = [self._item_file(follower.item(record)) for record in records]
+                list(pool.map(lambda file: _put(*file), files))
+
+            for batch in follower.changes():
+                if batch.namespace == "items" and not batch.deleted:
+                    put_items(batch.records)
+                feed.confirm(batch)
+            # Deletions, and files that were lost, show when a folder is held against the catalog.
+            for id, folder in folders.items():
+                found, names = _item_names(folder), []
+                for record in feed.items_of(id) if "items" in feed.namespaces else ():
+                    names.append(f"{_file_name(record.id)}.json")
+                    if names[-1] not in found:
+                        put_items([record])
+                collection = mapping.stac_collection(id, follower.collections[id])
+                collection["links"] = [
+                    *(_link(rel, f"../{_ROOT}") for rel in ("root", "parent")),
+                    *(_link("item", f"./items/{name}", "geo+json") for name in names),
+                ]
+                _put(folder / "collection.json", collection)
+                _remove_items(folder, found.difference(names))
+        self._settle_root(set(folders.values()), feed.catalog_id)
+        follower.published = {id: follower.published[id] for id in folders}
+        follower.save()
+
+    def _claim(self, folders: dict[str, Path], feed: Feed) -> None:
+        """Mark the folders as this catalog's, unless something else has written there."""
+        new = {id: each for id, each in folders.items() if _writer(each) != feed.catalog_id}
+        if not feed.take_over:
+            if (self.path / _ROOT).exists() and not (self.path / _MARK).exists():
+                raise written_by_another(_ROOT)
+            for id, folder in new.items():
+                if _writer(folder) or (folder / "collection.json").exists() or _item_names(folder):
+                    raise written_by_another(f"the collection '{id}'")
+        if any(map(_item_names, new.values())):
+            feed.restart()
+        _put_bytes(self.path / _MARK, b"")
+        for folder in new.values():
+            _put_bytes(folder / _MARK, feed.catalog_id.encode())
+
+    def _item_file(self, item: mapping.Stac) -> tuple[Path, mapping.Stac]:
+        item["links"] = [
+            _link("root", f"../../{_ROOT}"),
+            *(_link(rel, "../collection.json") for rel in ("parent", "collection")),
+        ]
+        folder = self.path / _file_name(item["collection"])
+        return folder / f"items/{_file_name(item['id'])}.json", item
+
+    def _settle_root(self, current: set[Path], catalog_id: str) -> None:
+        """Link every catalog's collections, and remove those that this one no longer has."""
+        writers = {folder: _writer(folder) for folder in sorted(self.path.iterdir())}
+        gone = [each for each, id in writers.items() if id == catalog_id and each not in current]
+        root = mapping.stac_catalog(self.catalog_id, self.title, self.description or self.title)
+        root["links"] = [_link("root", f"./{_ROOT}")] + [
+            _link("child", f"./{folder.name}/collection.json")
+            for folder, writer in writers.items()
+            if writer and folder not in gone and (folder / "collection.json").exists()
+        ]
+        _put(self.path / _ROOT, root)
+        for folder in gone:
+            (folder / "collection.json").unlink(missing_ok=True)
+            _remove_items(folder, _item_names(folder))
+            (folder / _MARK).unlink()
+            for empty in (folder / "items", folder):
+                with suppress(OSError):  # What else was put there stays.
+                    empty.rmdir()
+
+
+def _file_name(id: str) -> str:
+    if _SAFE_NAME.fullmatch(id) and id != _ROOT:
+        return id
+    return f"{re.sub('[^A-Za-z0-9]+', '_', id)[:100]}.{digest(id)}"
+
+
+def _link(rel: str, href: str, kind: str = "json") -> dict[str, str]:
+    return {"rel": rel, "href": href, "type": f"application/{kind}"}
+
+
+def _writer(folder: Path) -> str | None:
+    mark = folder / _MARK
+    return mark.read_text().strip() if folder.is_dir() and mark.is_file() else None
+
+
+def _item_names(folder: Path) -> set[str]:
+    items = folder / "items"
+    names = os.listdir(items) if items.is_dir() else []
+    return {name for name in names if name.endswith(".json")}
+
+
+def _remove_items(folder: Path, names: set[str]) -> None:
+    for name in names:
+        (folder / "items" / name).unlink()
+
+
+def _put(path: Path, stac: mapping.Stac) -> None:
+    _put_bytes(path, msgspec.json.format(msgspec.json.encode(stac)) + b"\n")
+
+
+def _put_bytes(path: Path, content: bytes) -> None:
+    with suppress(FileNotFoundError):
+        if path.read_bytes() == content:
+            return
+    with replacing(path) as file:
+        file.write(content)

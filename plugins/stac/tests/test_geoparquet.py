@@ -1,0 +1,81 @@
+import json
+
+import pyarrow.parquet as pq
+import pytest
+import rustac
+
+PARQUET = {"name": "stac_geoparquet", "path": "items.parquet"}
+
+
+def read(folder):
+    features = rustac.read_sync(str(folder / "items.parquet"))["features"]
+    for feature in features:
+        if feature["geometry"].get("geometries") == []:
+            feature["geometry"] = None
+    return {feature["id"]: json.loads(json.dumps(feature)) for feature in features}
+
+
+def test_rustac_reads_the_items_and_deletions_follow(archive, validate):
+    archive.put("a", set="a", start_datetime="0850", end_datetime="2300", bbox=[170, 0, -170, 1])
+    archive.put("b", set="b", datetime="2020", bbox=[1, 2, 1, 2])
+    archive.put("c", set="c")
+    archive.publish_to(PARQUET, title="Main")
+    archive.run()
+    a, b, c = map(validate, read(archive.folder).values())
+    assert a["properties"]["start_datetime"].startswith("0850-01-01T00:00:00")
+    assert (a["bbox"], a["geometry"]["type"]) == ([170, 0, -170, 1], "MultiPolygon")
+    assert b["geometry"] == {"type": "Point", "coordinates": [1, 2]}
+    assert b["assets"]["data"]["href"] == str(archive.folder / "data/b")
+    assert c["geometry"] is None
+    metadata = pq.read_schema(archive.folder / "items.parquet").metadata
+    assert json.loads(metadata[b"stac-geoparquet"])["collections"]["main"]["title"] == "Main"
+    assert b"covering" not in metadata[b"geo"]
+    archive.remove("a")
+    archive.run()
+    assert list(read(archive.folder)) == ["main.b", "main.c"]
+    assert b"covering" in pq.read_schema(archive.folder / "items.parquet").metadata[b"geo"]
+
+
+def test_facets_that_differ_in_type_are_all_kept(archive):
+    archive.put("a", set="a", number=1, some="x", mixed=1, odd={"k": 1}, big=2**63, empty={})
+    archive.put("b", set="b", number=1.5, some=["y", "z"], mixed="word", odd="text", deep=[[1], []])
+    archive.publish_to(PARQUET)
+    archive.run()
+    a, b = (each["properties"] for each in read(archive.folder).values())
+    names = ("number", "some", "mixed", "odd")
+    assert [a[name] for name in names] == [1.0, ["x"], "1", '{"k":1}']
+    assert [b[name] for name in names] == [1.5, ["y", "z"], "word", "text"]
+    assert (a["big"], a["empty"], b["deep"]) == (str(2**63), "{}", [[1], []])
+
+
+def test_nodata_is_a_number_even_where_json_spells_it_as_text(archive):
+    archive.put("a", set="a", bands=[{"nodata": "nan"}, {"nodata": 255}])
+    archive.publish_to(PARQUET)
+    archive.run()
+    assert read(archive.folder)["main.a"]["assets"]["data"]["bands"][1] == {"nodata": 255}
+
+
+def test_an_item_with_many_assets_does_not_widen_the_table(archive):
+    for number in range(150):
+        archive.put(f"{number}", set="many")
+    archive.publish_to(PARQUET)
+    archive.run()
+    assert pq.read_metadata(archive.folder / "items.parquet").num_columns < 30
+    assets = read(archive.folder)["main.many"]["assets"]
+    assert {each["title"] for each in assets.values()} == set(map(str, range(150)))
+
+
+def test_an_empty_catalog_gives_a_file_with_no_rows(project):
+    project.write("data/.hidden")
+    project.configure(source={"workflow": "default"}, outputs=[PARQUET])
+    project.run()
+    assert read(project.folder) == {}
+
+
+@pytest.mark.realdata
+def test_rustac_reads_valid_items_made_from_real_files(project, scan_real_data, validate):
+    records = scan_real_data(PARQUET)
+    found = read(project.folder)
+    assert {id: validate(each).get("bbox") for id, each in found.items()} == {
+        id: body.get("bbox") for id, body in records.items()
+    }
