@@ -1,0 +1,1 @@
+"""intake-esm catalogues as an output and an input."""

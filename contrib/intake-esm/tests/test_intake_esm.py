@@ -1,0 +1,140 @@
+import gzip
+import json
+
+import jsonschema
+import pytest
+
+OUTPUT = {"name": "intake_esm", "path": "out/esm.json"}
+NAMES = r"(?P<variable_id>[a-z]+)_(?P<source_id>[^_]+)_(?P<member>\d+)_\d+\.nc$"
+WORKFLOW = {
+    "facets": {
+        "extraction_methods": [{"name": "regex", "inputs": {"regex": NAMES}}],
+        "aggregation_facets": ["source_id", "variable_id"],
+    }
+}
+ASSETS = {"column_name": "path", "format": "netcdf"}
+# intake-esm and the libraries under it warn of each other.
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def opened(project):
+    import intake_esm
+
+    return intake_esm.esm_datastore(str(project.folder / "out/esm.json"))
+
+
+def listed(project, status=0):
+    project.configure(source={"name": "intake_esm", "path": "esm.json"})
+    said = project.scanner("run", "scanner.yml", status=status).stderr
+    if status:
+        return " ".join(said.split())
+    return {
+        body["location"]: {k: v for k, v in body["properties"].items() if k != "media_type"}
+        for body in project.assets().values()
+    }
+
+
+def with_table(project, content, name="table.csv"):
+    project.write("esm.json", json.dumps({"assets": ASSETS, "catalog_file": name}))
+    project.write(name.rpartition("/")[2], content)
+
+
+def test_intake_esm_searches_the_catalogue_and_loads_a_dataset(project):
+    import xarray
+
+    for name, time in (("tas_A_01_0", 0), ("tas_A_01_1", 1), ("pr_A_01_0", 0), ("tas_B_02_0", 0)):
+        data = xarray.Dataset({name.split("_")[0]: ("time", [time + 10.0])}, {"time": [time]})
+        data.to_netcdf(project.write(f"data/{name}.nc"))
+    project.write("data/README")
+    project.configure(WORKFLOW, outputs=[OUTPUT])
+    project.run()
+    assert len(opened(project).df) == 4
+    found = opened(project).search(variable_id="tas", member="01")
+    datasets = found.to_dataset_dict(progressbar=False, threaded=False)
+    assert {key: list(each["tas"].values) for key, each in datasets.items()} == {
+        "main.A.tas.netcdf": [10, 11]
+    }
+
+    (project.folder / "data/tas_B_02_0.nc").unlink()
+    project.configure(WORKFLOW, outputs=[OUTPUT | {"groupby_attrs": ["source_id"]}])
+    project.run()
+    (project.folder / "out/esm.csv").unlink()
+    project.run()
+    ((key, dataset),) = opened(project).to_dataset_dict(progressbar=False, threaded=False).items()
+    assert (key, set(dataset.data_vars)) == ("A.netcdf", {"pr", "tas"})
+
+
+def test_a_misspelt_column_is_named_and_nothing_is_written(project):
+    project.write("data/tas_A_01_0.nc")
+    project.configure(WORKFLOW, outputs=[OUTPUT | {"groupby_attrs": ["source"]}])
+    assert "Did you mean 'source_id'" in project.scanner("run", "scanner.yml", status=1).stderr
+    assert list((project.folder / "out").iterdir()) == []
+
+
+def test_what_the_output_wrote_the_input_reads_back(project):
+    project.write("data/tas_=1+1_01_0.nc")
+    project.configure(WORKFLOW, outputs=[OUTPUT | {"path": "esm.json"}], catalog="first.db")
+    project.run()
+    assert ",'=1+1," in (project.folder / "esm.csv").read_text()
+    facets = listed(project)[str(project.folder / "data/tas_=1+1_01_0.nc")]
+    assert (facets["source_id"], facets["member"]) == ("=1+1", "01")
+
+
+TABLE = "model,path,member\nA,/d/a.nc,01\n,https://me:secret@host/b.nc,NA\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (TABLE, "table.csv"),
+        (gzip.compress(TABLE.encode()), "https://host/table.csv.gz"),
+        ("\ufeff" + TABLE.replace("\n", " ,\r\n\r\n,,\r\n").replace(",/", ", /"), "table.csv"),
+    ],
+    ids=["clean", "downloaded", "from a spreadsheet"],
+)
+def test_the_input_lists_files_with_their_columns(project, content, name):
+    with_table(project, content, name)
+    assert listed(project) == {
+        "/d/a.nc": {"model": "A", "member": "01"},
+        "https://host/b.nc": {"member": "NA"},
+    }
+
+
+def test_the_input_reads_rows_that_stand_in_the_json_file(project):
+    rows = [{"path": "d/a.nc", "model": "A"}]
+    project.write("esm.json", json.dumps({"assets": ASSETS, "catalog_dict": rows}))
+    assert listed(project) == {str(project.folder / "d/a.nc"): {"model": "A"}}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (TABLE.replace(",", ";"), "parted by commas"),
+        (TABLE.replace("path", "Path"), "it has: model, Path, member"),
+        (TABLE.replace("member", "model"), "'model' twice"),
+        (TABLE.replace("A,/", "A,B,/"), "line 2: 4 cells under 3 names"),
+        (TABLE.replace("/d/a.nc", ""), "the first is row 2"),
+        (TABLE.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_bad_table_names_the_cause_and_removes_nothing(project, content, message):
+    with_table(project, TABLE)
+    listed(project)
+    with_table(project, content)
+    assert message in listed(project, status=1)
+    assert len(project.assets()) == 2
+
+
+@pytest.mark.realdata
+def test_a_catalogue_of_real_files_meets_the_schema_and_loads(project, real_data):
+    project.configure(
+        source={"path": str(real_data / "netcdf"), "workflow": "default"}, outputs=[OUTPUT]
+    )
+    project.run()
+    schema = json.loads((real_data / "schemas/esm-collection-spec/collection.json").read_text())
+    jsonschema.validate(json.loads((project.folder / "out/esm.json").read_text()), schema)
+    catalogue = opened(project)
+    assert len(catalogue.df) == len(project.records("assets"))
+    datasets = catalogue.search(variable="tas").to_dataset_dict(progressbar=False, threaded=False)
+    assert datasets
+    assert all(each["tas"].size for each in datasets.values())
