@@ -42,7 +42,8 @@ def deliver(session: Session, publish_all: bool, take_over: bool) -> list[str]:
                 if is_new and (folders := catalog.folders_outside(scope)):
                     problems.append(f"nothing was sent to {label}: {_strays(folders)}")
                 elif refused := _send(sink, db, catalog, summary, take_over):
-                    problems.append(f"{label} refused {refused:,} records; see `scanner failures`.")
+                    count = f"{refused:,} record{'s' * (refused > 1)}"
+                    problems.append(f"{label} refused {count}; see `scanner failures`.")
             except BrokenPipeError:
                 if sink.output.stores:
                     problems.append(f"{label} failed: the connection broke. The next run goes on.")

@@ -1,0 +1,124 @@
+import json
+import shutil
+
+import pytest
+
+MIRROR = """
+    import json
+    from pathlib import Path
+
+    @attrs.frozen
+    class Mirror(Output):
+        '''Applies each change to a file. The environment makes it fail or refuse.'''
+
+        path: Path = option("The file.")
+
+        @hookimpl
+        def destination(self):
+            return str(self.path)
+
+        @hookimpl
+        def write(self, feed):
+            if not self.path.exists():
+                feed.restart()
+                self.path.write_text('{"held": {}}')
+            held, sent = json.loads(self.path.read_text())["held"], []
+            self.path.write_text(json.dumps({"held": held, "sent": sent}))
+            for number, batch in enumerate(feed.changes()):
+                refused = {r.id: "no" for r in batch.records if r.id == os.environ.get("REFUSE")}
+                for record in (r for r in batch.records if r.id not in refused):
+                    sent.append(record.id)
+                    if batch.deleted:
+                        held.pop(record.id, None)
+                    else:
+                        held[record.id] = record.body
+                self.path.write_text(json.dumps({"held": held, "sent": sent}))
+                if str(number) == os.environ.get("FAIL_AT"):
+                    raise ScannerError("the reply was lost")
+                feed.confirm(batch, refused)
+"""
+WORKFLOW = {
+    "facets": {
+        "extraction_methods": [{"name": "regex", "inputs": {"regex": r"/(?P<set>[a-z])\d$"}}],
+        "aggregation_facets": ["set"],
+    }
+}
+OUTPUT = {"name": "mirror", "path": "mirror.json"}
+
+
+@pytest.fixture
+def project(project):
+    project.install(MIRROR, outputs={"mirror": "Mirror"})
+    project.configure(WORKFLOW, outputs=[OUTPUT], workers=1)
+    for name in ("a1", "a2", "b1", "c1"):
+        project.write(f"data/{name}")
+    return project
+
+
+def mirror(project):
+    return json.loads((project.folder / "mirror.json").read_text())
+
+
+def assert_in_step(project):
+    records = [project.records(namespace) for namespace in ("assets", "items", "collections")]
+    assert mirror(project)["held"] == records[0] | records[1] | records[2]
+
+
+def run_with(project, **faults):
+    project.environment |= faults
+    said = project.scanner("run", "scanner.yml", status=1).stderr
+    project.environment |= dict.fromkeys(faults, "")
+    return said
+
+
+@pytest.mark.parametrize("batch", range(5))
+def test_wherever_a_delivery_breaks_off_the_next_one_catches_up(project, batch):
+    project.run()
+    (project.folder / "data/b1").unlink()
+    project.write("data/d1"), project.write("data/e1")
+    assert "the reply was lost" in run_with(project, FAIL_AT=str(batch))
+    (project.folder / "data/d1").unlink()
+    project.write("data/b1")
+    project.run()
+    assert_in_step(project)
+
+
+def test_an_output_that_was_left_out_for_some_runs_misses_no_deletion(project):
+    project.run()
+    project.configure(WORKFLOW, outputs=[{"name": "json_lines", "path": "other.jsonl"}])
+    (project.folder / "data/b1").unlink()
+    project.run()
+    project.configure(WORKFLOW, outputs=[OUTPUT])
+    project.run()
+    assert_in_step(project)
+    project.run()
+    assert mirror(project)["sent"] == []
+
+
+def test_a_refused_deletion_is_listed_and_alone_sent_again(project):
+    project.run()
+    (project.folder / "data/b1").unlink()
+    assert "refused 1 record;" in run_with(project, REFUSE="main.b")
+    assert [(each.uri, each.reason) for each in project.failures()] == [("main.b", "no")]
+    project.run()
+    assert (mirror(project)["sent"], project.failures()) == (["main.b"], [])
+    assert_in_step(project)
+
+
+def test_a_destination_that_lost_its_records_gets_them_all_again(project):
+    project.run()
+    (project.folder / "mirror.json").unlink()
+    project.run()
+    assert_in_step(project)
+
+
+def test_a_new_output_gets_nothing_while_the_catalog_holds_an_earlier_trial(project):
+    shutil.copytree(project.folder / "data", project.folder / "trial")
+    project.scanner("scan", "trial")
+    said = " ".join(run_with(project).split())
+    assert all(
+        part in said for part in (f"{project.folder}/trial", "scanner forget", "--publish-all")
+    )
+    assert not (project.folder / "mirror.json").exists()
+    project.run("--publish-all")
+    assert_in_step(project)
