@@ -100,3 +100,11 @@ def test_a_table_is_a_source_for_a_scan(project):
     project.configure({}, {"name": "read_csv", "path": "files.csv"})
     project.run()
     assert project.assets()["a.nc"]["properties"] == {"crew": "007"}
+
+
+def test_the_memory_limit_grows_to_fit_unless_the_user_has_fixed_it(rows_of, monkeypatch):
+    monkeypatch.setattr("scanner_tables.engine._MEGABYTES_A_THREAD", 1)
+    assert rows_of(CLEAN) == ROWS
+    monkeypatch.setenv("SCANNER_TABLES_MEMORY", "2MB")
+    with pytest.raises(ScannerError, match="ran out of memory"):
+        rows_of(CLEAN)

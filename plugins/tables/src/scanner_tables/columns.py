@@ -33,10 +33,11 @@ class Column:
         fits = f"regexp_full_match({self.text}, {quoted(cql.NUMBER)})"
         return f"(CASE WHEN {fits} THEN {self.text}::DOUBLE ELSE {otherwise} END)"
 
-    def strict_number(self) -> str:
-        """Give NULL for words, and fail on a number with separators or a unit."""
+    def strict_number(self, otherwise: str = "NULL") -> str:
+        """Fail on a number with separators or a unit. Words give `otherwise`."""
         formatted = f"regexp_full_match({self.text}, {quoted(FORMATTED_NUMBER)})"
-        return self.number(f"CASE WHEN {formatted} THEN {self.refusal(FORMATTED_ADVICE)} END")
+        refusal = self.refusal(FORMATTED_ADVICE)
+        return self.number(f"CASE WHEN {formatted} THEN {refusal} ELSE {otherwise} END")
 
     def refusal(self, why: str) -> str:
         where = quoted(f"' in the column '{self.name}' {why}")

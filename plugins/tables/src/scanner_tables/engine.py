@@ -10,6 +10,7 @@ from typing import Any
 from scanner_core import ScannerError
 from scanner_core.pipelines import Context
 
+_AT_ONCE = 2048
 _MOST_THREADS = 8
 _MEGABYTES_A_THREAD = 160
 
@@ -32,12 +33,13 @@ class Engine:
         self.context = context
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         threads = min(cores or 1, _MOST_THREADS)
-        memory = os.environ.get("SCANNER_TABLES_MEMORY")
+        self._megabytes = max(threads, 2) * _MEGABYTES_A_THREAD
+        self._fixed_limit = os.environ.get("SCANNER_TABLES_MEMORY")
         with _translated():
             self._connection = duckdb.connect(
                 config={
                     "threads": threads,
-                    "memory_limit": memory or f"{max(threads, 2) * _MEGABYTES_A_THREAD}MB",
+                    "memory_limit": self._fixed_limit or f"{self._megabytes}MB",
                     "temp_directory": str(context.scratch()),
                     "enable_external_file_cache": False,
                     "autoinstall_known_extensions": False,
@@ -54,9 +56,10 @@ class Engine:
     def batches(self, sql: str) -> Iterator[list[Any]]:
         with _translated(), self._connection.cursor() as cursor:
             cursor.execute("SET enable_progress_bar = false")
-            cursor.execute(sql)
-            while batch := cursor.fetchmany(2048):
+            batch = self._first_batch(cursor, sql)
+            while batch:
                 yield batch
+                batch = cursor.fetchmany(_AT_ONCE)
 
     def value(self, sql: str) -> Any:
         [[[value]]] = self.batches(sql)
@@ -68,6 +71,20 @@ class Engine:
         link.symlink_to(path)
         return quoted(str(link))
 
+    def _first_batch(self, cursor: Any, sql: str) -> Any:
+        """DuckDB spills many rows, but holds some thousands whole: wide ones need more room."""
+        import duckdb
+
+        installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 10**6
+        while True:
+            try:
+                return cursor.execute(sql).fetchmany(_AT_ONCE)
+            except duckdb.OutOfMemoryException:
+                self._megabytes *= 2
+                if self._fixed_limit or self._megabytes > installed // 2:
+                    raise
+                cursor.execute(f"SET memory_limit = '{self._megabytes}MB'")
+
 
 @contextmanager
 def _translated() -> Iterator[None]:
@@ -77,7 +94,7 @@ def _translated() -> Iterator[None]:
         yield
     except duckdb.OutOfMemoryException as error:
         raise ScannerError(
-            "the step needs more memory than its limit; raise it, as in SCANNER_TABLES_MEMORY=4GB"
+            "the step ran out of memory or temporary space; see SCANNER_TABLES_MEMORY and TMPDIR"
         ) from error
     except (duckdb.Error, RuntimeError) as error:
         if isinstance(error, duckdb.InterruptException) or "Query interrupted" in str(error):

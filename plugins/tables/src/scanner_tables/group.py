@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import attrs
 
 from scanner_core import option
-from scanner_core.matching import FORMATTED_ADVICE
 from scanner_core.pipelines import Context, Rows
 from scanner_tables.columns import Column
 from scanner_tables.relational import Relational
 from scanner_tables.table import Table
 
 Measures = list[str | dict[str, str]]
+_NO_NUMBER = "is not a number. Empty the cell, or filter such rows out"
 _FUNCTIONS = ("sum", "mean", "min", "max", "distinct", "values")
 
 
@@ -73,9 +73,9 @@ def _measure(function: str, cell: Column, name: str) -> Column:
         listed = f"list_sort([{keyed} FOR v IN list(DISTINCT {cell.sql}) {filled}])"
         return Column(name, f"to_json(coalesce([e.value FOR e IN {listed}], []))", True)
     # Whole numbers are added exactly. The others are given to 15 digits, where 0.1 + 0.2 is 0.3.
-    refusal = f"CASE WHEN {cell.text} != '' THEN {cell.refusal(FORMATTED_ADVICE)} END"
+    refusal = f"CASE WHEN {cell.text} != '' THEN {cell.refusal(_NO_NUMBER)} END"
     whole = f"CASE WHEN {cell.is_whole} THEN {cell.text}::HUGEINT END"
-    rest = f"CASE WHEN NOT {cell.is_whole} THEN {cell.number(refusal)} END"
+    rest = f"CASE WHEN NOT {cell.is_whole} THEN {cell.strict_number(refusal)} END"
     exact, fractions = f"sum({whole})", f"fsum({rest})"
     total = f"(coalesce({exact}, 0)::DOUBLE + coalesce({fractions}, 0))"
     if function == "mean":

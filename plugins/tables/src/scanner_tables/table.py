@@ -12,7 +12,8 @@ from scanner_tables.conditions import to_sql
 from scanner_tables.engine import Engine, quoted
 
 # These files are read once or twice, so all that would make them smaller is time lost.
-_PARQUET = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 30000"
+_PARQUET = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0"
+_CELLS_A_GROUP = 150_000
 
 
 class Table(Rows):
@@ -72,7 +73,10 @@ class Table(Rows):
         cells = ", ".join(cell.sql for cell in self.cells.values()) or "NULL"
         target = f"{self.engine.address(folder)[:-1]}/rows.parquet'"
         query = self._query(cells, order)
-        count = self.engine.value(f"COPY ({query}) TO {target} ({_PARQUET})")
+        group = max(_CELLS_A_GROUP // max(len(self.cells), 5), 2048)
+        count = self.engine.value(
+            f"COPY ({query}) TO {target} ({_PARQUET}, ROW_GROUP_SIZE {group})"
+        )
         kinds = [(cell.name, cell.is_json) for cell in self.cells.values()]
         (folder / "about.json").write_bytes(msgspec.json.encode((kinds, count)))
         saved = self.load(folder, self.engine)
