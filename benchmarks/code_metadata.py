@@ -26,11 +26,6 @@ for path in sys.argv[1:]:
         found[path] = mapping().translate(file.read())
 json.dump(found, sys.stdout)
 """
-SAME_LICENCE = {
-    "opensource.org/licenses/MIT": "MIT",
-    "www.apache.org/licenses/LICENSE-2.0": "Apache-2.0",
-    "www.apache.org/licenses/LICENSE-2.0.txt": "Apache-2.0",
-}
 
 
 def manifests(seed):
@@ -62,10 +57,24 @@ def words(texts):
     return set(re.findall(r"[\w@.+-]+", " ".join(texts).lower())) - {"and", "or", "with"}
 
 
+def is_one_licence(ours, theirs, source):
+    """Tell whether ours are the names and theirs the URLs of the same `<license>` elements."""
+    elements = re.findall(r"(?s)<license>.*?</license>", source)
+    return len(ours) == len(theirs) and all(
+        any(
+            f"<name>{name}<" in each and f"<url>{url}<" in each
+            for each in elements
+            for url in theirs
+        )
+        for name in ours
+    )
+
+
 def fault_of_peer(ours, theirs, source):
     """Give the cause of a difference, if ours is in the manifest and holds all of theirs."""
     # Scanner gives an old id, such as LGPL-2.1, in its current form.
-    if not all(re.sub("-(only|or-later)$", "", word) in source.lower() for word in words(ours)):
+    written = (re.escape(re.sub("-(only|or-later)$", "", word)) for word in words(ours))
+    if not all(re.search(rf"(?i)(?<!\w){word}(?!\w)", source) for word in written):
         return None
     theirs = theirs - {"UNKNOWN"}
     if any("${" in each for each in theirs):
@@ -87,10 +96,11 @@ if __name__ == "__main__":
             if ours == theirs:
                 outcomes["agree"] += 1
                 continue
-            if term == "license" and ours == {SAME_LICENCE.get(t.split("://")[-1]) for t in theirs}:
-                outcomes["agree, as an SPDX id and the licence's own URL"] += 1
+            source = (tree / path).read_text(errors="replace")
+            if term == "license" and is_one_licence(ours, theirs, source):
+                outcomes["agree: one gives a licence's SPDX id, the other its URL"] += 1
                 continue
-            cause = fault_of_peer(ours, theirs, (tree / path).read_text(errors="replace"))
+            cause = fault_of_peer(ours, theirs, source)
             outcomes[outcome := f"swh.indexer {cause}" if cause else "unexplained"] += 1
             print(f"{path}, {term}: {outcome}\n  {sorted(ours)!s:.200}\n  {sorted(theirs)!s:.200}")
     print(f"\n{len(found)} manifests, {outcomes.total()} fields")

@@ -230,6 +230,11 @@ def test_python_authors_are_found_in_either_header(translate, headers, authors):
     assert translate("METADATA", f"{HEADERS}{headers}\n").get("author") == authors
 
 
+def test_a_notice_in_the_licence_field_gives_its_id(translate):
+    field = "License: Copyright 2020 Harbour\n  Licensed under the Apache License, Version 2.0\n"
+    assert translate("METADATA", HEADERS + field)["license"] == APACHE
+
+
 def test_a_gemspec_gives_only_its_literals(translate):
     source = """Gem::Specification.new do |s|
       s.name = "tides"

@@ -77,13 +77,13 @@ def licenses(value: Any) -> Any:
         fields = one if isinstance(one, dict) else {"name": one}
         name = text([fields.get(key) for key in ("type", "name", "text")]) or ""
         ids, is_expression = expression_ids(name)
-        if is_expression:
+        if is_expression or ("\n" in name and (ids := _ids_of_text(name))):
             found += [SPDX + id for id in ids]
         elif link := url([fields.get("url"), name]):
             found.append(link)
         elif name:
-            # Some packages put a whole licence in the field; its first line names it.
-            found.append({"type": "schema:CreativeWork", "name": name.splitlines()[0].strip()})
+            term = "description" if "\n" in name else "name"
+            found.append({"type": "schema:CreativeWork", term: " ".join(name.split())})
     return one_or_many(unique(found))
 
 
@@ -101,6 +101,13 @@ def one_or_many(values: list[Any]) -> Any:
 
 def unique(values: Iterable[Any]) -> list[Any]:
     return list({repr(value): value for value in values}.values())
+
+
+def _ids_of_text(text: str) -> list[str]:
+    """Some packages put a licence's whole text in the field."""
+    from scanner_code.licenses.detection import detect
+
+    return detect(text)
 
 
 def _person(value: Any) -> Document:
