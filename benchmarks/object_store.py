@@ -58,8 +58,10 @@ if __name__ == "__main__":
     python = peer("xarray-s3", "xarray", "h5netcdf", "h5py", "s3fs") / "python"
     scratch = folder("object-store") / "sample.nc"
     small, large = netcdf_bytes(scratch, 12, 36), netcdf_bytes(scratch, 120, 48)
-    with servers.seaweedfs(PROGRAMS) as s3:
-        with closing(servers.Relay(urlsplit(s3.meta.endpoint_url).port, delay=0.02)) as relay:
-            os.environ.update(servers.keys_for(relay.url))
-            compare(s3, relay, python, "small", 1000, small)
-            compare(s3, relay, python, "large", 600, large)
+    with (
+        servers.seaweedfs(PROGRAMS) as s3,
+        closing(servers.Relay(urlsplit(s3.meta.endpoint_url).port, delay=0.02)) as relay,
+    ):
+        os.environ.update(servers.keys_for(relay.url))
+        compare(s3, relay, python, "small", 1000, small)
+        compare(s3, relay, python, "large", 600, large)

@@ -1,4 +1,4 @@
-"""What the benchmarks of stores, queues and clusters share: the tests' servers, and NetCDF files."""
+"""For the benchmarks of stores, queues and clusters: the tests' servers, and NetCDF files."""
 
 import os
 import runpy
@@ -32,9 +32,13 @@ def netcdf_bytes(path, months, rows):
         )
         values = file.createVariable("tas", "f4", tuple(sizes), zlib=True, complevel=1)
         values.setncatts({"standard_name": "air_temperature", "units": "K"})
+        file.createDimension("bnds", 2)
+        bounds = file.createVariable("time_bnds", "f8", ("time", "bnds"))
+        file["time"].bounds = "time_bnds"
         chance = numpy.random.default_rng(0)
         for month in range(months):
-            file["time"][month], values[month] = 30 * month, chance.random((rows, 2 * rows))
+            file["time"][month], bounds[month] = 30 * month + 15, (30 * month, 30 * month + 30)
+            values[month] = chance.random((rows, 2 * rows))
     data = path.read_bytes()
     path.unlink()
     return data

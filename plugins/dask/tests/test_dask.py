@@ -6,6 +6,9 @@ import time
 import psutil
 import pytest
 
+from scanner_core.testing import check_contract
+from scanner_dask.executor import DaskExecutor
+
 PLUGIN = """
     @attrs.define
     class Measure(ExtractionMethod):
@@ -135,6 +138,12 @@ def test_a_cluster_with_no_worker_or_a_lost_scheduler_ends_the_run(archive, clus
     assert "Dask scheduler" in stderr
     assert "Traceback" not in stderr
     assert "cannot reach the Dask scheduler" in error_of(archive, 2)
+
+
+@pytest.mark.services
+def test_the_executor_keeps_the_contract(cluster):
+    cluster.add_workers({})
+    check_contract(DaskExecutor(address=cluster.address))
 
 
 def test_an_address_beside_a_scheduler_file_is_refused(project):

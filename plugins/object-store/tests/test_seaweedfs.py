@@ -3,6 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from scanner_core.testing import check_contract
+from scanner_object_store.input import ObjectStore
+
 pytestmark = pytest.mark.services
 
 
@@ -40,6 +43,13 @@ def test_five_thousand_keys_are_all_found_and_then_followed(project, s3):
     s3.put_object(Bucket="many", Key=keys[-1], Body=b"new")
     summary = project.summary("scan", "--quiet", "s3://many")
     assert [summary[count] for count in ("removed", "changed", "unchanged")] == [1, 1, 4998]
+
+
+def test_the_input_keeps_the_contract(project, s3, monkeypatch):
+    for name, value in project.environment.items():
+        monkeypatch.setenv(name, value)
+    fill(s3, "contract", {"a": b"1", "d/empty": b"", "d/s/.zgroup": b"{}", "d/é": b"x" * 300_000})
+    check_contract(ObjectStore(url="s3://contract"))
 
 
 def test_wrong_keys_and_a_missing_bucket_are_named(project, s3):

@@ -9,6 +9,10 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from scanner_core import ConfigError
+from scanner_core.testing import check_contract
+from scanner_rabbitmq.broker import Connection, Exchange, Queue
+from scanner_rabbitmq.input import RabbitInput
+from scanner_rabbitmq.output import RabbitOutput
 
 pytestmark = [pytest.mark.services, pytest.mark.filterwarnings("ignore::ResourceWarning")]
 
@@ -240,3 +244,17 @@ def test_the_output_publishes_each_change_once_a_queue_takes_it(project, broker)
     [(properties, body)] = broker.take("records")
     assert {json.loads(body)["id"]} == before.keys() - project.records("assets").keys()
     assert (properties.type, json.loads(body)["deleted"]) == ("assets", True)
+
+
+def test_the_input_and_the_output_keep_the_contract(broker, tmp_path):
+    shared = {"connection": Connection(**broker.options), "queues": [Queue(name="contract")]}
+    ids = {"assets": set(), "items": set(), "collections": set()}
+
+    def stored(namespace):
+        for properties, body in broker.take("contract"):
+            message, known = json.loads(body), ids[properties.type]
+            (known.discard if message.get("deleted") else known.add)(message["id"])
+        return ids[namespace]
+
+    check_contract(RabbitInput(roots=[tmp_path], **shared))
+    check_contract(RabbitOutput(exchange=Exchange(name="contract"), **shared), stored=stored)

@@ -50,6 +50,12 @@ def test_the_two_forms_agree(names, note):
     assert read_message(line.encode()) == read_message(fields.encode()) == (path, "DEPOSIT")
 
 
+def test_a_missing_root_ends_the_run_before_it_connects(project):
+    source = {"name": "rabbitmq", "connection": {"host": "127.0.0.1"}, "queues": [{"name": "q"}]}
+    project.write("scanner.yml", {"inputs": [source | {"roots": ["typo"]}]})
+    assert "is not a folder" in project.scanner("run", "scanner.yml", status=1).stderr
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [

@@ -91,7 +91,7 @@ def requesting(what: str) -> Iterator[None]:
     """Count any failure of a request as passing: it says nothing of the content."""
     try:
         yield
-    except FileNotFoundError as error:
+    except (FileNotFoundError, NotADirectoryError) as error:
         raise FileNotFoundError(errno.ENOENT, "No such object or bucket", what) from error
     except ScannerError:
         raise

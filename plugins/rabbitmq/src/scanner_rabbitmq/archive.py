@@ -56,6 +56,11 @@ class Archive:
         self.own: list[str] = []
         """The real paths that the run itself writes."""
 
+    def check(self) -> None:
+        for tree in self.trees:
+            if not tree.path.is_dir():
+                raise ScannerError(f"the root {tree.path} is not a folder")
+
     def tree_of(self, uri: str) -> FileSystem:
         for tree in self.trees:
             if is_within(uri, tree.location()):

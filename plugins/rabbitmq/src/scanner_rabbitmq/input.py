@@ -76,6 +76,7 @@ class RabbitInput(Input):
     def list(self, part: Part | None) -> Iterator[Listed]:
         from scanner_rabbitmq.inbox import Inbox
 
+        self._archive.check()
         has_connected, pause = False, 0.0
         while not self._is_stopping:
             try:
