@@ -45,6 +45,8 @@ def times(body):
         ("{site}/2005/{m}/{d}/photo.jpg", ["2005-03-14T00:00:00Z"]),
         ("site={site}/year=2005/month={m}/part-{d}.parquet", ["2005-03-01T00:00:00Z"]),
         ("{site}/2005/0{m}/{d}.dat", ["2005-01-03T00:00:00Z"]),
+        ("{site}/20{m}/Mar/{d}/a.dat", ["2003-03-14T00:00:00Z"]),
+        ("GB.{site}..BHZ.2005.0{d}.{m}", ["2005-01-14T00:00:00Z"]),
         ("run 2005-{m}-{d} ok/{site}.txt", ["2005-03-14T00:00:00Z"]),
         ("MOD.A20050{m}.{d}25.{site}.hdf", ["2005-01-03T14:25:00Z"]),
         ("{site}_{d}.{m}.2005.xls", ["2005-03-14T00:00:00Z"]),
@@ -88,6 +90,13 @@ def test_layouts_of_different_depths_share_their_facets(drafted, listing):
     assets = drafted(listing([*paths, *(f"{site}/x.txt" for site in sites)]))
     assert assets["/pub/a/wick/x.txt"]["properties"]["level2"] == "wick"
     assert assets["/pub/wick/x.txt"]["properties"]["level2"] == "wick"
+
+
+def test_one_shape_of_name_does_not_take_anothers_date_for_a_field(drafted, listing):
+    ends = ("200501-200512", "200601-200612", "mask", "height")
+    assets = drafted(listing(f"{site}_{end}.nc" for site in ("oban", "wick") for end in ends))
+    assert set(assets["/pub/oban_mask.nc"]["properties"].values()) == {"oban", "mask"}
+    assert len(assets["/pub/oban_200501-200512.nc"]["properties"]) == 3
 
 
 def test_no_name_can_break_the_draft(project, drafted):

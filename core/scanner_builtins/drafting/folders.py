@@ -5,19 +5,20 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from scanner_builtins.drafting.facets import Column, DraftStep, Namer, literal
-from scanner_builtins.drafting.stamps import RECENT, dated
+from scanner_builtins.drafting.stamps import MONTH, RECENT, dated
 
 _MOST_LAYOUTS = 8
 _NEARLY_ALL = 0.995
 _RESERVED = ("datetime", "start_datetime", "end_datetime", "bbox", "geometry")
-# Each part of a time, with the part that it follows, its digits and its values.
-_TIME_PARTS = {
-    "year": (None, r"\d{4}", RECENT),
-    "month": ("year", r"\d\d?", range(1, 13)),
-    "day_of_year": ("year", r"\d{3}", range(1, 367)),
-    "day": ("month", r"\d\d?", range(1, 32)),
-    "hour": ("day", r"\d\d", range(24)),
-}
+# Each part of a time, with the parts that it may follow, its pattern and its numbers.
+_TIME_PARTS = (
+    ("year", [None], r"\d{4}", RECENT),
+    ("month", ["year"], r"\d\d?", range(1, 13)),
+    ("month", ["year"], MONTH, None),
+    ("day_of_year", ["year"], r"\d{3}", range(1, 367)),
+    ("day", ["month"], r"\d\d?", range(1, 32)),
+    ("hour", ["day", "day_of_year"], r"\d\d", range(24)),
+)
 
 
 def folder_steps(
@@ -47,16 +48,17 @@ def folder_steps(
 
 def _level(step: DraftStep, column: Column, at: int, namer: Namer, needs_time: bool) -> str:
     name, start = f"level{at + 1}", ""
-    keys = {re.match(r"(?:[A-Za-z]\w*=)?", each, re.ASCII)[0] for each in column.values()}  # type: ignore[index]
+    keys = {"".join(re.findall(r"^[A-Za-z]\w*=", each, re.ASCII)) for each in column.values()}
     if len(keys) == 1 and (start := keys.pop()):  # As in station=oban.
         column = {number: each[len(start) :] for number, each in column.items()}
         name = name if start[:-1] in _RESERVED else start[:-1]
     last = step.time_parts[-1] if step.time_parts else None
-    for part, (follows, digits, allowed) in _TIME_PARTS.items():
-        fitting = sum(bool(re.fullmatch(digits, v)) and int(v) in allowed for v in column.values())
-        if follows == last and fitting >= _NEARLY_ALL * len(column) and part not in step.facets:
+    for part, follows, pattern, allowed in _TIME_PARTS:
+        fitting = [each for each in column.values() if re.fullmatch(pattern, each)]
+        count = sum(allowed is None or int(each) in allowed for each in fitting)
+        if last in follows and count >= _NEARLY_ALL * len(column) and part not in step.facets:
             step.time_parts.append(namer.note(part, column))
-            return f"{start}(?P<{part}>{digits})"
+            return f"{start}(?P<{part}>{pattern})"
     for form, found in dated(column) if "date" not in step.facets + step.time_parts else ():
         if len(found) >= _NEARLY_ALL * len(column):
             step.time_parts.append(namer.note("date", column))

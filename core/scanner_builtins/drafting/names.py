@@ -10,7 +10,7 @@ import attrs
 from scanner_builtins.drafting.facets import Column, DraftStep, Namer, literal
 from scanner_builtins.drafting.stamps import Form, dated
 
-_EXTENSION = r"(?:\.\d*[A-Za-z][A-Za-z0-9]{0,9}(?:\.(?:gz|bz2|xz|zst|Z|md5|sha256))?)?"
+_EXTENSION = r"(?:\.\d?[A-Za-z]{1,10}\d?[a-z]?(?:\.(?:gz|bz2|xz|zst|Z|md5|sha256))?)?"
 _NAME = re.compile(rf"(.+?)({_EXTENSION})", re.DOTALL)
 # Hyphens and spaces are more often inside a value than between two.
 _MARKS = {"_": 1.0, ".": 0.9, "-": 0.5, " ": 0.4}
@@ -46,25 +46,30 @@ def name_steps(names: Mapping[int, str], found: list[Family], namer: Namer) -> l
         for number, pieces in family.pieces.items():
             by_shape[_shape(pieces, mark)].append(number)
         shapes += [(family, mark, numbers) for numbers in by_shape.values()]
-    steps = []
+    steps, signs = [], []
     for family, mark, numbers in sorted(shapes, key=lambda each: -len(each[2]))[:_MOST_STEPS]:
         step = DraftStep(numbers, on_name=True)
-        pattern = _pattern(step, family, mark, {_split(names[n])[1] for n in numbers}, namer)
-        # A plain field would also take another family's date.
-        search = re.compile(pattern, re.DOTALL).fullmatch
-        guards = [
-            f"(?!.*{other.form.bare})"
-            for other in found[: found.index(family)]
-            if other.form
-            and any(search(names[n]) for n in other.pieces)
-            and not any(re.search(other.form.bare, names[n]) for n in numbers)
-        ]
-        step.pattern = f"^{''.join(guards)}{pattern}$"
+        body = _pattern(step, family, mark, {_split(names[n])[1] for n in numbers}, namer)
+        step.pattern = f"{body}$"
         if family.form:
             step.read_dates(family.form.keys, family.form.format)
         if step.facets or step.gives_time:
             steps.append(step)
+            unnamed = re.sub(r"\(\?P<\w+>", "(?:", step.pattern)
+            signs.append([f".*{family.form.bare}", unnamed] if family.form else [unnamed])
+    for step in steps:
+        # A plain field would also take another shape's date, so that shape is ruled out.
+        guards = [
+            next((f"(?!{sign})" for sign in its if not _takes(sign, step, names)), "")
+            for other, its in zip(steps, signs, strict=True)
+            if other is not step and _takes(step.pattern, other, names)
+        ]
+        step.pattern = f"^{''.join(dict.fromkeys(guards))}{step.pattern}"
     return steps
+
+
+def _takes(pattern: str, step: DraftStep, names: Mapping[int, str]) -> bool:
+    return any(map(re.compile(pattern).match, (names[number] for number in step.assets)))
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ RECENT = range(1850, 2101)
 _AGREEMENT = 0.95
 _DAY = r"\d{4}[-_.]\d\d[-_.]\d\d"
 _CLOCK = r"\d\d:?\d\d(?::?\d\d)?Z?"
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 
 
 @attrs.frozen
@@ -75,15 +75,16 @@ FORMS = (
     Form(r"\d{8}\.\d{6}", "%Y%m%d.%H%M%S"),
     Form(r"\d{7}\.\d{4}", "%Y%j.%H%M"),
     Form(_DAY),
-    Form(rf"\d{{4}}[-_]{_MONTH}[-_]\d\d"),
-    Form(rf"\d\d{_MONTH}\d{{4}}", "%d%b%Y"),
-    Form(rf"\d\d-{_MONTH}-\d{{4}}", "%d-%b-%Y"),
+    Form(rf"\d{{4}}[-_]{MONTH}[-_]\d\d"),
+    Form(rf"\d\d{MONTH}\d{{4}}", "%d%b%Y"),
+    Form(rf"\d\d-{MONTH}-\d{{4}}", "%d-%b-%Y"),
     *_year_last("-"),
     *_year_last("."),
     *_year_last("_"),
     Form(r"\d{8}(?:\d\d){0,3}"),
     *_year_last(""),
     Form(r"\d{7}", "%Y%j", years=RECENT),
+    Form(r"\d{4}\.\d{3}", "%Y.%j", years=RECENT),
     Form(r"\d{4}[-_.]\d\d", years=RECENT),
     Form(r"\d{6}", years=RECENT),
     Form(r"\d{4}", years=RECENT),
