@@ -157,6 +157,22 @@ def test_check_fails_on_a_missing_source_unless_it_takes_no_sample(project):
     assert "'spare' applies to nothing" in notes
 
 
+def test_check_leaves_a_live_inputs_messages_alone(project):
+    source = """
+        class Queue(Input):
+            is_live = True
+            def location(self): return "queue"
+            def list(self, part): os._exit(9)
+    """
+    project.install(source, inputs={"queue": "Queue"})
+    project.configure(inputs=["queue"])
+    assert check(project)["is_live"]
+
+
+def test_check_says_so_when_it_is_given_a_description(faam):
+    assert "is a description" in faam.scanner("check", "descriptions/faam.yml", status=2).stderr
+
+
 def test_check_takes_a_pipeline_file_and_draws_only_that(faam):
     faam.write("jobs.yml", {"pipeline": [{"files": [{"file_system": {"path": "data"}}]}]})
     assert "file_system" in faam.scanner("check", "jobs.yml", "--graph").stdout

@@ -51,6 +51,12 @@ def check_command(
         return check_pipeline(node, variables, graph)
     if graph or variables:
         raise ConfigError(f"--graph and --set are for pipeline files, and {config} is not one")
+    keys = node.mapping().keys()
+    if "inputs" not in keys and keys & {"datasets", "paths", "facets"}:
+        raise ConfigError(
+            f"{config} is a description. Check a config that names its folder, such as "
+            "{item_descriptions: FOLDER, inputs: [{name: file_system, path: DATA}]}"
+        )
     loaded = load_config(node)
     say(f"{config} is valid.")
     for warning in (*dict.fromkeys(loaded.warnings), *_unused(loaded)):
