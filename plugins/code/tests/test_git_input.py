@@ -91,6 +91,16 @@ def test_what_cannot_be_listed_is_not_removed(project, git, commit, fault):
     assert len(project.records("assets")) == 4
 
 
+def test_a_rerun_from_raw_reads_the_blobs_that_the_revision_still_has(project, commit):
+    commit(FIRST)
+    configure(project)
+    project.run()
+    commit({"src/a.rs": "fn b() {}\n"})
+    summary = project.summary("rerun", "scanner.yml", "code", "--from", "raw", status=1)
+    assert (summary["indexed"], summary["raw_gone"]) == (1, 1)
+    assert project.assets()["a.rs"]["properties"]["symbols"][0]["name"] == "a"
+
+
 def test_a_revision_is_never_an_option(project, commit):
     commit(FIRST)
     configure(project, revisions=["--all"])

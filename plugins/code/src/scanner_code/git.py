@@ -45,8 +45,8 @@ class Git(Input):
     def __attrs_post_init__(self) -> None:
         if not shutil.which("git"):
             raise ValueError(str(missing("git", apt="git", brew="git")))
-        if not (self.revisions and all(self.revisions)):
-            raise ValueError("name at least one revision, and no empty one")
+        if not (self.revisions and all(name and name.isprintable() for name in self.revisions)):
+            raise ValueError("name at least one revision, each on one line")
         self._base = (self.base_uri or _SCHEME + path_to_uri(str(self.path))).rstrip("/")
 
     @classmethod
@@ -93,10 +93,8 @@ class Git(Input):
     @hookimpl
     def stat(self, uri: str) -> Entry:
         revision, path = self._split(uri)
-        commit = self._repository().commit(revision)
-        for blob in self._repository().blobs(commit, path):
-            if blob.path == path:
-                return _entry(uri, blob, {"repository": self._base, "revision": revision})
+        if blob := self._repository().find(revision, path):
+            return _entry(uri, blob, {"repository": self._base, "revision": revision})
         raise FileNotFoundError(errno.ENOENT, "No such file", uri)
 
     @hookimpl

@@ -1,4 +1,4 @@
-"""Reads a Git repository's objects with the `git` program, which is let run nothing."""
+"""Reads a Git repository's objects with the `git` program, which is never allowed to run another."""
 
 import os
 import subprocess
@@ -39,6 +39,7 @@ class Repository:
         self._environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
         self._reader: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
+        self._tree: tuple[str, dict[str, Blob]] = "", {}
 
     def commit(self, revision: str) -> str:
         """Give the id of the commit that a branch, tag or other revision names."""
@@ -46,16 +47,26 @@ class Repository:
         found = self._run("rev-parse", *arguments, otherwise=f"there is no commit '{revision}'")
         return found.decode().strip()
 
-    def blobs(self, commit: str, *paths: str) -> Iterator[Blob]:
-        """Give a commit's files, or the named ones. Links and submodules are not files."""
-        arguments = ("-r", "-z", "--long", "--full-tree", commit, "--", *paths)
-        for line in self._run("--literal-pathspecs", "ls-tree", *arguments).split(b"\0"):
+    def blobs(self, commit: str) -> Iterator[Blob]:
+        """Give a commit's files. Links and submodules are not files."""
+        for line in self._run("ls-tree", "-r", "-z", "--long", "--full-tree", commit).split(b"\0"):
             if line.startswith(_FILE_MODE):
                 fields, _, path = line.partition(b"\t")
                 _, _, id, size = fields.decode().split()
                 yield Blob(os.fsdecode(path), id, int(size) if size.isdigit() else None)
 
+    def find(self, revision: str, path: str) -> Blob | None:
+        """Give one file of a revision as it is now. A rerun asks this of every file."""
+        commit, file = self._read(f"{revision}^{{commit}}")
+        file.close()
+        if (tree := self._tree)[0] != commit:
+            tree = self._tree = commit, {blob.path: blob for blob in self.blobs(commit)}
+        return tree[1].get(path)
+
     def open(self, id: str) -> BinaryIO:
+        return self._read(id)[1]
+
+    def _read(self, name: str) -> tuple[str, BinaryIO]:
         with self._lock:
             if self._reader is None or self._reader.poll() is not None:
                 self._reader = subprocess.Popen(
@@ -67,7 +78,7 @@ class Repository:
                 )
                 self._close = weakref.finalize(self, _stop, self._reader)
             try:
-                return _fetch(self._reader, id)
+                return _fetch(self._reader, name)
             except BaseException:
                 # What is left of this answer must not be taken for the next.
                 self._close()
@@ -87,19 +98,20 @@ def repository(folder: Path, process: int) -> Repository:
     return Repository(folder)
 
 
-def _fetch(reader: "subprocess.Popen[bytes]", id: str) -> BinaryIO:
+def _fetch(reader: "subprocess.Popen[bytes]", name: str) -> tuple[str, BinaryIO]:
+    """Give an object's id and bytes."""
     questions, answers = cast("tuple[IO[bytes], IO[bytes]]", (reader.stdin, reader.stdout))
-    os.write(questions.fileno(), f"{id}\n".encode())
-    if (header := answers.readline().split())[1:2] != [b"blob"]:
-        raise PassingError(f"git cannot read the blob {id}")
+    os.write(questions.fileno(), os.fsencode(f"{name}\n"))
+    if (header := answers.readline().split())[-2:-1] not in ([b"blob"], [b"commit"]):
+        raise PassingError(f"git cannot read {name}")
     file, left = tempfile.SpooledTemporaryFile(_IN_MEMORY), int(header[2])  # noqa: SIM115
     while left and (block := answers.read(min(left, 1 << 20))):
         left -= file.write(block)
     if left or answers.read(1) != b"\n":
         file.close()
-        raise PassingError(f"git gave only part of the blob {id}")
+        raise PassingError(f"git gave only part of {name}")
     file.seek(0)
-    return cast("BinaryIO", file)
+    return header[0].decode(), cast("BinaryIO", file)
 
 
 def _stop(reader: "subprocess.Popen[bytes]") -> None:
