@@ -110,7 +110,7 @@ class _Sampler:
                 self.found.unlisted.append(listed)
             elif isinstance(listed, Part):
                 branches.append(_Branch(listed))
-                pages += part is not None and listed.uri == part.uri
+                pages += bool(part and part.uri and listed.uri == part.uri)
                 if pages == _PAGES_OF_FOLDER:
                     self.found.is_whole = False
                     return
