@@ -42,6 +42,8 @@ def found(index):
         ("# SPDX-License-Identifier: LicenseRef-Ours\n", []),
         ("Name: tides\nLicense-Expression: MIT\nLicense-File: LICENSE\n", ["MIT"]),
         ("<name>Eclipse Public License v2.0</name>\n", ["EPL-2.0"]),
+        ("# SPDX-License-Identifier: LicenseRef-Ours OR MIT\n", ["MIT"]),
+        ("Put an SPDX-License-Identifier line at the top of curl scripts.\n", []),
         ('__license__ = "MIT"\n', ["MIT"]),
         ('MODULE_LICENSE("GPL v2");\n', ["GPL-2.0-only"]),
         ("Licensed under the Apache License, Version 2.0.\n", ["Apache-2.0"]),

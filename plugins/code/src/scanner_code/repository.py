@@ -1,4 +1,4 @@
-"""Reads a Git repository's objects with the `git` program, which is never allowed to run another."""
+"""Reads a Git repository's objects with `git`, which is never allowed to run another program."""
 
 import os
 import subprocess

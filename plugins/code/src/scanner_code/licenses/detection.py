@@ -12,10 +12,13 @@ from scanner_code.licenses.words import to_bytes
 _TAG = re.compile(
     rb"(?i)(?:SPDX[- ]Licen[sc]e[- ]Identifier:?|\nLicense-Expression:)([\w \t().+:-]*)"
 )
+
+_LIST_LENGTH, _LIST_GAP, _LONGEST_NAME = 15, 100, 20
+"""A table has this many licences, at most so many words apart, each in at most so many words."""
+
 _SHORT = 15
-_LIST_GAP = 100
-_LIST_LENGTH = 15
-_LONGEST_NAME = 20
+"""A match of fewer words may be an accident, so what stands around it is looked at."""
+_LOW_RELEVANCE = 60
 _CONTEXT_BYTES = 200
 _LONGEST_IDENTIFIER = 5
 _LABEL = re.compile(rb"(?i)\w*licen[sc]e\w*\W+")
@@ -74,7 +77,7 @@ def _counts(match: Match, passage: Passage, rules: Rules) -> bool:
         return False
     if length <= _LONGEST_IDENTIFIER and _is_code(data, start, end):
         return False
-    if length == 1 or rules.relevances[match.rule] < 60:
+    if length == 1 or rules.relevances[match.rule] < _LOW_RELEVANCE:
         return bool(
             _ABOUT_LICENSING.search(data, max(0, start - _CONTEXT_BYTES), end + _CONTEXT_BYTES)
         )

@@ -10,14 +10,17 @@ _OPERATORS = ("and", "or", "with")
 
 
 def expression_ids(text: str) -> tuple[list[str], bool]:
-    """Give the current ids in an expression, and whether it held nothing else but operators."""
+    """Give the current ids of the expression that starts a text, and whether they say it all."""
     ids, is_clean = [], True
     for word in re.findall(r"[\w.+:-]+", text.lower()):
         word = word.rstrip(".-")
         if id := _ids().get(word) or _ids().get(word.removesuffix("+")):
             ids.append(id)
-        elif word not in _OPERATORS and word:
+        elif "licenseref-" in word:
             is_clean = False
+        elif word and word not in _OPERATORS:
+            # Prose has begun, in which "JSON" and "fair" are only words.
+            return ids, False
     return ids, is_clean and bool(ids)
 
 
