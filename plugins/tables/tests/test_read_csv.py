@@ -104,7 +104,8 @@ def test_a_table_is_a_source_for_a_scan(project):
 
 def test_the_memory_limit_grows_to_fit_unless_the_user_has_fixed_it(rows_of, monkeypatch):
     monkeypatch.setattr("scanner_tables.engine._MEGABYTES_A_THREAD", 1)
-    assert rows_of(CLEAN) == ROWS
+    text = "a,b\n" + f"{'x' * 5000},1\n" * 2000
+    assert rows_of(text, {"group": {"sum": "b"}}) == [{"sum_b": 2000}]
     monkeypatch.setenv("SCANNER_TABLES_MEMORY", "2MB")
     with pytest.raises(ScannerError, match="ran out of memory"):
-        rows_of(CLEAN)
+        rows_of(text)
