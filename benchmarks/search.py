@@ -135,9 +135,9 @@ def get(connection, url):
 def page_times(paths):
     with served(catalog_of(f"search-{len(paths)}", paths)) as connection:
         _, page = get(connection, PAGES["assets"])
-        counts = next(dict(each["values"]) for each in page["facets"] if each["name"] == "model")
+        counts = next(dict(each["values"]) for each in page["facets"] if each["name"] == "ensemble")
         assert page["total"] == len(paths)
-        assert counts == Counter(path.rpartition("/")[2].split("_")[2] for path in paths)
+        assert counts == Counter(path.rpartition("/")[2].split("_")[4] for path in paths)
         return {
             name: statistics.median(get(connection, url)[0] for _ in range(10 * REPEATS + 1))
             for name, url in PAGES.items()
@@ -145,15 +145,16 @@ def page_times(paths):
 
 
 def growth(paths):
-    """The small catalog is whole folders from all over the listing; the large one has ten versions
-    of each."""
+    """Compare whole folders from all over the listing with ten copies, as other products."""
     folders = {}
     for path in paths:
-        if re.search(r"/v\d+/.*_r\d+i\d+p\d+_[\d-]+\.nc$", path):
+        if re.search(r"/cmip5/output.*/v\d+/.*_r\d+i\d+p\d+_[\d-]+\.nc$", path):
             folders.setdefault(os.path.dirname(path), []).append(path)
     small = [path for n, each in enumerate(folders.values()) if n % 3 == 0 for path in each]
     small = small[:100_000]
-    large = [re.sub(r"(/v\d+)/", rf"\g<1>{n}/", path) for n in range(10) for path in small]
+    large = [
+        path.replace("/cmip5/output", f"/cmip5/copy{n}-output") for n in range(10) for path in small
+    ]
     few, many = page_times(small), page_times(large)
     print(f"\nA first page with its counts, {len(small):,} and {len(large):,} assets")
     for name in PAGES:

@@ -124,6 +124,12 @@ def test_values_stay_text(project):
     assert names(project, text="0%") == ["5"]
 
 
+def test_a_hash_is_found_only_as_a_whole(project):
+    scan(project, {"a": {"code": "decade" * 6}, "b": {"note": "A Decade of data"}})
+    assert names(project, text="decade") == ["b"]
+    assert names(project, text="DECADE" * 6) == ["a"]
+
+
 def test_a_facet_may_have_the_name_of_a_records_own_field(project):
     scan(project, {"a": {"location": "Oslo"}, "b": {"location": "Exeter"}})
     assert names(project, facets={"location": "Exeter"}) == ["b"]
@@ -240,6 +246,7 @@ def check_against_the_records(project, chance):
 
     for text in CONDITIONS:
         assert names(project, where=text) == where(predicate(cql.parse(text))) != [], text
+    assert names(project, text="ata/17") == where(lambda row: row["filename"].startswith("17"))
     for _ in range(10):
         box = [chance.randint(-179, 179), -30, chance.randint(-179, 179), chance.randint(-30, 60)]
         assert names(project, bbox=box) == where(

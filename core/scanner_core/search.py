@@ -80,7 +80,7 @@ class Search:
         """Give the name in `facets` that a name means. If `strict`, it must be known."""
         index, own = self._index, name in ("id", "collection_id")
         for each in (name if own else f"properties.{name}", name, _ALIASES.get(name, name)):
-            if each in index.fields and index.having(each).intersect(index.live):
+            if each in index.fields and index.is_held(each):
                 return each
         if not strict or not index.live or name in (START, END):
             return name
@@ -119,7 +119,7 @@ class Search:
         if (where := query.where) is not None:
             found &= select.meeting(cql.parse(where) if isinstance(where, str) else where)[0]
         for word in words:
-            found &= select.mentioning(word) if found else found
+            found &= self._index.mentioning(word, found)
         return found
 
     def records(

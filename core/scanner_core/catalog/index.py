@@ -2,20 +2,24 @@
 
 It holds a bitmap of `seq` numbers for each value of each field. A number is never used twice, so
 bitmaps only grow, and `live` says which numbers count. A shelf is the union of a run of
-neighbouring values: ranges, sorting and counting look only inside the shelves that they must.
+neighbouring values, with their words: ranges, sorting, counting and text search look only inside
+the shelves that they must.
 """
 
 import fcntl
 import math
 import os
+import re
 import sqlite3
+import string
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from pyroaring import BitMap64
@@ -31,8 +35,11 @@ Matches = BitMap64
 
 _FORMAT = 1
 _SHELF = 256
+_MOST_VALUES_KEPT = 20_000
 _AT_ONCE = 50_000
 _LOWEST, _HIGHEST = -math.inf, b""
+_SPACES = dict.fromkeys(map(ord, string.punctuation), " ")
+_HASH = re.compile("[0-9a-f]{32,}")
 _SCHEMA = """
 PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS state (edition INTEGER, token INTEGER, total INTEGER, live BLOB);
@@ -40,7 +47,9 @@ CREATE TABLE IF NOT EXISTS fields (field TEXT PRIMARY KEY, size INTEGER) WITHOUT
 CREATE TABLE IF NOT EXISTS postings (
     field TEXT, value, members, PRIMARY KEY (field, value)
 ) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS shelves (field TEXT, first, last, size INTEGER, members BLOB);
+CREATE TABLE IF NOT EXISTS shelves (
+    field TEXT, first, last, size INTEGER, members BLOB, words TEXT
+);
 CREATE INDEX IF NOT EXISTS shelves_in_order ON shelves (field, first);
 """
 _BETWEEN = "FROM postings WHERE field = ? AND value >= ? AND value < ?"
@@ -54,48 +63,61 @@ class Shelf(NamedTuple):
 
 
 class Index:
-    """Made by `open_index`. Bitmaps that it gives may hold numbers that are not `live`."""
+    """Made by `open_index`. Its shelves and postings are shared, and may hold dead numbers."""
 
     def __init__(self, db: sqlite3.Connection, catalog: Catalog, namespace: Namespace) -> None:
         self._db, self._catalog, self._namespace = db, catalog.db, namespace
         self._update()
         db.execute("BEGIN")
-        self.live = _unpack(db.execute("SELECT live FROM state").fetchone()[0])
+        token, live = db.execute("SELECT token, live FROM state").fetchone()
+        self.live, self._decoded = _unpack(live), _decoded(namespace, token)
         self.fields: dict[str, int] = dict(db.execute("SELECT field, size FROM fields"))
         """The number of values that each has or has had."""
 
     def holding(self, field: str, values: Iterable[Value]) -> Matches:
-        sql = "SELECT members FROM postings WHERE field = ? AND value = ?"
-        return _union(row[0] for value in values for row in self._db.execute(sql, (field, value)))
+        return _union(members for v in values for _, members in self._rows(field, v, v))
+
+    def is_held(self, field: str) -> bool:
+        return any(shelf.members.intersect(self.live) for shelf in self.shelves(field))
 
     def having(self, field: str) -> Matches:
-        rows = self._db.execute("SELECT members FROM shelves WHERE field = ?", (field,))
-        return _union(members for (members,) in rows)
+        return Matches().union(*(shelf.members for shelf in self.shelves(field)))
 
-    def mentions(self, word: str) -> Iterator[tuple[str, str, Matches]]:
-        """Give each text that holds a lower-case word, with its field and its records."""
-        # SQLite knows the case of ASCII letters only. LIKE's wildcards just let more through.
-        pattern = "".join(letter if letter.isascii() else "_" for letter in word)
-        for field, value, members in self._db.execute(
-            "SELECT * FROM postings WHERE typeof(value) = 'text' AND value LIKE ?",
-            (f"%{pattern}%",),
-        ):
-            if word in value.lower():
-                yield field, value, _unpack(members)
+    def mentioning(self, word: str, among: Matches) -> Matches:
+        """Give the records with a text that holds a word. A hash counts only as a whole."""
+        if not (wanted := _readable(word)):
+            return among & Matches().union(*(self.holding(f, [word.lower()]) for f in self.fields))
+        left, longest = among.copy(), max(wanted.translate(_SPACES).split(), key=len, default="")
+        sql = "SELECT first, last, members FROM shelves WHERE field = ? AND instr(words, ?)"
+        # Small fields go first: what they find need not be looked for in ids and locations.
+        for field in sorted(self.fields.keys() - {"modified_time"}, key=self.fields.__getitem__):
+            for first, last, members in self._db.execute(sql, (field, longest)):
+                if left.intersect(_unpack(members)):
+                    left -= _union(
+                        held
+                        for value, held in self._rows(field, first, last)
+                        if type(value) is str and longest in value.casefold()
+                        if wanted in _readable(value)
+                    )
+        return among - left
 
-    def shelves(self, field: str, descending: bool = False) -> Iterator[Shelf]:
-        order = "DESC" if descending else ""
-        sql = f"SELECT first, last, members FROM shelves WHERE field = ? ORDER BY first {order}"
-        for first, last, members in self._db.execute(sql, (field,)):
-            yield Shelf(field, first, last, _unpack(members))
+    def shelves(self, field: str, descending: bool = False) -> list[Shelf]:
+        if field not in self._decoded and field in self.fields:
+            sql = "SELECT first, last, members FROM shelves WHERE field = ? ORDER BY first"
+            rows = self._db.execute(sql, (field,))
+            self._decoded[field] = [Shelf(field, a, b, _unpack(members)) for a, b, members in rows]
+        return self._decoded.get(field, [])[:: -1 if descending else 1]
 
     def postings(self, shelf: Shelf) -> list[tuple[Value, Matches]]:
-        rows = self._db.execute(
-            "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ? "
-            "ORDER BY value",
-            shelf[:3],
-        )
-        return [(value, _unpack(members)) for value, members in rows]
+        if (postings := self._decoded.get(place := shelf[:3])) is None:
+            postings = [(value, _unpack(members)) for value, members in self._rows(*place)]
+            if self.fields.get(shelf.field, 0) <= _MOST_VALUES_KEPT:
+                self._decoded[place] = postings
+        return postings
+
+    def _rows(self, field: str, first: Value, last: Value) -> sqlite3.Cursor:
+        sql = "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ?"
+        return self._db.execute(f"{sql} ORDER BY value", (field, first, last))
 
     def records(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
         """Read records from the catalog, in the order of their numbers."""
@@ -143,10 +165,7 @@ class Index:
                 db.executemany(
                     "INSERT INTO postings VALUES (?, ?, ?) "
                     "ON CONFLICT (field, value) DO UPDATE SET members = joined(members, ?3)",
-                    (
-                        (field, value, held[0] if len(held) == 1 else _pack(Matches(held)))
-                        for value, held in postings.items()
-                    ),
+                    ((field, v, _posting(postings[v])) for v in sorted(postings, key=rank)),
                 )
                 inner = [rank(first) for first in bounds[field][1:]]
                 touched[field] |= {bisect_right(inner, rank(v)) for v in postings} if inner else {0}
@@ -165,8 +184,10 @@ class Index:
         postings = db.execute(f"SELECT value, members {_BETWEEN} ORDER BY value", between)
         while rows := postings.fetchmany(math.ceil(count / math.ceil(count / _SHELF))):
             members = _pack(_union(members for _, members in rows))
-            shelf = between[0], rows[0][0], rows[-1][0], len(rows), members
-            db.execute("INSERT INTO shelves VALUES (?, ?, ?, ?, ?)", shelf)
+            text = _readable(" ".join(value for value, _ in rows if isinstance(value, str)))
+            words = " ".join(set(text.translate(_SPACES).split()))
+            shelf = between[0], rows[0][0], rows[-1][0], len(rows), members, words
+            db.execute("INSERT INTO shelves VALUES (?, ?, ?, ?, ?, ?)", shelf)
 
 
 @contextmanager
@@ -185,6 +206,12 @@ def open_index(catalog: Catalog, namespace: Namespace) -> Iterator[Index]:
                     "It is safe to delete, and the next search makes it again."
                 ) from error
         yield index
+
+
+@lru_cache(maxsize=3)
+def _decoded(namespace: str, token: int) -> dict[object, list[Any]]:
+    """Give the place where searches of one edition share the bitmaps that they have read."""
+    return {}
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -219,6 +246,16 @@ def _place(catalog: Path, name: str) -> Path:
         f"cannot write a search index in {folders[0]} or {cache}. "
         "Set XDG_CACHE_HOME to a folder that you can write."
     )
+
+
+def _readable(text: str) -> str:
+    """Leave out hashes, in which any short word would turn up by chance."""
+    return _HASH.sub("", text.casefold())
+
+
+def _posting(numbers: list[int]) -> int | bytes:
+    """Most values of a field such as `location` are of one record, which needs no bitmap."""
+    return numbers[0] if len(numbers) == 1 else _pack(Matches(numbers))
 
 
 def _pack(members: Matches) -> bytes:

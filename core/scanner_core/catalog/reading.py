@@ -108,8 +108,9 @@ class Catalog:
         """Give the aggregation facets and search facets that descriptions have named."""
         notes = self.db.column("SELECT note FROM plans")
         groupings = [msgspec.json.decode(note, type=PlanNote).grouping for note in notes]
-        names = (name for g in groupings for name in (*g.aggregation_facets, *g.search_facets))
-        return list(dict.fromkeys(names))
+        lists = ((*each.aggregation_facets, *each.search_facets) for each in groupings)
+        places = sorted({place for names in lists for place in enumerate(names)})
+        return list(dict.fromkeys(name for _, name in places))
 
     def count(self, namespace: str) -> int:
         if (table := to_namespace(namespace)) != "assets":
@@ -141,6 +142,8 @@ class Catalog:
         """Count the remarks on the assets in scope."""
         where, parameters = scope.sql()
         counts: Counter[str] = Counter()
+        if where == "0":  # SQLite has no plan that uses an index for a condition that never holds.
+            return counts
         for remarks, count in self.db.execute(
             "SELECT remarks, count(*) FROM assets a INDEXED BY assets_remarked "
             f"WHERE remarks != '' AND {where} GROUP BY remarks",

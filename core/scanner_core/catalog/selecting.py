@@ -15,8 +15,6 @@ Meets = Callable[[Shape, Body], bool]
 Verdict = tuple[Matches, Matches]
 """The records for which a condition is true, and those for which it is false."""
 
-_DIGEST = re.compile(r"[0-9a-f]{32,}")
-_SHORTEST_DIGEST = 8
 _BOX = (Property("geometry"), Property("bbox"))
 
 
@@ -31,15 +29,6 @@ class Selector:
             is_whole = len(text) < 20 and text.lstrip("+-").isdigit() and abs(int(text)) < 2**63
             values.append(int(text) if is_whole else float(text))
         return self._index.holding(field, values)
-
-    def mentioning(self, word: str) -> Matches:
-        word, found = word.lower(), Matches()
-        for field, text, members in self._index.mentions(word):
-            # A short word would turn up by chance in hashes, and in the ids that end in one.
-            meant = text if len(word) >= _SHORTEST_DIGEST else _DIGEST.sub("", text)
-            if field != "modified_time" and word in meant.lower():
-                found |= members
-        return found
 
     def in_time(self, span: Time) -> Matches:
         return self._overlapping(START, END, span.start, span.end)

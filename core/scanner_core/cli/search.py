@@ -122,8 +122,8 @@ def _advice(search: Search, query: Query) -> Iterator[str]:
             for value in values:
                 if value not in held and (close := get_close_matches(value.lower(), spelt, n=1)):
                     yield f"Did you mean {name}={spelt[close[0]]}?"
-    if query.text and search.namespace == "items":
-        yield "To look in file names, add --namespace assets."
+    if search.namespace == "items" and (query.text or query.facets) and search.find():
+        yield "To search the files one by one, add --namespace assets."
 
 
 def _print_counts(

@@ -52,7 +52,7 @@ def routes(catalog: Path) -> APIRouter:
         with open_search(catalog, namespace) as search:
             unfaceted = search.find(query)
             chosen = {name: search.find(Query(facets={name: facets[name]})) for name in facets}
-            matches = unfaceted.intersection(unfaceted, *chosen.values())
+            matches = unfaceted.intersection(*chosen.values())
             order = [sort] if sort and matches else []
             records = list(islice(search.records(matches, order, from_token(after)), PAGE + 1))
             page: Body = {
@@ -88,7 +88,7 @@ def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> I
     """Count each facet under all choices but its own, so that its other values stay on offer."""
     named = ("collection_id", *search.catalog.declared_facets())
     declared = {search.field(name, strict=False): at for at, name in enumerate(named)}
-    matches, sizes = unfaceted.intersection(unfaceted, *chosen.values()), search.facets()
+    matches, sizes = unfaceted.intersection(*chosen.values()), search.facets()
     reach = {
         name: search.having(name).intersection_cardinality(matches)
         for name, size in sizes.items()
@@ -96,20 +96,26 @@ def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> I
         and name not in _NO_USE_TO_COUNT
         and (name in declared or "." not in name)
     }
-    for name in sorted(reach, key=lambda n: (n not in declared, -reach[n], declared.get(n, 0))):
+
+    def order(name: str) -> tuple[bool, int, int]:
+        return 2 * reach[name] < len(matches), declared.get(name, len(named)), -reach[name]
+
+    for name in sorted(reach, key=order):
         tells_apart = reach[name] and (sizes[name] > 1 or reach[name] < len(matches))
         if tells_apart or name in chosen:
             rest = [each for other, each in chosen.items() if other != name]
-            counts = search.counts(unfaceted.intersection(unfaceted, *rest), name)
-            if name in chosen or name in declared or _is_category(counts):
+            counts = search.counts(unfaceted.intersection(*rest), name)
+            if name in chosen or _is_category(counts, name in declared):
                 # As text, since a browser would round a long number.
                 yield {"name": name, "values": [(str(value), n) for value, n in counts.items()]}
 
 
-def _is_category(counts: dict[Any, int]) -> bool:
+def _is_category(counts: dict[Any, int], is_declared: bool) -> bool:
     """Tell a facet whose values name groups from one that holds prose or identifiers."""
-    is_short = all(len(str(value)) <= _LONGEST_VALUE for value in islice(counts, 5))
-    return is_short and max(counts.values()) > 1
+    longest = max(len(str(value)) for value in islice(counts, 5))
+    if max(counts.values()) > 1:
+        return is_declared or longest <= _LONGEST_VALUE
+    return is_declared and longest <= _LONGEST_VALUE // 2
 
 
 def _footprints(search: Search, matches: Matches) -> Body:

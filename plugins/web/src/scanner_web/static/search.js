@@ -92,7 +92,7 @@ function showFootprints({ boxes, sampled, total }, query, noun) {
 function result({ id, body }) {
   const isAsset = body.type === "asset";
   const facets = { ...body.properties, collection_id: body.collection_id };
-  const tags = tagged.filter((name) => Object.hasOwn(facets, name) && facets[name] !== "").slice(0, MOST_TAGS);
+  const tags = tagged.filter((name) => Object.hasOwn(facets, name) && isBrief(facets[name])).slice(0, MOST_TAGS);
   const details = [period(facets), !isAsset && many(body.asset_count, "asset"), bytes(body.size)];
   const point = () => map.highlight(body.bbox);
   const away = () => map.highlight(null);
@@ -104,6 +104,8 @@ function result({ id, body }) {
     html("p", { class: "tags" },
       tags.map((tag) => html("span", {}, html("span", { class: "muted" }, title(tag)), " ", text(facets[tag])))));
 }
+
+const isBrief = (value) => value !== "" && text(value).length <= 40;
 
 // An id may end in a hash, which tells a reader nothing.
 const name = (id) => id.replace(/\.[0-9a-f]{32}$/, "");
