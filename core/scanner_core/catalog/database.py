@@ -64,7 +64,7 @@ class Database:
         if sys.platform == "linux":
             refuse_network(path, os.fsdecode(Path("/proc/self/mounts").read_bytes()))
         if not create and not path.exists():
-            raise ConfigError(f"there is no catalog at {path}. Name one with --catalog.")
+            raise ConfigError(f"there is no catalog at {path}; `scanner run` or `scan` makes one")
         real = Path(os.path.realpath(path))
         # A reader who cannot make SQLite's side files must read without them, and so without
         # protection from a run that starts meanwhile. `close` checks that none did.

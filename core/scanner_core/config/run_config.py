@@ -161,7 +161,7 @@ def load_config(
         workers=written.workers or cores or 1,
         timeout=written.timeout,
         logging=written.logging,
-        warnings=warnings,
+        warnings=list(dict.fromkeys(warnings)),
     )
 
 

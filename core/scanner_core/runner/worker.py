@@ -51,6 +51,8 @@ def put(slot: int, data: bytes) -> int:
 def serve(parent: int, line: int, marker_file: int, *slots: int) -> None:
     """Take the setup, then answer tasks until the coordinator closes the line."""
     _tie_to(parent)
+    # There is a worker for each core already, and NumPy's threads would spin as it is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     marker, channel = open_marker(marker_file), socket.socket(fileno=line)
     sources = None
     while message := channel.recv(MESSAGE.size, socket.MSG_WAITALL):
