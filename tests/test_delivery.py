@@ -122,3 +122,29 @@ def test_a_new_output_gets_nothing_while_the_catalog_holds_an_earlier_trial(proj
     assert not (project.folder / "mirror.json").exists()
     project.run("--publish-all")
     assert_in_step(project)
+
+
+LIVE = """
+    @attrs.frozen
+    class Live(Input):
+        is_live = True
+
+        @hookimpl
+        def location(self):
+            return "live"
+
+        @hookimpl
+        def list(self, part):
+            for name in "ab":
+                yield Entry(f"/live/{name}")
+                time.sleep(0.6)
+                yield Checkpoint()
+"""
+
+
+def test_a_live_run_prints_each_record_once(project):
+    project.install(LIVE, inputs={"live": "Live"})
+    outputs = [{"name": "standard_out", "namespace": "assets"}]
+    project.write("scanner.yml", {"inputs": [{"name": "live"}], "outputs": outputs})
+    lines = project.scanner("run", "scanner.yml").stdout.splitlines()
+    assert [json.loads(line)["body"]["filename"] for line in lines] == ["a", "b"]

@@ -3,6 +3,9 @@ import urllib.request
 
 import pytest
 
+from scanner_core import load_config
+from scanner_core.testing import check_contract
+
 pytestmark = pytest.mark.services
 
 
@@ -12,6 +15,11 @@ def load(index, documents):
     request = urllib.request.Request(url, lines.encode(), {"content-type": "application/x-ndjson"})
     with urllib.request.urlopen(request) as reply:
         assert not json.load(reply)["errors"]
+
+
+def test_the_input_keeps_its_contract(each_index):
+    load(each_index, [{"location": "/badc/a.nc"}, {"location": "/badc/b.nc"}])
+    check_contract(load_config({"inputs": [each_index.plugin()]}).sources[0].input)
 
 
 def test_another_tools_index_is_carried_into_a_new_one(project, each_index, make_index):

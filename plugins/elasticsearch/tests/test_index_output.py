@@ -6,6 +6,9 @@ import time
 import pytest
 import trustme
 
+from scanner_core import load_config
+from scanner_core.testing import check_contract
+
 pytestmark = pytest.mark.services
 JSON = {"content-type": "application/json", "x-elastic-product": "Elasticsearch"}
 
@@ -26,6 +29,15 @@ def meeting(west, south, east, north):
 def fill(archive, count=6):
     for number in range(count):
         archive.put(f"{number}.nc", set=f"s{number // 2}", number=number)
+
+
+def test_the_output_keeps_its_contract(each_index):
+    def stored(namespace):
+        return each_index.bodies({"term": {"_scanner.namespace": namespace}})
+
+    check_contract(
+        load_config({"inputs": [], "outputs": [each_index.plugin()]}).sinks[0].output, stored=stored
+    )
 
 
 def test_the_index_follows_adds_edits_and_deletes(archive, each_index):

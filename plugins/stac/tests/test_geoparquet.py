@@ -7,12 +7,17 @@ import rustac
 PARQUET = {"name": "stac_geoparquet", "path": "items.parquet"}
 
 
+def without_nulls(pairs):
+    """Parquet gives every object of a column the same keys."""
+    return {key: each for key, each in pairs if each is not None or key in ("datetime", "geometry")}
+
+
 def read(folder):
     features = rustac.read_sync(str(folder / "items.parquet"))["features"]
     for feature in features:
         if feature["geometry"].get("geometries") == []:
             feature["geometry"] = None
-    return {feature["id"]: json.loads(json.dumps(feature)) for feature in features}
+    return {f["id"]: json.loads(json.dumps(f), object_pairs_hook=without_nulls) for f in features}
 
 
 def test_rustac_reads_the_items_and_deletions_follow(archive, validate):

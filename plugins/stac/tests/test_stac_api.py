@@ -8,6 +8,9 @@ import uuid
 import httpx
 import pytest
 
+from scanner_core.testing import check_contract
+from scanner_stac.api import StacApi
+
 pytestmark = pytest.mark.services
 # By default the server keeps times in nanoseconds, which reach only from 1970 to 2262.
 TIMES = {name: {"type": "date"} for name in ("datetime", "start_datetime", "end_datetime")}
@@ -105,6 +108,15 @@ def test_pystac_client_finds_the_items_as_they_change(archive, api, name, search
     archive.run()
     assert httpx.get(f"{api}/collections/{name}").status_code == 404
     assert len(search([f"{name}-2"])) == 4
+
+
+def test_the_output_keeps_its_contract(api, search):
+    def stored(namespace):
+        if namespace == "items":
+            return search(["trial"])
+        return [httpx.get(f"{api}/collections/trial").json()["id"]]
+
+    check_contract(StacApi(url=api), stored=stored)
 
 
 def test_a_second_catalog_is_refused_until_it_takes_over(archive, other_archive, api, name, search):

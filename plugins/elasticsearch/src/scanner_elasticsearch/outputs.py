@@ -59,7 +59,10 @@ class IndexOutput(Output):
                 self._send(feed, bulk, state, index if holdings.others else None)
                 # A server makes a missing index for a bulk request, with a mapping of its own.
                 if index.uuid() != uuid:
-                    raise ScannerError("the index was deleted during the run. Run again.")
+                    raise ScannerError(
+                        "the index was deleted during the run. Delete any that has taken its "
+                        "place, and run again."
+                    )
                 state.held = index.holdings(feed.catalog_id, feed.namespaces).ours
             feed.state = _encode(state).decode()
 

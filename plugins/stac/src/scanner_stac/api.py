@@ -63,9 +63,15 @@ class StacApi(Output):
         from scanner_stac.transactions import Transactions
 
         trusted = ssl.create_default_context(cafile=self.ca_certs) if self.ca_certs else True
+        url = httpx.URL(self.url)  # httpx logs URLs, so the password goes apart.
+        auth = (url.username, url.password) if url.userinfo else None
         with (
             httpx.Client(
-                base_url=self.url, headers=self.headers, timeout=self.timeout, verify=trusted
+                base_url=self.destination(),
+                auth=auth,
+                headers=self.headers,
+                timeout=self.timeout,
+                verify=trusted,
             ) as http,
             ThreadPoolExecutor(self.connections) as pool,
         ):

@@ -37,7 +37,7 @@ class Stac(Output):
     """A static, self-contained STAC catalogue. Only the files that have changed are rewritten."""
 
     path: Path = option("The folder. It gets `catalog.json`, and a folder for each collection.")
-    catalog_id: str = option("The root catalog's id.", "catalog")
+    id: str = option("The root catalog's id.", "catalog")
     title: str = option("Its title.", "Catalog")
     description: str = option("Its description. Default: the title.", "")
 
@@ -111,7 +111,7 @@ class Stac(Output):
         """Link every catalog's collections, and remove those that this one no longer has."""
         writers = {folder: _writer(folder) for folder in sorted(self.path.iterdir())}
         gone = [each for each, id in writers.items() if id == catalog_id and each not in current]
-        root = mapping.stac_catalog(self.catalog_id, self.title, self.description or self.title)
+        root = mapping.stac_catalog(self.id, self.title, self.description or self.title)
         root["links"] = [_link("root", f"./{_ROOT}")] + [
             _link("child", f"./{folder.name}/collection.json")
             for folder, writer in writers.items()
