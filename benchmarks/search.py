@@ -117,31 +117,30 @@ def served(catalog):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = int(re.search(r":(\d+)/", server.stderr.readline())[1])
-            with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-                yield connection
+            yield port
         finally:
             server.terminate()
 
 
-def get(connection, url):
+def get(port, url):
     start = time.perf_counter()
-    connection.request("GET", url)
-    response = connection.getresponse()
-    content, seconds = response.read(), time.perf_counter() - start
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", url)
+        response = connection.getresponse()
+        content, seconds = response.read(), time.perf_counter() - start
     assert response.status == 200, content
     return seconds, json.loads(content)
 
 
-def page_times(paths):
-    with served(catalog_of(f"search-{len(paths)}", paths)) as connection:
-        _, page = get(connection, PAGES["assets"])
+@contextmanager
+def checked_server(paths):
+    with served(catalog_of(f"search-{len(paths)}", paths)) as port:
+        _, page = get(port, PAGES["assets"])
         counts = next(dict(each["values"]) for each in page["facets"] if each["name"] == "ensemble")
         assert page["total"] == len(paths)
         assert counts == Counter(path.rpartition("/")[2].split("_")[4] for path in paths)
-        return {
-            name: statistics.median(get(connection, url)[0] for _ in range(10 * REPEATS + 1))
-            for name, url in PAGES.items()
-        }
+        get(port, PAGES["items"])
+        yield port
 
 
 def growth(paths):
@@ -155,11 +154,14 @@ def growth(paths):
     large = [
         path.replace("/cmip5/output", f"/cmip5/copy{n}-output") for n in range(10) for path in small
     ]
-    few, many = page_times(small), page_times(large)
-    print(f"\nA first page with its counts, {len(small):,} and {len(large):,} assets")
-    for name in PAGES:
-        label = f"{name:32}{few[name] * 1000:6.1f} ms {many[name] * 1000:6.1f} ms, growth"
-        verdict(label, many[name] / few[name], most=3)
+    with checked_server(large) as second, checked_server(small) as first:
+        print(f"\nA first page with its counts, {len(small):,} and {len(large):,} assets")
+        for name, url in PAGES.items():
+            pairs = [(get(first, url)[0], get(second, url)[0]) for _ in range(20 * REPEATS + 1)]
+            few, many = map(statistics.median, zip(*pairs, strict=True))
+            verdict(
+                f"{name:32}{few * 1000:6.1f} ms {many * 1000:6.1f} ms, growth", many / few, most=3
+            )
 
 
 if __name__ == "__main__":

@@ -64,6 +64,7 @@ def test_the_command_finds_files_by_each_kind_of_condition(stations):
         (["--bbox", "175, -90, -3.5, 90"], "ac"),
         (["--text", "überFLUG exe"], "b"),
         (["--where", "level >= 2"], "bc"),
+        (["--namespace", "items", "item_id=main.Fiji"], "c"),
         (["--sort", "-site", "--limit", "2"], "dc"),
         (["--namespace", "items", "level=10"], "ab"),
     ]:
@@ -113,7 +114,13 @@ def test_code_is_found_by_symbol_language_and_licence(project):
     scan(project, files)
     assert printed(project, "symbol=run") == ["b.c"]
     assert printed(project, "licence=MIT", "language=Python") == ["a.py"]
-    assert "function main, line 7" in project.scanner("search", "symbol=main").stdout
+    assert "function main (line 7)" in project.scanner("search", "symbol=main").stdout
+
+
+def test_a_facet_that_stays_on_the_assets_finds_them(project):
+    scan(project, {f"f{n}": {"site": "Oslo", "code": f"c{n}"} for n in range(101)}, by=["site"])
+    (line,) = project.scanner("search", "code=c7", "--json").stdout.splitlines()
+    assert json.loads(line)["body"]["filename"] == "f7"
 
 
 def test_values_stay_text(project):

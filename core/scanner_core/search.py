@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from itertools import accumulate, islice
+from itertools import islice
 
 import attrs
 
@@ -28,6 +28,7 @@ MAX_SORT_FACETS = 8
 _KEYS = {"assets": "location", "items": "id", "collections": "id"}
 _ALIASES = {
     "collection": "collection_id",
+    "item_id": "id",
     "symbol": "symbols.name",
     "symbols": "symbols.name",
     "license": "licenses",
@@ -38,6 +39,10 @@ _ALIASES = {
 
 class UnknownFacet(QueryError):
     """No record of the namespace has the facet."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
 
 
 @attrs.frozen(kw_only=True)
@@ -87,7 +92,7 @@ class Search:
         known = {each.lower(): each for each in self.facets() if each != name}
         close = " or ".join(f"'{known[each]}'" for each in get_close_matches(name.lower(), known))
         advice = f"Did you mean {close}?" if close else "`scanner search --facets` lists them."
-        raise UnknownFacet(f"no {self.namespace[:-1]} has the facet '{name}'. {advice}")
+        raise UnknownFacet(f"no {self.namespace[:-1]} has the facet '{name}'. {advice}", name)
 
     def find(
         self, query: Query | None = None, *, strict: bool = True, meets: Meets | None = None
@@ -169,17 +174,16 @@ class Search:
         return [started - over for started, over in zip(begun[1:], ended, strict=False)]
 
     def _before(self, matches: Matches, field: str, edges: Sequence[str]) -> list[int]:
-        counts = [0] * (len(edges) + 1)
+        counts = [0] * len(edges)
         for shelf in self._index.shelves(field):
             if count := shelf.members.intersection_cardinality(matches):
-                at = bisect_right(edges, str(shelf.first))
-                if at == bisect_right(edges, str(shelf.last)):
-                    counts[at] += count
-                    continue
-                for time, members in self._index.postings(shelf):
-                    at = bisect_right(edges, str(time))
-                    counts[at] += members.intersection_cardinality(matches)
-        return list(accumulate(counts[:-1]))
+                for at in range(bisect_right(edges, str(shelf.first)), len(edges)):
+                    if edges[at] > str(shelf.last):
+                        counts[at] += count
+                    else:
+                        lower = self._index.before(shelf, edges[at])
+                        counts[at] += lower.intersection_cardinality(matches)
+        return counts
 
     def _postings(
         self, matches: Matches, field: str, descending: bool = False

@@ -14,12 +14,12 @@ import sqlite3
 import string
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from pyroaring import BitMap64
@@ -32,10 +32,11 @@ from scanner_core.hooks.outputs import Namespace, Record
 from scanner_core.values.ids import digest
 
 Matches = BitMap64
+T = TypeVar("T")
 
 _FORMAT = 1
 _SHELF = 256
-_MOST_VALUES_KEPT = 20_000
+_MOST_KEPT, _MOST_VALUES_KEPT = 2000, 20_000
 _AT_ONCE = 50_000
 _LOWEST, _HIGHEST = -math.inf, b""
 _SPACES = dict.fromkeys(map(ord, string.punctuation), " ")
@@ -52,6 +53,7 @@ CREATE TABLE IF NOT EXISTS shelves (
 );
 CREATE INDEX IF NOT EXISTS shelves_in_order ON shelves (field, first);
 """
+_ON_SHELF = "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ?"
 _BETWEEN = "FROM postings WHERE field = ? AND value >= ? AND value < ?"
 
 
@@ -88,17 +90,16 @@ class Index:
         if not (wanted := _readable(word)):
             return among & Matches().union(*(self.holding(f, [word.lower()]) for f in self.fields))
         left, longest = among.copy(), max(wanted.translate(_SPACES).split(), key=len, default="")
-        sql = "SELECT first, last, members FROM shelves WHERE field = ? AND instr(words, ?)"
+        # SQLite knows the case of ASCII letters alone, so it takes any letter for the others.
+        pattern = "%" + re.sub("[^!-~]", "_", longest) + "%"
+        shelves = "SELECT first, last, members FROM shelves WHERE field = ? AND instr(words, ?)"
+        texts = f"{_ON_SHELF} AND typeof(value) = 'text' AND value LIKE ?"
         # Small fields go first: what they find need not be looked for in ids and locations.
         for field in sorted(self.fields.keys() - {"modified_time"}, key=self.fields.__getitem__):
-            for first, last, members in self._db.execute(sql, (field, longest)):
+            for first, last, members in self._db.execute(shelves, (field, longest)):
                 if left.intersect(_unpack(members)):
-                    left -= _union(
-                        held
-                        for value, held in self._rows(field, first, last)
-                        if type(value) is str and longest in value.casefold()
-                        if wanted in _readable(value)
-                    )
+                    rows = self._db.execute(texts, (field, first, last, pattern))
+                    left -= _union(held for text, held in rows if wanted in _readable(text))
         return among - left
 
     def shelves(self, field: str, descending: bool = False) -> list[Shelf]:
@@ -106,18 +107,29 @@ class Index:
             sql = "SELECT first, last, members FROM shelves WHERE field = ? ORDER BY first"
             rows = self._db.execute(sql, (field,))
             self._decoded[field] = [Shelf(field, a, b, _unpack(members)) for a, b, members in rows]
-        return self._decoded.get(field, [])[:: -1 if descending else 1]
+        shelves: list[Shelf] = self._decoded.get(field, [])
+        return shelves[::-1] if descending else shelves
 
     def postings(self, shelf: Shelf) -> list[tuple[Value, Matches]]:
-        if (postings := self._decoded.get(place := shelf[:3])) is None:
-            postings = [(value, _unpack(members)) for value, members in self._rows(*place)]
-            if self.fields.get(shelf.field, 0) <= _MOST_VALUES_KEPT:
-                self._decoded[place] = postings
-        return postings
+        return self._kept(shelf, None, lambda: [(v, _unpack(m)) for v, m in self._rows(*shelf[:3])])
+
+    def before(self, shelf: Shelf, edge: str) -> Matches:
+        """Give the records whose text, on this shelf, sorts before an edge."""
+        return self._kept(
+            shelf, edge, lambda: _union(m for v, m in self._rows(*shelf[:3]) if v < edge)
+        )
+
+    def _kept(self, shelf: Shelf, part: object, make: Callable[[], T]) -> T:
+        found: T | None = self._decoded.get(key := (*shelf[:3], part))
+        if found is None:
+            found = make()
+            is_small = self.fields.get(shelf.field, 0) <= _MOST_VALUES_KEPT
+            if is_small and len(self._decoded) < _MOST_KEPT:
+                self._decoded[key] = found
+        return found
 
     def _rows(self, field: str, first: Value, last: Value) -> sqlite3.Cursor:
-        sql = "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ?"
-        return self._db.execute(f"{sql} ORDER BY value", (field, first, last))
+        return self._db.execute(f"{_ON_SHELF} ORDER BY value", (field, first, last))
 
     def records(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
         """Read records from the catalog, in the order of their numbers."""
@@ -209,7 +221,7 @@ def open_index(catalog: Catalog, namespace: Namespace) -> Iterator[Index]:
 
 
 @lru_cache(maxsize=3)
-def _decoded(namespace: str, token: int) -> dict[object, list[Any]]:
+def _decoded(namespace: str, token: int) -> dict[object, Any]:
     """Give the place where searches of one edition share the bitmaps that they have read."""
     return {}
 
@@ -250,7 +262,7 @@ def _place(catalog: Path, name: str) -> Path:
 
 def _readable(text: str) -> str:
     """Leave out hashes, in which any short word would turn up by chance."""
-    return _HASH.sub("", text.casefold())
+    return _HASH.sub("", text.lower())
 
 
 def _posting(numbers: list[int]) -> int | bytes:

@@ -112,6 +112,11 @@ class Catalog:
         places = sorted({place for names in lists for place in enumerate(names)})
         return list(dict.fromkeys(name for _, name in places))
 
+    def may_have(self, facet: str) -> bool:
+        """Tell, with no index, whether some asset has a key of this name."""
+        key = msgspec.json.encode(facet.partition(".")[0]) + b":"
+        return bool(self.db.value("SELECT 1 FROM assets WHERE instr(body, ?) LIMIT 1", key))
+
     def count(self, namespace: str) -> int:
         if (table := to_namespace(namespace)) != "assets":
             return int(self.db.value(f"SELECT count(*) FROM {table}"))

@@ -48,6 +48,8 @@ def fields(record: Record) -> Body:
     if geometry := body.pop("geometry", None):
         facets["geometry.type"] = geometry.get("type")
     facets.update(body, id=record.id)
+    if facets.get("item_id") == record.id:
+        del facets["item_id"]
     return facets
 
 

@@ -12,6 +12,7 @@ import click
 
 from scanner_core import cql
 from scanner_core.catalog.notes import read_notes
+from scanner_core.catalog.reading import Catalog
 from scanner_core.catalog.terms import ASSET_FIELDS, END, OWN_FIELDS, START, fields, terms
 from scanner_core.cli.printing import (
     catalog_option,
@@ -25,7 +26,7 @@ from scanner_core.cli.printing import (
 from scanner_core.config.run_config import load_config
 from scanner_core.errors import ConfigError, ScannerError
 from scanner_core.hooks.outputs import Record
-from scanner_core.search import Matches, Query, Search, open_search
+from scanner_core.search import Matches, Query, Search, UnknownFacet, open_search
 from scanner_core.values.uris import is_within, path_to_uri, uri_to_path
 
 _ROWS = 50
@@ -53,10 +54,21 @@ def search_command(pairs: Sequence[str], catalog: Path, **options: Any) -> None:
     """Find items or assets. A facet that is given twice may have either value."""
     if pairs and pairs[0].endswith((".yml", ".yaml")) and "=" not in pairs[0]:
         catalog, pairs = load_config(pairs[0]).catalog, pairs[1:]
+    options["count_by"], options["sort"] = (
+        _text(options["count_by"]),
+        [*map(_text, options["sort"])],
+    )
     given = {name: _text(options.pop(name)) for name in ("time", "bbox", "text", "where")}
     where = given.pop("where")
     query = Query(facets=_facets(pairs), where=None if where is None else cql.parse(where), **given)
-    _search(catalog, query, **options)
+    try:
+        _search(catalog, query, **options)
+    except UnknownFacet as error:
+        with Catalog(catalog) as opened:
+            if options["namespace"] or not opened.may_have(error.name):
+                raise
+        options["namespace"] = "assets"
+        _search(catalog, query, **options)
 
 
 def _search(
@@ -170,7 +182,7 @@ def _print_found(search: Search, records: list[Record], query: Query, names: lis
 def _definitions(facets: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
     for symbol in facets.get("symbols", ()):
         if isinstance(symbol, dict) and symbol.get("name") in names:
-            yield f"{symbol.get('kind')} {symbol['name']}, line {symbol.get('line')}"
+            yield f"{symbol.get('kind')} {symbol['name']} (line {symbol.get('line')})"
 
 
 def _paths(search: Search, records: Iterable[Record]) -> Iterator[str]:

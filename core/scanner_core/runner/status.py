@@ -89,6 +89,7 @@ def describe(config: Config) -> ConfigNote:
     workflows: dict[str, WorkflowNote] = {}
     for each in config.workflows():
         note = workflows.setdefault(each.name, WorkflowNote(each.name, _text(each.file), [], []))
+        note.steps += ["detect"] * each.detect
         note.steps += [step.method.name for step in each.steps] + [t.name for t in each.indexers]
         note.sources += [s.name for s in config.sources if _uses(s, each)]
     return ConfigNote(_text(config.file), sources, list(workflows.values()))

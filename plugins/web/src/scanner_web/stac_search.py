@@ -62,7 +62,7 @@ def queryables(search: Search, collection: str | None) -> Body:
     matches = search.find(Query(facets={"collection_id": collection} if collection else {}))
     properties: Body = {}
     for name, size in search.facets().items():
-        if name not in ("collection_id", "item_id") and (held := search.having(name) & matches):
+        if name != "collection_id" and (held := search.having(name) & matches):
             schema = properties[name.removeprefix("properties.")] = {}
             if size <= _MOST_LISTED:
                 schema |= _schema(list(search.counts(held, name)))
