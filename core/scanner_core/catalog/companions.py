@@ -1,4 +1,7 @@
-"""Moves companion files into the item of the data that shares their stem or folder."""
+"""Moves companion files into the item of the data that shares their stem or folder.
+
+The data must be in their collection. If it is in several items, they stay alone.
+"""
 
 from collections.abc import Iterator
 
@@ -9,6 +12,7 @@ from scanner_core.catalog.rows import LIVE
 from scanner_core.values.ids import lone_item_id
 
 _WHOLE_FOLDER = "/"  # No stem can be this.
+_COLLECTION = "json_extract(nullif(CAST(body AS TEXT), ''), '$.collection_id')"
 
 
 def moved_to(body: bytes, item: str) -> bytes:
@@ -23,16 +27,20 @@ def attach_companions(db: Database) -> None:
             " UNION SELECT folder FROM assets WHERE seq IN retired) touched "
             "WHERE EXISTS (SELECT 1 FROM assets WHERE folder = touched.folder AND companion != '')"
         ):
-            _settle(db, folder)
+            for collection in db.column(
+                f"SELECT DISTINCT {_COLLECTION} FROM assets WHERE folder = ? AND companion != ''",
+                folder,
+            ):
+                _settle(db, folder, collection)
 
 
-def _settle(db: Database, folder: int) -> None:
+def _settle(db: Database, folder: int, collection: str) -> None:
     companions = [
         (seq, name, id, item, group, [_WHOLE_FOLDER] if rule == "folder" else list(_stems(name)))
         for seq, name, id, item, group, rule in db.execute(
             "SELECT seq, name, id, item, grp, companion FROM assets a "
-            f"WHERE folder = ? AND companion != '' AND {LIVE}",
-            (folder,),
+            f"WHERE folder = ? AND companion != '' AND {LIVE} AND {_COLLECTION} = ?",
+            (folder, collection),
         )
     ]
     # For each stem, the one item that has it, or None if several do.
@@ -40,8 +48,8 @@ def _settle(db: Database, folder: int) -> None:
     wanted = {stem for *_, stems in companions for stem in stems}
     for name, item, group in db.execute(
         "SELECT name, item, grp FROM assets a WHERE folder = ? AND companion = '' AND id != '' "
-        f"AND remarks NOT LIKE 'lacks %' AND {LIVE}",
-        (folder,),
+        f"AND remarks NOT LIKE 'lacks %' AND {LIVE} AND {_COLLECTION} = ?",
+        (folder, collection),
     ):
         for stem in wanted.intersection((_WHOLE_FOLDER, *_stems(name))):
             if hosts.setdefault(stem, (item, group)) != (item, group):
@@ -50,7 +58,7 @@ def _settle(db: Database, folder: int) -> None:
         host = next((hosts[stem] for stem in stems if stem in hosts), None)
         if host != (item, group) and (host or not item.endswith(id)):
             body = db.value("SELECT body FROM assets WHERE seq = ?", seq)
-            alone = lone_item_id(msgspec.json.decode(body)["collection_id"], name, id)
+            alone = lone_item_id(collection, name, id)
             _move(db, seq, body, (item, group), host or (alone, alone))
 
 

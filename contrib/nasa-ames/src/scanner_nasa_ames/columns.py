@@ -13,7 +13,7 @@ _PLACE = re.compile(
     r"(?i)^\W*(?:(?:station|site|gps|aircraft|gin|ship)[ _])?"
     r"(?:(?P<latitude>lat|latitude)|(?P<longitude>long?|longitude))(?![a-z -]*wave)(?![a-z])"
 )
-_REVERSED = re.compile(r"(?i)deg\w*\.?[ _]?(?:w|west|s|south)\b")
+_REVERSED = re.compile(r"(?i)(?:deg[a-z]*\.?[ _]|° ?)(?:w|west|s|south)\b")
 
 
 def place_role(label: str) -> str | None:

@@ -57,7 +57,7 @@ def read_classic(file: BinaryIO) -> Header:
         if rows := shape[0] if shape else 1:
             needed = max(needed, begin + (rows - 1) * stride + row_size)
         read = partial(_read, file, begin, stride, shape, dtype)
-        variables.append(Variable(name, names, shape, own, read))
+        variables.append(Variable(name, shape, own, partial(tuple, names), read))
     if size < needed:
         raise ScannerError(f"the file is truncated: it has {size:,} of {needed:,} bytes")
     return Header(attributes, variables)

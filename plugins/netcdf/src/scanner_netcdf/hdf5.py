@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,6 +17,7 @@ from scanner_netcdf.header import Header, Variable, attribute_text, attribute_va
 _BOOKKEEPING = frozenset(("_NCProperties", "_nc3_strict", "_Netcdf4Dimid"))
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
 _RENAMED = "_nc4_non_coord_"
+_NUMBERS = (h5t.TypeIntegerID, h5t.TypeFloatID, h5t.TypeEnumID)
 _ANY_TEXT = h5t.py_create(np.dtype(object))
 
 
@@ -32,11 +33,11 @@ def open_hdf5(source: str | BinaryIO) -> Iterator[Header]:
         objects = [h5o.open(file, b"/")]
         try:
             yield Header(_Attributes(objects[0]), _variables(objects))
-        finally:
-            # A failure's traceback would keep these, and so the file, open.
-            for each in objects:
-                each._close()
-            file._close()
+        except BaseException:
+            # The traceback would keep these, and so the file, open.
+            for each in (*objects, file):
+                each.close()
+            raise
     except (OSError, KeyError, RuntimeError) as error:
         # HDF5's own complaints have no errno; a fault of the disk or network must stay one.
         if getattr(error, "errno", None) or type(error) not in (OSError, KeyError, RuntimeError):
@@ -93,20 +94,22 @@ class _Attributes(Mapping[str, Any]):
 def _attribute(attribute: Any) -> Any:
     """Give text or numbers, or None for references and compounds."""
     kind = attribute.get_type()
-    is_text = isinstance(kind, h5t.TypeStringID)
-    if not (is_text or isinstance(kind, h5t.TypeIntegerID | h5t.TypeFloatID | h5t.TypeEnumID)):
-        return None
-    if not (count := attribute.get_space().get_simple_extent_npoints()):
-        return "" if is_text else None
-    if not is_text:
-        numbers = np.empty(count, kind.dtype)
-        attribute.read(numbers, kind)
+    try:
+        size = attribute.get_storage_size()
+    except (OSError, RuntimeError):  # h5py takes the size of an empty one for an error.
+        return "" if isinstance(kind, h5t.TypeStringID) else None
+    if isinstance(kind, _NUMBERS):
+        attribute.read(numbers := np.empty(size // kind.get_size(), kind.dtype), kind)
         return attribute_value(numbers)
-    is_variable = kind.is_variable_str()
-    texts = np.empty(count, object if is_variable else f"S{kind.get_size()}")
-    attribute.read(texts, _ANY_TEXT if is_variable else kind)
-    found = [attribute_text(each or b"") for each in texts.tolist()]
-    return found[0] if count == 1 else found
+    if not isinstance(kind, h5t.TypeStringID):
+        return None
+    if kind.is_variable_str():
+        attribute.read(texts := np.empty(attribute.shape, object), _ANY_TEXT)
+    else:
+        width = kind.get_size()
+        attribute.read(texts := np.empty(size // width, f"S{width}"), kind)
+    found = [attribute_text(each or b"") for each in texts.flat]
+    return found[0] if len(found) == 1 else found
 
 
 def _variables(objects: list[Any]) -> list[Variable]:
@@ -119,44 +122,68 @@ def _variables(objects: list[Any]) -> list[Variable]:
 
     root.links.visit(note, info=True)
     check_count(len(paths))
-    datasets = []
+    variables, scales = [], _Scales()
     for path in paths:
-        objects.append(each := h5o.open(root, path))
-        if isinstance(each, h5d.DatasetID):
-            name = path.decode(errors="replace").replace(_RENAMED, "")
-            shape = each.shape
+        objects.append(dataset := h5o.open(root, path))
+        if isinstance(dataset, h5d.DatasetID):
+            name, attributes = path.decode(errors="replace"), _Attributes(dataset)
+            is_scale = scales.add(dataset, name.rpartition("/")[2], attributes)
+            if is_scale and _is_bare(attributes):
+                continue
+            name, shape = name.replace(_RENAMED, ""), dataset.shape
             shape = (0,) if shape is None else shape
-            read = partial(_read, each, name, shape)
-            datasets.append((each, Variable(name, (), shape, _Attributes(each), read)))
-    _name_dimensions(datasets)
-    return [each for _, each in datasets if not each.text("NAME").startswith(_BARE_DIMENSION)]
+            names = partial(scales.names, dataset, attributes, len(shape))
+            if is_scale and len(shape) == 1:
+                names = partial(tuple, [name.rpartition("/")[2]])
+            read = partial(_read, dataset, name, shape)
+            variables.append(Variable(name, shape, attributes, names, read))
+    return variables
 
 
-def _name_dimensions(datasets: list[tuple[Any, Variable]]) -> None:
-    scales = {
-        dataset: variable
-        for dataset, variable in datasets
-        if "CLASS" in variable.attributes
-        and ("_Netcdf4Dimid" in variable.attributes or variable.text("CLASS") == "DIMENSION_SCALE")
-    }
-    by_number = {str(each.attributes.get("_Netcdf4Dimid")): each for each in scales.values()}
-    for dataset, variable in datasets:
-        found: list[Variable | None] = []
-        if len(variable.shape) == 1 and "CLASS" in variable.attributes and dataset in scales:
-            found = [variable]
-        elif (numbers := variable.attributes.get("_Netcdf4Coordinates")) is not None:
-            found = [by_number.get(str(each)) for each in np.ravel(numbers)]
-        if not (found and all(found)) and "DIMENSION_LIST" in variable.attributes:
+def _is_bare(attributes: _Attributes) -> bool:
+    """Tell whether a scale is a dimension with no values of its own."""
+    return "units" not in attributes and str(attributes.get("NAME")).startswith(_BARE_DIMENSION)
+
+
+class _Scales:
+    """The datasets that stand for dimensions."""
+
+    def __init__(self) -> None:
+        self._found: list[tuple[Any, str, _Attributes]] = []
+
+    def add(self, dataset: Any, name: str, attributes: _Attributes) -> bool:
+        is_scale = "CLASS" in attributes and (
+            "_Netcdf4Dimid" in attributes or attributes["CLASS"] == "DIMENSION_SCALE"
+        )
+        if is_scale:
+            self._found.append((dataset, name, attributes))
+        return is_scale
+
+    @cached_property
+    def _by_number(self) -> dict[str, str]:
+        return {str(attributes.get("_Netcdf4Dimid")): name for _, name, attributes in self._found}
+
+    @cached_property
+    def _by_dataset(self) -> dict[Any, str]:
+        return {dataset: name for dataset, name, _ in self._found}
+
+    def names(self, dataset: Any, attributes: _Attributes, rank: int) -> tuple[str, ...]:
+        found: list[str | None] = []
+        if (numbers := attributes.get("_Netcdf4Coordinates")) is not None:
+            listed = numbers if isinstance(numbers, list) else [numbers]
+            found = [self._by_number.get(str(each)) for each in listed]
+        if not (found and all(found)) and "DIMENSION_LIST" in attributes:
             attribute = h5a.open(dataset, b"DIMENSION_LIST")
             attribute.read(lists := np.empty(attribute.shape, attribute.dtype))
-            found = [scales.get(h5r.dereference(each[0], dataset)) for each in lists if len(each)]
-        if len(names := [each.name for each in found if each]) == len(variable.shape):
-            variable.dimensions = tuple(names)
+            scales = (h5r.dereference(each[0], dataset) for each in lists if len(each))
+            found = list(map(self._by_dataset.get, scales))
+        names = tuple(filter(None, found))
+        return names if len(names) == rank else ()
 
 
 def _read(dataset: Any, name: str, shape: tuple[int, ...], rows: slice) -> NDArray[Any] | None:
     kind, storage = dataset.get_type(), dataset.get_create_plist()
-    if not isinstance(kind, h5t.TypeIntegerID | h5t.TypeFloatID):
+    if not isinstance(kind, _NUMBERS):
         return None
     if storage.get_layout() == h5d.VIRTUAL or storage.get_external_count():
         return None  # The values are in other files.
@@ -167,7 +194,7 @@ def _read(dataset: Any, name: str, shape: tuple[int, ...], rows: slice) -> NDArr
         selected.select_hyperslab((wanted.start, *[0] * rest), shape, (wanted.step, *[1] * rest))
     values = np.empty(shape, kind.dtype)
     try:
-        dataset.read(memory, selected, values)
+        dataset.read(memory, selected, values, kind)
     except OSError as error:
         for code, *_, label in map(storage.get_filter, range(storage.get_nfilters())):
             if not h5z.filter_avail(code):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -23,16 +24,16 @@ Values = NDArray[np.float64]
 # What NetCDF leaves in integers that were never written. In floats it is above 1e36.
 _UNWRITTEN = {"i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295}
 _UNWRITTEN_64 = 9e18
+_PACKING = ("_FillValue", "missing_value", "scale_factor", "add_offset")
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, slots=False)
 class Variable:
     path: str
     """Its name, after those of its groups."""
-    dimensions: tuple[str, ...]
-    """Empty if the file names none."""
     shape: tuple[int, ...]
     attributes: Mapping[str, Any]
+    find_dimensions: Callable[[], tuple[str, ...]]
     read: Callable[[slice], NDArray[Any] | None]
     """Give rows as they are stored, or None if they are not numbers."""
     group: str = attrs.field(init=False)
@@ -41,9 +42,14 @@ class Variable:
     def __attrs_post_init__(self) -> None:
         self.group, _, self.name = self.path.rpartition("/")
 
+    @cached_property
+    def dimensions(self) -> tuple[str, ...]:
+        """Empty if the file names none."""
+        return self.find_dimensions()
+
     @property
     def is_axis(self) -> bool:
-        return self.dimensions == (self.name,)
+        return len(self.shape) == 1 and self.dimensions == (self.name,)
 
     def text(self, attribute: str) -> str:
         value = self.attributes.get(attribute)
@@ -65,6 +71,8 @@ class Variable:
             raise ScannerError(f"'{self.path}' passes the limit of {MOST_AT_ONCE:,} values")
         if not count or (stored := self.read(rows)) is None:
             return np.full(shape, np.nan)
+        if stored.dtype == np.float64 and not any(map(self.attributes.__contains__, _PACKING)):
+            return np.where(np.abs(stored) > _UNWRITTEN_64, np.nan, stored)
         with np.errstate(all="ignore"):
             values = stored.astype(np.float64)
             missing = np.abs(values) > _UNWRITTEN_64

@@ -4,7 +4,7 @@ import math
 import re
 import warnings
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import cftime  # type: ignore[import-untyped]
@@ -105,7 +105,9 @@ def _extremes(variable: Variable, is_sorted: bool) -> tuple[float, float] | None
     return (min(found), max(found)) if found else None
 
 
+@lru_cache(maxsize=4096)
 def _dates(numbers: tuple[float, float], units: str, calendar: str) -> list[Any]:
+    """The variables of a model run are cut at the same times, and cftime is slow."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cftime.CFWarning)  # Of year 0.
         if not (parts := _UNITS.fullmatch(units)):
@@ -116,6 +118,14 @@ def _dates(numbers: tuple[float, float], units: str, calendar: str) -> list[Any]
 def _date(number: float, unit: str, origin: str, calendar: str) -> Any:
     if not re.match(r"-?\d+-\d+-\d+", origin):
         origin = to_time(origin)
+    # cftime passes over a zone with a one-digit hour, as in the example that CF itself gives.
+    origin = (
+        re.sub(r"(?<=[\d ])( ?[+-])(\d)(:\d\d)?$", r"\g<1>0\2\3", origin)
+        if ":" in origin
+        else origin
+    )
+    if unit in ("ns", "nanosecond", "nanoseconds"):
+        number, unit = number / 1e9, "seconds"
     year_zero = True if re.match("0+-", origin) else None
     if unit.rstrip("s") not in ("month", "year"):
         return cftime.num2date(number, f"{unit} since {origin}", calendar, has_year_zero=year_zero)

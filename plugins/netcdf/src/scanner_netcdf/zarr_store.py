@@ -57,15 +57,12 @@ def _variable(path: str, array: Any) -> Variable:
         attributes["calendar"] = "proleptic_gregorian"
     is_named = names and len(names) == array.ndim and all(isinstance(n, str) for n in names)
     dimensions = tuple(names) if names and is_named else ()
-    return Variable(path, dimensions, array.shape, attributes, partial(_read, array))
+    return Variable(path, array.shape, attributes, lambda: dimensions, partial(_read, array))
 
 
 def _read(array: Any, rows: slice) -> NDArray[Any] | None:
     if array.dtype.kind not in "iufM":
-        return None
-    codecs = (*array.filters, *array.compressors)
-    if any("pickle" in type(codec).__name__.lower() for codec in codecs):
-        raise ScannerError(f"'{array.path}' is pickled, and reading it would run its code")
+        return None  # Objects may be pickled, and reading them would run their code.
     values = np.asarray(array[rows] if array.shape else array[()])
     return values.astype("M8[s]").astype(np.int64) if array.dtype.kind == "M" else values
 

@@ -57,7 +57,7 @@ def _opened(asset: Asset) -> Iterator[Any]:
     try:
         with warnings.catch_warnings(), rasterio.Env(**_ALONE):
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            # Through an opener GDAL sees these bytes alone, and no name that it could take for a URL.
+            # Through an opener, GDAL sees these bytes alone, and no name to take for a URL.
             with rasterio.open(_NAME, driver="GTiff", opener=opener) as image:
                 if size < (needed := _end_of_pixels(image)):
                     raise ScannerError(

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def write_netcdf(project):
+    """Write `data/NAME`. Each variable is its dimensions, values and attributes."""
+
+    def write(name, variables, attributes=None, format="NETCDF4", **options):
+        import netCDF4
+
+        path = project.write(f"data/{name}")
+        with netCDF4.Dataset(path, "w", format=format) as file:
+            file.setncatts(attributes or {})
+            for key, (dimensions, values, own) in variables.items():
+                values, own = np.asarray(values), dict(own)
+                for each, length in zip(dimensions.split(), values.shape, strict=True):
+                    if each not in file.dimensions:
+                        file.createDimension(each, None if each == "time" else length)
+                kind = "f8" if values.dtype == np.int64 else values.dtype
+                fill = own.pop("_FillValue", None)
+                variable = file.createVariable(
+                    key, kind, dimensions.split(), fill_value=fill, **options
+                )
+                variable.set_auto_maskandscale(False)
+                variable.setncatts(own)
+                variable[...] = values
+        return path
+
+    return write
+
+
+@pytest.fixture
+def model_output():
+    """Three months of a regional field that crosses the antimeridian."""
+    time = {"units": "days since 2000-01-01", "calendar": "360_day", "bounds": "time_bnds"}
+    field = {"standard_name": "air_temperature", "units": "K", "coordinates": "height"}
+    return {
+        "time": ("time", [15, 45, 75], time),
+        "time_bnds": ("time bnds", [[0, 30], [30, 60], [60, 90]], {}),
+        "lat": ("lat", [-5, 5], {"units": "degrees_north", "bounds": "lat_bnds"}),
+        "lat_bnds": ("lat bnds", [[-10, 0], [0, 10]], {}),
+        "lon": ("lon", [175, 185], {"units": "degrees_east", "bounds": "lon_bnds"}),
+        "lon_bnds": ("lon bnds", [[170, 180], [180, 190]], {}),
+        "height": ("", 2.0, {"units": "m"}),
+        "tas": ("time lat lon", np.ones((3, 2, 2), "i2"), field),
+    }

@@ -1,0 +1,181 @@
+"""Times and boxes by the CF conventions. Each test scans one file for each row of its table."""
+
+import numpy as np
+import pyproj
+import pytest
+
+pytestmark = pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")
+
+NORTH, EAST = {"units": "degrees_north"}, {"units": "degrees_east"}
+DAYS = "days since 2000-01-01"
+
+
+def axis(values, units=DAYS, calendar="standard", bounds=None, **attributes):
+    attributes |= {"units": units, "calendar": calendar}
+    if bounds is None:
+        return {"time": ("time", values, attributes)}
+    pointer = {} if "climatology" in attributes else {"bounds": "edges"}
+    return {"time": ("time", values, attributes | pointer), "edges": ("time two", bounds, {})}
+
+
+def span(body):
+    facets = body["properties"]
+    return tuple(
+        facets[name].removesuffix("Z").removesuffix("T00:00:00")
+        for name in ("start_datetime", "end_datetime")
+        if name in facets
+    )
+
+
+TIMES = {
+    "360_day": (axis([0, 360], calendar="360_day"), "2000-01-01", "2001-01-01"),
+    "noleap": (axis([59, 365], calendar="NOLEAP"), "2000-03-01", "2001-01-01"),
+    "julian": (axis([365], "days since 1900-01-01", "julian"), "1900-12-31", "1900-12-31"),
+    "30_february": (axis([419], calendar="360_day"), "2001-02-28", "2001-02-28"),
+    "29_february": (
+        axis([418.5], DAYS, "360_day", [[418, 419]]),
+        "2001-02-28",
+        "2001-02-28T23:59:59",
+    ),
+    "far_years": (
+        axis([0, 730_485], "days since 0850-1-1", "proleptic_gregorian"),
+        "0850-01-01",
+        "2850-01-01",
+    ),
+    "year_0": (axis([0, 365], "days since 0000-01-01", "noleap"), "0000-01-01", "0001-01-01"),
+    "ncep": (axis([17_067_072], "hours since 1-1-1 00:00:0.0"), "1948-01-01", "1948-01-01"),
+    "zone": (axis([0], "seconds since 2000-01-01 06:00:00 +06:00"), "2000-01-01", "2000-01-01"),
+    "short_zone": (
+        axis([0], "seconds since 1999-12-31 18:00:00 -6:00"),
+        "2000-01-01",
+        "2000-01-01",
+    ),
+    "odd_spelling": (axis([1], "Days since 2000/01/01 00:00 UTC"), "2000-01-02", "2000-01-02"),
+    "nanoseconds": (axis([86_400e9], "nanoseconds since 2000-01-01"), "2000-01-02", "2000-01-02"),
+    "months": (axis([1, 14], "months since 1960-01-01"), "1960-02-01", "1961-03-01"),
+    "years": (axis([0, 2], "years since 1960"), "1960-01-01", "1962-01-01"),
+    "cdo": (axis([20000229.5], "day as %Y%m%d.%f"), "2000-02-29T12:00:00", "2000-02-29T12:00:00"),
+    "descending": (axis([2, 1, 0]), "2000-01-01", "2000-01-03"),
+    "unwritten_end": (axis([0, 1, 9.969209968386869e36]), "2000-01-01", "2000-01-02"),
+    "bounds": (axis([15, 45], bounds=[[0, 31], [31, 60]]), "2000-01-01", "2000-02-29T23:59:59"),
+    "zero_bounds": (axis([1, 2], bounds=[[0, 0], [0, 0]]), "2000-01-02", "2000-01-03"),
+    "climatology": (
+        axis([15], bounds=[[0, 3653]], climatology="edges"),
+        "2000-01-01",
+        "2009-12-31T23:59:59",
+    ),
+    "no_records": (axis(np.zeros(0)),),
+    "no_calendar": (axis([1], calendar="none"),),
+    "unsorted": (
+        {"time": ("obs", [1, 9, -1, 0, 2], {"units": DAYS, "_FillValue": -1})},
+        "2000-01-01",
+        "2000-01-10",
+    ),
+    "dates_as_data": ({"melt": ("x", [1, 9], {"units": DAYS})},),
+    "forecast": (
+        axis([0], standard_name="forecast_reference_time")
+        | {"valid": ("time", [3], {"units": DAYS, "standard_name": "time"})},
+        "2000-01-04",
+        "2000-01-04",
+    ),
+}
+
+
+def test_a_time_axis_gives_its_range(project, write_netcdf):
+    for name, (variables, *_) in TIMES.items():
+        write_netcdf(f"{name}.nc", variables)
+    project.scanner("scan", "data")
+    found = {name[:-3]: span(body) for name, body in project.assets().items()}
+    assert found == {name: row[1:] for name, row in TIMES.items()}
+
+
+def test_coverage_attributes_serve_where_the_root_has_no_axis(project, write_netcdf):
+    coverage = {"time_coverage_start": "20100102T030405Z", "time_coverage_end": "2011"}
+    midnight = {"PRODUCT/time": ("time", [0], {"units": DAYS})}
+    write_netcdf("none.nc", {}, coverage)
+    write_netcdf("swath.nc", midnight, coverage)
+    write_netcdf("group.nc", midnight, {"time_coverage_end": "present"})
+    write_netcdf("axis.nc", axis([0]), coverage)
+    project.scanner("scan", "data")
+    spans = {name: span(body) for name, body in project.assets().items()}
+    assert spans["none.nc"] == spans["swath.nc"] == ("2010-01-02T03:04:05", "2011-12-31T23:59:59")
+    assert spans["axis.nc"] == spans["group.nc"] == ("2000-01-01", "2000-01-01")
+
+
+def test_an_unreadable_time_is_a_failure_that_keeps_the_rest(project, write_netcdf, model_output):
+    write_netcdf("a.nc", model_output | axis([1, 2, 3], calendar="martian"))
+    project.scanner("scan", "data", status=1)
+    assert "days since 2000-01-01, in the calendar martian" in project.failures()[0].reason
+    assert span(body := project.assets()["a.nc"]) == ()
+    assert body["bbox"] == [170, -10, -170, 10]
+
+
+def mapped(x, y, mapping, units="m", names=("projection_x_coordinate", "projection_y_coordinate")):
+    return {
+        "x": ("x", x, {"standard_name": names[0], "units": units}),
+        "y": ("y", y, {"standard_name": names[1], "units": units}),
+        "crs": ("", 0, mapping),
+        "field": ("y x", np.zeros((len(y), len(x))), {"grid_mapping": "crs"}),
+    }
+
+
+ROTATED = {
+    "grid_mapping_name": "rotated_latitude_longitude",
+    "grid_north_pole_latitude": 40,
+    "grid_north_pole_longitude": -170,
+}
+UTM, POLAR = pyproj.CRS(32631).to_cf(), pyproj.CRS(3413).to_cf()
+GRID = {"lat": ("lat", [1, 2], NORTH), "lon": ("lon", [3, 4], EAST)}
+PACKED = {"scale_factor": 0.01, "add_offset": 10.0, "_FillValue": 0}
+BOXES = {
+    "track": (
+        {"a": ("n", [1, -99, 3], NORTH | {"missing_value": -99}), "b": ("n", [179, 0, -179], EAST)},
+        [179, 1, -179, 3],
+    ),
+    "station": ({"lat": ("", 51.5, NORTH), "lon": ("", 359.0, EAST)}, [-1, 51.5, -1, 51.5]),
+    "packed": (
+        {
+            "lat": ("n", np.int16([100, 0]), NORTH | PACKED),
+            "lon": ("n", np.int16([200, 0]), EAST | PACKED),
+        },
+        [12, 11, 12, 11],
+    ),
+    "radians": (
+        {
+            name[:3]: ("n", np.radians([10, 20]), {"standard_name": name, "units": "radian"})
+            for name in ("latitude", "longitude")
+        },
+        [10, 10, 20, 20],
+    ),
+    "rotated": (
+        mapped([0], [0, 5], ROTATED, "degrees", ("grid_longitude", "grid_latitude")),
+        [10, 50, 10, 55],
+    ),
+    "utm": (mapped([500], [0, 1105.4125], UTM, "km"), [3, 0, 3, 10]),
+    "polar": (mapped([-1e6, 0, 1e6], [-1e6, 0, 1e6], POLAR), [-180, 76.999, 180, 90]),
+    "unmapped": (mapped([1, 2], [1, 2], {"grid_mapping_name": "unheard_of"}), None),
+    "latitude_alone": ({"lat": GRID["lat"]}, None),
+    "mars": (
+        GRID
+        | {
+            "crs": ("", 0, {"earth_radius": 3_396_190}),
+            "v": ("lat", [0, 0], {"grid_mapping": "crs"}),
+        },
+        None,
+    ),
+    "long_track": (
+        {
+            "lat": ("n", np.linspace(0, 9, 1_500_000, dtype="f4"), NORTH),
+            "lon": ("n", np.linspace(170, 190, 1_500_000, dtype="f4"), EAST),
+        },
+        [170, 0, -170, 9],
+    ),
+}
+
+
+def test_each_kind_of_grid_gives_its_true_box(project, write_netcdf):
+    for name, (variables, _) in BOXES.items():
+        write_netcdf(f"{name}.nc", variables)
+    project.scanner("scan", "data")
+    found = {name[:-3]: body.get("bbox") for name, body in project.assets().items()}
+    assert found == {name: box and pytest.approx(box, abs=0.01) for name, (_, box) in BOXES.items()}
