@@ -8,7 +8,7 @@ import msgspec
 from scanner_core import Entry, Input, digest
 
 MARKERS = frozenset((".zgroup", ".zarray", ".zmetadata", "zarr.json"))
-_METADATA = (".zgroup", ".zarray", ".zmetadata", ".zattrs", "zarr.json")
+METADATA = (".zgroup", ".zarray", ".zmetadata", ".zattrs", "zarr.json")
 _MOST_BYTES = 64_000_000
 _DEEPEST = 32
 
@@ -30,7 +30,7 @@ def store_entry(input: Input, uri: str) -> Entry | None:
 
 def _metadata(input: Input, uri: str, depth: int) -> Iterator[tuple[str, Entry]]:
     found = {}
-    for name in _METADATA:
+    for name in METADATA:
         with suppress(FileNotFoundError, NotADirectoryError):
             found[name] = input.stat(f"{uri}/{name}")
     kind = (

@@ -56,9 +56,10 @@ def local_export(project):
     return export(project, "local.db")
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
+def wait_for(condition, run):
+    deadline = time.monotonic() + 60
     while not condition():
+        assert run.poll() is None
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
@@ -83,13 +84,29 @@ def test_the_export_is_the_local_one_when_a_worker_is_killed_in_mid_run(archive,
     configure(archive, executor={"scheduler_file": str(cluster.file)})
     with archive.start("run", "scanner.yml") as run:
         try:
-            wait_for(gate.exists)
+            wait_for(gate.exists, run)
             doomed.kill()
             assert run.wait(120) == 0
         finally:
             run.kill()
     assert export(archive) == expected
     assert not psutil.Process(survivor.pid).children()
+
+
+@pytest.mark.services
+def test_a_worker_that_joins_in_mid_run_takes_over(archive, cluster):
+    gate = archive.folder / "gate"
+    [doomed] = cluster.add_workers(archive.environment | {"GATE": str(gate)})
+    configure(archive, cluster)
+    with archive.start("run", "scanner.yml") as run:
+        try:
+            wait_for(gate.exists, run)
+            cluster.add_workers(archive.environment)
+            doomed.kill()
+            assert run.wait(120) == 0
+        finally:
+            run.kill()
+    assert len(archive.assets()) == 1000
 
 
 @pytest.mark.services
@@ -129,7 +146,7 @@ def test_a_cluster_with_no_worker_or_a_lost_scheduler_ends_the_run(archive, clus
     cluster.add_workers(archive.environment | {"GATE": str(gate)})
     with archive.start("run", "scanner.yml", stderr=subprocess.PIPE, text=True) as run:
         try:
-            wait_for(gate.exists)
+            wait_for(gate.exists, run)
             cluster.scheduler.kill()
             stderr = run.communicate(timeout=120)[1]
         finally:

@@ -104,7 +104,7 @@ class Broker:
 
     def _answers(self):
         assert self.process.poll() is None, (self.folder / "output").read_text()[-3000:]
-        with suppress(pika.exceptions.AMQPError, OSError), self.channel():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
             return True
 
 

@@ -52,9 +52,6 @@ class Cluster(Executor):
             sleep(0.5)
         self._held.callback(self._end_run)
         self._check_workers()
-        # Descriptions can be large, so they travel to each worker once, and not with each task.
-        key = f"scanner-setup-{self._run.id}"
-        self._shared = self._client.submit(worker.share, self._run, key=key)
         return _TASKS_PER_THREAD * max(threads, setup.workers)
 
     def submit(self, ticket: int, task: bytes) -> None:
@@ -83,6 +80,9 @@ class Cluster(Executor):
             if self._client.status != "running":
                 raise ScannerError("lost the Dask scheduler; the next run goes on") from error
             raise ScannerError(f"the Dask cluster failed: {reason(error)}") from error
+        if isinstance(outcome, worker.Stranger):
+            self._attempt(ticket, task, attempts, outcome.address)
+            return []
         if isinstance(outcome, str):
             raise ScannerError(outcome)
         return [(ticket, outcome)]
@@ -148,9 +148,10 @@ class Cluster(Executor):
         if problems:
             raise ConfigError(*(worker.unfit(*each) for each in problems.items()))
 
-    def _attempt(self, ticket: int, task: bytes, attempts: int) -> None:
-        key = (f"scanner-{self._run.id}", ticket, attempts)
-        future = self._client.submit(worker.perform, self._shared, task, key=key)
+    def _attempt(self, ticket: int, task: bytes, attempts: int, stranger: str = "") -> None:
+        run = self._run if stranger else self._run.id
+        place = {"workers": [stranger], "allow_other_workers": True} if stranger else {}
+        future = self._client.submit(worker.perform, run, task, pure=False, **place)
         self._watch(future, ticket, task, attempts)
 
     def _watch(self, future: Any, ticket: int, task: bytes, attempts: int) -> None:

@@ -24,6 +24,13 @@ class Run:
     """Holds secrets, and Dask logs the arguments of tasks."""
 
 
+@attrs.frozen
+class Stranger:
+    """The reply of a worker that does not know the run."""
+
+    address: str
+
+
 class _Guest:
     """One run's processes on this worker."""
 
@@ -66,6 +73,10 @@ class _Guest:
                 elif executor:
                     self._idle[threading.get_ident()] = executor
 
+    def touch(self) -> "_Guest":
+        self._last_used = time.monotonic()
+        return self
+
     def leave(self) -> None:
         with self._lock:
             self._has_left.set()
@@ -80,10 +91,6 @@ class _Guest:
                     _guests.pop(self._run.id, None)
                     self.leave()
 
-    def touch(self) -> "_Guest":
-        self._last_used = time.monotonic()
-        return self
-
 
 _guests: dict[str, _Guest] = {}
 _lock = threading.Lock()
@@ -96,19 +103,24 @@ def _guest(run: Run) -> _Guest:
         return _guests[run.id].touch()
 
 
+def _known(run_id: str) -> _Guest | None:
+    with _lock:
+        return _guests[run_id].touch() if run_id in _guests else None
+
+
 async def check(run: Run) -> list[str]:
     """Give what keeps this worker from a run."""
     return await asyncio.to_thread(_guest(run).problems)
 
 
-def share(run: Run) -> Run:
-    """Unlike scattered data, a task's result is made again if its worker dies."""
-    return run
+def perform(run: Run | str, task: bytes) -> bytes | Stopped | Stranger | str:
+    """Give a task's result, or the words of a failure that ends the run.
 
-
-def perform(run: Run, task: bytes) -> bytes | Stopped | str:
-    """Give a task's result, or the words of a failure that ends the run."""
-    guest = _guest(run)
+    Descriptions can be large, so most tasks bring only the run's id. As a dependency, the run
+    would draw every task to the worker that held it.
+    """
+    if (guest := _guest(run) if isinstance(run, Run) else _known(run)) is None:
+        return Stranger(get_worker().address)
     if problems := guest.problems():  # It has joined since the run began.
         return unfit(get_worker().address, problems)
     try:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import attrs
 
-from scanner_builtins.inputs.zarr_stores import store_entry
+from scanner_builtins.inputs.zarr_stores import METADATA, store_entry
 from scanner_core import (
     Entry,
     Input,
@@ -135,10 +135,8 @@ class ObjectStore(Input):
                 )
             yield self.stat(self.location())
             return
-        zarr_entry = partial(store_entry, self)
-        walk = Walk(self._store, self._base, self.delimiter or None, zarr_entry, self._threads)
         if part:
-            for listed in walk.make([Visit(*each) for each in part.token]):
+            for listed in self._walk().make([Visit(*each) for each in part.token]):
                 if isinstance(listed, Unlisted) and not self.roots():
                     listed.uri = ""
                 yield listed
@@ -167,7 +165,7 @@ class ObjectStore(Input):
             head = self._lookahead.head(uri)
             return named(head.entry, uri) if head else self._stat_object(uri)
         except FileNotFoundError:
-            if uri.lower().endswith(".zarr") and (store := store_entry(self, uri)):
+            if uri.rpartition("/")[2] not in METADATA and (store := self._store_at(uri)):
                 return store
             raise
 
@@ -186,6 +184,16 @@ class ObjectStore(Input):
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if name not in _OF_PROCESS}
         return kept | {"_connected": None}
+
+    def _walk(self) -> Walk:
+        zarr_entry = partial(store_entry, self)
+        return Walk(self._store, self._base, self.delimiter or None, zarr_entry, self._threads)
+
+    def _store_at(self, uri: str) -> Entry | None:
+        if self._scheme in _WEB:
+            return store_entry(self, uri) if uri.lower().endswith(".zarr") else None
+        folder = f"{self._path_of(uri)}/"
+        return self._walk().one_asset(folder, self._store.page(folder))
 
     def _object_at_root(self) -> Iterator[Entry]:
         """A url may name one object. An empty one may also stand for the folder."""

@@ -64,15 +64,13 @@ class Walk:
     def _visit(self, visit: Visit) -> Iterator[Listed | Visit]:
         folder, stem = split_uri(visit.prefix)
         is_start = bool(folder) and not (stem or visit.token)
-        if is_start and self._is_grouped(folder):
-            yield from self._group(folder)
-            return
+        may_fit = is_start and not (visit.is_large or self._is_grouped(folder))
         # A tree of many small folders costs one request, where it fits in one reply.
-        if is_start and not visit.is_large and (objects := self.store.tree(folder)) is not None:
+        if may_fit and (objects := self.store.tree(folder)) is not None:
             yield from self._tree(folder, _pages_of(folder, objects))
             return
         page = self.store.page(visit.prefix, visit.token)
-        if is_start and (store := self._zarr_store(folder, page)):
+        if is_start and (store := self.one_asset(folder, page)):
             yield store
             return
         if is_start and not page.token and len(page.objects) <= 2 * _PAGE:
@@ -90,7 +88,7 @@ class Walk:
             page = pages[folder := waiting.pop()]
             if folder != top and (self._is_grouped(folder) or _has_marker(page)):
                 yield Visit(folder, is_large=True)  # Stores take several requests each.
-            elif store := self._zarr_store(folder, page):
+            elif store := self.one_asset(folder, page):
                 yield store
             else:
                 yield self._folder(folder, page)
@@ -100,22 +98,19 @@ class Walk:
         entries = [named(each, path_to_uri(each.name[len(folder) :])) for each in _assets(page)]
         return Folder(self._uri(folder), sorted(entries, key=lambda each: each.name))
 
-    def _zarr_store(self, folder: str, page: Page) -> Entry | None:
+    def one_asset(self, folder: str, page: Page) -> Entry | None:
+        """Give the entry of a folder that is a store, from its first page."""
+        uri, objects = self._uri(folder[:-1]), _assets(page)
         # `zarr.json` may come after pages of chunks.
-        return self.zarr_entry(self._uri(folder[:-1])) if page.token or _has_marker(page) else None
+        if (page.token or _has_marker(page)) and (store := self.zarr_entry(uri)):
+            return store
+        if self._is_grouped(folder) and (objects or page.folders):
+            tag = digest([(each.name, each.size, each.tag) for each in objects], page.folders)
+            return Entry(uri, tag=tag, is_store=True)
+        return None
 
     def _is_grouped(self, folder: str) -> bool:
         return self.grouped is not None and folder.endswith(self.grouped)
-
-    def _group(self, folder: str) -> Iterator[Entry]:
-        uri = self._uri(folder[:-1])
-        if store := self.zarr_entry(uri):
-            yield store
-            return
-        page = self.store.page(folder)
-        if (objects := _assets(page)) or page.folders:
-            tag = digest([(each.name, each.size, each.tag) for each in objects], page.folders)
-            yield Entry(uri, tag=tag, is_store=True)
 
     def _uri(self, path: str) -> str:
         return self.base + path_to_uri(path)
