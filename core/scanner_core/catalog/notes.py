@@ -7,7 +7,6 @@ import msgspec
 
 from scanner_core.catalog.database import Database
 from scanner_core.catalog.rows import PUBLISHED, Scope
-from scanner_core.workflow.plan import PlanNote
 
 
 class SourceNote(msgspec.Struct):
@@ -53,12 +52,13 @@ def usage(db: Database, scope: Scope) -> tuple[Counter[str], Counter[str]]:
     where, parameters = scope.sql()
     assets: Counter[str] = Counter()
     failed: Counter[str] = Counter()
-    for note, count, failures in db.execute(
-        "SELECT (SELECT note FROM plans WHERE key = plan), count(*), sum(state > 1) "
+    for workflows, count, failures in db.execute(
+        "SELECT (SELECT json_extract(CAST(note AS TEXT), '$.workflows') FROM plans "
+        "WHERE key = plan), count(*), sum(state > 1) "
         f"FROM assets a WHERE {where} AND {PUBLISHED} GROUP BY plan",
         parameters,
     ):
-        names = ("", *msgspec.json.decode(note, type=PlanNote).workflows)
+        names = ("", *msgspec.json.decode(workflows))
         assets.update(dict.fromkeys(names, count))
         failed.update(dict.fromkeys(names, failures))
     return assets, failed

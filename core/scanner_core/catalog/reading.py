@@ -13,8 +13,8 @@ import msgspec
 from scanner_core.catalog.database import Database
 from scanner_core.catalog.rows import PUBLISHED, Scope
 from scanner_core.errors import ConfigError, nearest
+from scanner_core.hooks.aggregators import Grouping
 from scanner_core.hooks.outputs import NAMESPACES, Batch, Namespace, Record
-from scanner_core.workflow.plan import PlanNote
 
 BATCH = 1000
 _BY_LOCATION = "folders f CROSS JOIN assets a ON a.folder = f.id"
@@ -106,8 +106,8 @@ class Catalog:
 
     def declared_facets(self) -> list[str]:
         """Give the aggregation facets and search facets that descriptions have named."""
-        notes = self.db.column("SELECT note FROM plans")
-        groupings = [msgspec.json.decode(note, type=PlanNote).grouping for note in notes]
+        notes = self.db.column("SELECT json_extract(CAST(note AS TEXT), '$.grouping') FROM plans")
+        groupings = [msgspec.json.decode(note, type=Grouping) for note in notes]
         lists = ((*each.aggregation_facets, *each.search_facets) for each in groupings)
         places = sorted({place for names in lists for place in enumerate(names)})
         return list(dict.fromkeys(name for _, name in places))

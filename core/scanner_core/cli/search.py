@@ -23,7 +23,6 @@ from scanner_core.cli.printing import (
     printable,
     say,
 )
-from scanner_core.config.run_config import load_config
 from scanner_core.errors import ConfigError, ScannerError
 from scanner_core.hooks.outputs import Record
 from scanner_core.search import Matches, Query, Search, UnknownFacet, open_search
@@ -53,6 +52,8 @@ _MOST_SUGGESTED = 5000
 def search_command(pairs: Sequence[str], catalog: Path, **options: Any) -> None:
     """Find items or assets. A facet that is given twice may have either value."""
     if pairs and pairs[0].endswith((".yml", ".yaml")) and "=" not in pairs[0]:
+        from scanner_core.config.run_config import load_config  # A fifth of the start-up time.
+
         catalog, pairs = load_config(pairs[0]).catalog, pairs[1:]
     options["count_by"], options["sort"] = (
         _text(options["count_by"]),
