@@ -119,3 +119,11 @@ def test_the_log_does_not_grow_for_an_output_that_never_comes_back(project):
     run(project.configure(outputs=[JSON_LINES]))
     assert published(project) == ["a"]
     assert not execute(project.catalog, "SELECT * FROM tombstones")
+
+
+@pytest.mark.parametrize("path", ["scanner.db", "scanner.yml"])
+def test_nothing_may_overwrite_the_catalog_or_the_config(project, path):
+    project.configure(outputs=[JSON_LINES | {"path": path}])
+    assert "would overwrite" in project.scanner("run", "scanner.yml", status=2).stderr
+    project.configure()
+    assert "overwrite" in project.scanner("run", "scanner.yml", "--summary", path, status=2).stderr

@@ -164,3 +164,13 @@ def test_asset_scanner_takes_its_own_keys(project):
     )
     command = [Path(sys.executable).with_name("asset_scanner"), project.folder / "scanner.yml"]
     assert json.loads(subprocess.check_output(command))["body"]["type"] == "item"
+
+
+def test_a_collection_hears_from_every_description_of_an_items_assets(project, catalogue):
+    facets = {"extraction_methods": [regex(r"_(?P<n>\d)")], "aggregation_facets": ["n"]}
+    top = {"datasets": ["/r"], "collection": {"id": "c"}, "facets": facets}
+    facets = {"defaults": {"k": "v"}, "search_facets": ["k"]}
+    deep = {"datasets": ["/r/sub"], "collection": {"title": "Deep"}, "facets": facets}
+    catalogue(["/r/a_1", "/r/sub/b_1"], top=top, deep=deep)
+    collection = project.records("collections")["c"]
+    assert (collection["title"], collection["summaries"]) == ("Deep", {"n": ["1"], "k": ["v"]})

@@ -156,3 +156,15 @@ def test_a_workflow_with_no_source_is_shown_and_left_alone(project, configure):
     assert "no source uses the workflow 'spare'" in said
     said = project.scanner("rerun", "scanner.yml", "mian", "--from", "raw", status=2).stderr
     assert "Did you mean 'main'?" in said
+
+
+def test_the_index_regroups_a_corrupt_file_too_and_keeps_its_reason(project, configure):
+    project.write("data/d", "{corrupt")
+    name = {"name": "regex", "inputs": {"regex": "/(?P<folder>data)/"}}
+    configure(name, READ)
+    project.run(status=1)
+    before = project.failures()
+    configure(name, READ, by=["folder"])
+    assert rerun(project, "index", status=1)["unserved"] == {}
+    assert list(project.records("items")) == ["main.data"]
+    assert project.failures() == before

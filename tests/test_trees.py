@@ -267,3 +267,53 @@ def test_a_tree_wins_over_a_listing_that_names_its_files(project):
     for expected in ({"added": 2}, {"unchanged": 2}):
         assert counts(project.run()) == expected
         assert project.assets()["a"]["size"] == 3
+
+
+def test_a_hold_lasts_even_when_the_accident_added_assets(project):
+    project.configure(source={"name": "text_file", "path": "listing.txt"})
+    for prefix, status in (("right", 0), ("wrong", 1), ("wrong", 1), ("right", 1)):
+        project.write("listing.txt", "\n".join(f"/{prefix}/{n}" for n in range(1001)))
+        assert project.run(status=status)["removed"] == 0
+    assert project.run("--allow-deletions")["removed"] == 1001
+
+
+def test_what_one_source_holds_back_no_other_removes(project):
+    for number in range(2100):
+        project.write(f"data/{'part' if number < 1002 else 'rest'}/{number}")
+    project.configure(inputs=[{"name": "file_system", "path": p} for p in ("data", "data/part")])
+    project.run()
+    for number in range(1001):
+        (project.folder / f"data/part/{number}").unlink()
+    summary = project.run(status=1)
+    assert (summary["removed"], summary["held_back"]) == (0, 1001)
+
+
+def test_configs_that_part_a_tree_by_filters_keep_off_each_others_assets(project):
+    def run(name, pattern):
+        source = {"name": "file_system", "path": "data"}
+        source["filters"] = [{"name": "path_regex", "regex": pattern}]
+        project.write(name, {"catalog": "scanner.db", "inputs": [source]})
+        project.scanner("run", name)
+        return sorted(project.assets())
+
+    for name in ("a.nc", "a.txt", "a.tmp"):
+        project.write(f"data/{name}")
+    run("one.yml", "(nc|tmp)$")
+    assert run("two.yml", "txt$") == ["a.nc", "a.tmp", "a.txt"]
+    assert run("one.yml", "nc$") == ["a.nc", "a.txt"]
+
+
+def test_a_listing_with_an_id_may_change_its_name(project):
+    for name, uris in (("1.txt", "/d/a\n/d/b"), ("2.txt", "/d/a")):
+        project.write(name, uris)
+        project.configure(source={"name": "text_file", "id": "daily", "path": name})
+        project.run()
+    assert list(project.assets()) == ["a"]
+
+
+def test_a_password_in_base_uri_reaches_no_record(project):
+    project.write("data/a")
+    project.configure(source={"base_uri": "https://user:hunter2@example.invalid/d"})
+    project.run()
+    assert project.assets()["a"]["location"] == "https://example.invalid/d/a"
+    assert b"hunter2" not in project.catalog.read_bytes()

@@ -29,6 +29,7 @@ from scanner_core import (
     path_to_uri,
     reason,
     uri_to_path,
+    without_credentials,
 )
 
 _PAGE = 2000
@@ -59,7 +60,7 @@ class FileSystem(Input):
 
     def __attrs_post_init__(self) -> None:
         self._root = str(self.path).rstrip("/")
-        self._base = (self.base_uri or path_to_uri(self._root)).rstrip("/")
+        self._base = without_credentials(self.base_uri or path_to_uri(self._root)).rstrip("/")
         self.follow_links |= self.kwargs.followlinks
 
     @classmethod
@@ -76,6 +77,8 @@ class FileSystem(Input):
 
     @hookimpl
     def pass_over(self, paths: Sequence[Path]) -> None:
+        if self.path.is_file():
+            return
         for path in paths:
             for real in (os.path.realpath(path), f"{os.path.realpath(path.parent)}/{path.name}"):
                 if uri := self._uri_of(real):
@@ -124,10 +127,12 @@ class FileSystem(Input):
     @hookimpl
     def list(self, part: Part | None) -> Iterator[Listed]:
         if part is None:
-            if stat.S_ISDIR(self.path.stat().st_mode):
+            if stat.S_ISDIR(mode := self.path.stat().st_mode):
                 yield Part(f"{self._base}/", ((), None))
-            else:
+            elif stat.S_ISREG(mode):
                 yield self.stat(self._base)
+            else:
+                raise ScannerError("it is neither a file nor a folder")
             return
         ancestors, page = part.token
         if page is None:

@@ -127,7 +127,7 @@ class Ledger:
             inserts,
         )
         self.db.executemany("INSERT INTO failures VALUES (?, ?, ?)", failures)
-        self._mark(dirty, ids.values(), token)
+        self._mark(dirty, ids.values(), [token])
         counts.update(added=added, opened=opened)
         return counts
 
@@ -166,13 +166,13 @@ class Ledger:
             (each(seqs),),
         )
 
-    def count_older(self, scope: Scope, *, visible: bool = False) -> int:
+    def count_older(self, scope: Scope, *, visible: bool = False, since: int | None = None) -> int:
         where, parameters = scope.sql()
         only = "AND a.id != ''" if visible else ""
         sql = f"SELECT count(*) FROM assets a WHERE {where} AND born <= ? AND {LIVE} {only}"
-        return int(self.db.value(sql, *parameters, self.start))
+        return int(self.db.value(sql, *parameters, self.start if since is None else since))
 
-    def remove(self, seqs: Sequence[int], token: int = 0) -> int:
+    def remove(self, seqs: Sequence[int], tokens: Sequence[int] = ()) -> int:
         rows = self.db.execute(
             "SELECT seq, folder, f.uri || name, grp, item FROM assets a "
             f"JOIN folders f ON f.id = folder WHERE seq IN {EACH} AND {LIVE}",
@@ -180,7 +180,7 @@ class Ledger:
         ).fetchall()
         self.db.executemany("INSERT INTO retired VALUES (?)", (row[:1] for row in rows))
         self.db.executemany("DELETE FROM failures WHERE uri = ?", (row[2:3] for row in rows))
-        self._mark({row[3:] for row in rows}, {row[1] for row in rows}, token)
+        self._mark({row[3:] for row in rows}, {row[1] for row in rows}, tokens)
         return len(rows)
 
     def forget(self, root: str) -> int:
@@ -207,6 +207,9 @@ class Ledger:
             "INSERT INTO failures VALUES (?, ?, ?)",
             ((each.uri or root, LIST_STEP, each.reason) for each in unlisted),
         )
+
+    def failures_of(self, uri: str) -> dict[str, str]:
+        return dict(self.db.execute("SELECT step, reason FROM failures WHERE uri = ?", (uri,)))
 
     def facts(self, sha1s: Iterable[str]) -> list[tuple[str, str, bytes]]:
         sql = f"SELECT sha1, key, facts FROM contents WHERE sha1 IN {EACH}"
@@ -252,12 +255,15 @@ class Ledger:
             dirty.add((row.group, ""))
         return False
 
-    def _mark(self, dirty: Iterable[tuple[str, str]], folders: Iterable[int], token: int) -> None:
+    def _mark(
+        self, dirty: Iterable[tuple[str, str]], folders: Iterable[int], tokens: Sequence[int]
+    ) -> None:
+        """Note groups to aggregate, and distrust the folders' digests but for these claims."""
         self.db.executemany(
             "INSERT OR IGNORE INTO dirty VALUES ('items', ?, ?)", (x for x in dirty if x[0])
         )
         self.db.execute(
             "UPDATE folders SET digest = NULL, claim = 0 "
-            f"WHERE id IN {EACH} AND digest NOT NULL AND (claim != ? OR claim = 0)",
-            (each(folders), token),
+            f"WHERE id IN {EACH} AND digest NOT NULL AND claim NOT IN {EACH}",
+            (each(folders), each(tokens)),
         )

@@ -14,6 +14,7 @@ from scanner_core.config.document import Node
 from scanner_core.config.structure import structure
 from scanner_core.errors import reason
 from scanner_core.hooks.aggregators import Aggregator, Body, Grouping
+from scanner_core.values.ids import number_for
 from scanner_core.workflow.plan import PlanNote
 
 AGGREGATE_STEP = "aggregate"
@@ -123,23 +124,32 @@ class Publisher:
             self._store(namespace, each(g for g in groups if g not in self.failures), made)
 
     def _fold(self, namespace: str, group: str, rows: Iterator[Any]) -> dict[str, Any]:
-        first = next(rows)
-        plan = first[1]
+        first, plans = next(rows), set[int]()
         if namespace == "items":
-            aggregator, grouping = self._aggregator(plan)
+            aggregator, grouping = self._aggregator(first[1])
         else:
             aggregator = registry.load("aggregator", "collections")()
-            grouping, plan = self._collection_grouping(group), 0
-        bodies = self._bodies(itertools.chain([first], rows))
-        return {
-            id: (group, grouping.collection_id, plan, _encode(body))
-            for id, body in aggregator.aggregate(bodies, grouping)
-        }
+            sql = "SELECT DISTINCT plan FROM items WHERE collection = ?"
+            grouping = self._merged(self._db.column(sql, group)).grouping
+        bodies = self._bodies(itertools.chain([first], rows), plans)
+        made = [(id, _encode(body)) for id, body in aggregator.aggregate(bodies, grouping)]
+        plan = self._one_plan(plans | {first[1]}) if namespace == "items" else 0
+        return {id: (group, grouping.collection_id, plan, body) for id, body in made}
 
-    def _bodies(self, rows: Iterable[Any]) -> Iterator[Body]:
-        for row in rows:
+    def _bodies(self, rows: Iterable[Any], plans: set[int]) -> Iterator[Body]:
+        for _, plan, body in rows:
             self._read += 1
-            yield _decode(row[2])
+            plans.add(plan)
+            yield _decode(body)
+
+    def _one_plan(self, plans: set[int]) -> int:
+        """Give a plan that says all that the plans of a group's assets do."""
+        if len(plans) < 2:
+            return min(plans)
+        note = _encode(self._merged(plans))
+        key = number_for(note)
+        self._db.execute("INSERT OR IGNORE INTO plans VALUES (?, ?)", (key, note))
+        return key
 
     def _store(self, namespace: str, groups: str, made: dict[str, Any]) -> None:
         db, where = self._db, f"namespace = '{namespace}' AND grp IN {EACH}"
@@ -183,14 +193,14 @@ class Publisher:
             self._aggregators[plan] = aggregator, note.grouping
         return self._aggregators[plan]
 
-    def _collection_grouping(self, collection: str) -> Grouping:
-        """Merge what the plans of a collection's items say, the deeper ones last."""
-        plans = self._db.column("SELECT DISTINCT plan FROM items WHERE collection = ?", collection)
+    def _merged(self, plans: Iterable[int]) -> PlanNote:
+        """Merge what some plans say of their collection, the deeper ones last."""
         notes = sorted(map(self._note, plans), key=lambda n: (len(n.workflows), _encode(n)))
         groupings = [note.grouping for note in notes]
-        return Grouping(
-            collection,
+        merged = Grouping(
+            groupings[-1].collection_id,
             tuple(dict.fromkeys(name for g in groupings for name in g.aggregation_facets)),
             tuple(dict.fromkeys(name for g in groupings for name in g.search_facets)),
             {key: value for g in groupings for key, value in g.collection_fields.items()},
         )
+        return msgspec.structs.replace(notes[-1], grouping=merged)

@@ -106,3 +106,8 @@ CREATE TABLE configs (name TEXT PRIMARY KEY, note BLOB NOT NULL);
 
 -- The recent publishings. By these a search index knows that its past is this catalog's past.
 CREATE TABLE editions (number INTEGER PRIMARY KEY, token INTEGER NOT NULL);
+
+-- The sources of each config, as it last ran.
+CREATE TABLE sources (config TEXT NOT NULL, note BLOB NOT NULL);
+-- A source whose removals are not yet applied, and `head` when its first such run began.
+CREATE TABLE unswept (source INTEGER PRIMARY KEY, since INTEGER NOT NULL);

@@ -9,11 +9,12 @@ from typing import Any, Literal, TypeVar
 
 import click
 
+from scanner_core.catalog.database import own_paths
 from scanner_core.cli.pipelines import is_pipeline, run_jobs, set_option, write_summary
 from scanner_core.cli.printing import catalog_option, json_option, print_json, print_table, say
 from scanner_core.cli.reporting import progress_bar, report
 from scanner_core.config.document import read_document
-from scanner_core.config.run_config import Config, load_config
+from scanner_core.config.run_config import Config, load_config, overwritten
 from scanner_core.errors import ConfigError
 from scanner_core.files import written_paths
 from scanner_core.redaction import redact
@@ -131,6 +132,9 @@ def _perform(
     workers: int | None,
     **flags: bool,
 ) -> Summary:
+    outputs = [path for sink in config.sinks for path in sink.output.paths()]
+    if summary and overwritten([summary], [config.file, *own_paths(config.catalog), *outputs]):
+        raise ConfigError(f"--summary would overwrite {summary}, which the run needs")
     config.workers = workers or config.workers
     _start_logging(config.logging)
     with progress_bar() as progress:

@@ -1,14 +1,15 @@
 """Run configs: sources, workflows and outputs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import attrs
 
 from scanner_core import registry
-from scanner_core.catalog.database import side_folder
+from scanner_core.catalog.database import own_paths, side_folder
 from scanner_core.config.description import Description, preset, read_description, read_descriptions
 from scanner_core.config.document import Node, expand, read_document
 from scanner_core.config.steps import Tool
@@ -18,6 +19,7 @@ from scanner_core.hooks.executors import Executor
 from scanner_core.hooks.outputs import Namespace, Output
 from scanner_core.options import Size, option, options_of
 from scanner_core.redaction import without_credentials
+from scanner_core.values.uris import path_to_uri
 from scanner_core.workflow.planner import Planner, claiming_presets
 from scanner_core.workflow.retention import Retention
 from scanner_core.workflow.source import Source, check_overlaps
@@ -98,6 +100,12 @@ class Config:
     logging: dict[str, Any]
     warnings: list[str]
 
+    @property
+    def name(self) -> str:
+        """What the catalog knows the config by."""
+        locations = (source.location for source in self.sources)
+        return path_to_uri(str(self.file)) if self.file else " ".join(locations)
+
     def workflows(self) -> list[Description]:
         """Give the config's descriptions, and the presets that its sources can use."""
         used = [each for source in self.sources for each in source.planner.workflows()]
@@ -139,13 +147,21 @@ def load_config(
             with mistakes.noted():
                 named[name] = attrs.evolve(read_description(each, name), name=name)
                 descriptions.append(named[name])
+
+        @cache  # Sources with one workflow share its compiled plans.
+        def planner_for(name: str | None, retains: bool) -> Planner:
+            workflow = None if name is None else named.get(name) or preset(name)
+            detects = any(each and each.detect for each in (*descriptions, workflow))
+            presets = claiming_presets(warnings) if detects else []
+            return Planner(descriptions, workflow, presets, retains)
+
         for each in written.inputs:
             with mistakes.noted():
-                sources.append(_source(each, descriptions, named, catalog, warnings))
+                sources.append(_source(each, named, planner_for, catalog))
         for each in written.outputs:
             with mistakes.noted():
                 sinks.append(read_sink(each))
-                _check_sink(each, sinks, sources)
+                _check_sink(each, sinks, sources, catalog)
         if "inputs" not in node.mapping():
             raise node.error("the key 'inputs' is missing")
         check_overlaps(sources)
@@ -197,41 +213,47 @@ def _plugin_and_section(kind: str, node: Node, cls: type) -> tuple[str, Any, Any
 
 def _source(
     node: Node,
-    descriptions: list[Description],
     named: dict[str, Description],
+    planner_for: Callable[[str | None, bool], Planner],
     catalog: Path,
-    warnings: list[str],
 ) -> Source:
     name, plugin, section = _plugin_and_section("input", node, SourceSection)
-    workflow = section.workflow and _workflow(section.workflow, named)
+    workflow = section.workflow and _workflow_name(section.workflow, named)
     filters = [make_plugin("extraction_method", each) for each in section.filters]
     for each, (filter_name, method) in zip(section.filters, filters, strict=True):
         if method.reads_content:
             raise each.error(f"'{filter_name}' reads content; make it a step of the workflow")
-    detects = any(each.detect for each in (*descriptions, *filter(None, [workflow])))
-    planner = Planner(descriptions, workflow, claiming_presets(warnings) if detects else [])
+    planner = planner_for(workflow, section.retain is not None)
     source = Source(name, plugin, planner, filters, section.id, where=node.where)
     if retain := section.retain:
         folder = side_folder(catalog) / "raw" / f"{source.key:x}"
         source.retention = Retention(folder, retain.days, retain.max_size)
-        planner.retains = True
     return source
 
 
-def _workflow(node: Node, named: dict[str, Description]) -> Description:
+def _workflow_name(node: Node, named: dict[str, Description]) -> str:
     name, presets = convert(node, str), registry.installed("workflow")
     if name in named:
-        return named[name]
+        return name
     if name not in presets and not any(name in hint.plugins for hint in registry.hints()):
         raise node.error(f"there is no workflow '{name}'. {nearest(name, [*named, *presets])}")
     try:
-        return preset(name)
+        preset(name)
     except ConfigError as error:
         raise node.error(str(error)) from error
+    return name
 
 
-def _check_sink(node: Node, sinks: list[Sink], sources: list[Source]) -> None:
+def overwritten(written: Iterable[Path], needed: Iterable[Path | None]) -> Path | None:
+    """Give the first needed file that is among those to be written."""
+    real = set(map(os.path.realpath, written))
+    return next((path for path in needed if path and os.path.realpath(path) in real), None)
+
+
+def _check_sink(node: Node, sinks: list[Sink], sources: list[Source], catalog: Path) -> None:
     *others, sink = sinks
+    if taken := overwritten(sink.output.paths(), [*own_paths(catalog), node.file]):
+        raise node.error(f"it would overwrite {taken}, which the run needs")
     if any(source.location == sink.destination for source in sources):
         raise node.error(f"{sink.destination} is both an input and an output")
     for other in others:

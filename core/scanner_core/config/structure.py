@@ -192,6 +192,8 @@ def _scalar(node: Node, wanted: Any) -> Any:
     text: str = node.value
     origin = get_origin(wanted) or wanted
     if wanted is Path:
+        if not text.strip():
+            raise ValueError("the path is empty")
         start = node.file.parent if node.file else ""
         return Path(os.path.abspath(os.path.join(start, os.path.expanduser(text))))
     if wanted is FacetTemplate:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from scanner_core.catalog.rows import Row
+from scanner_core.catalog.rows import Row, State
 from scanner_core.config.run_config import Config, load_config
 from scanner_core.errors import ConfigError, nearest
 from scanner_core.hooks.inputs import Entry
@@ -75,7 +75,10 @@ def _submit(session: Session, workflow: str) -> int:
             if workflow in plan.note.workflows and source.accepts(folder, entry):
                 seen.add(old.born)
                 count += 1
-                session.add([Job(folder, entry, old.saved)], plan.reads and session.mode == "raw")
+                job = Job(folder, entry, old.saved)
+                if old.state == State.FAILED and session.mode == "index":
+                    job.failed = session.ledger.failures_of(folder + old.name)
+                session.add([job], plan.reads and session.mode == "raw")
                 session.make_room()
         session.drain()
     return count

@@ -12,11 +12,13 @@ from scanner_core.catalog.database import Database, own_paths
 from scanner_core.catalog.ledger import Ledger
 from scanner_core.catalog.publishing import Publisher
 from scanner_core.catalog.reading import Catalog
+from scanner_core.catalog.sources import mark_swept
 from scanner_core.config.run_config import Config, load_config
 from scanner_core.errors import ConfigError
 from scanner_core.runner.comparison import Comparison
 from scanner_core.runner.delivery import deliver
 from scanner_core.runner.live import follow
+from scanner_core.runner.neighbours import Neighbours
 from scanner_core.runner.removal import scope_of, sweep
 from scanner_core.runner.session import Progress, Session
 from scanner_core.runner.status import note_run
@@ -51,13 +53,14 @@ def run(
     with opened(config, "scan", progress) as session:
         send = partial(deliver, session, publish_all, take_over)
         with session.workers():
-            comparison = Comparison(session)
+            neighbours, comparison = Neighbours(session), Comparison(session)
             # Trees go first, so that an asset that a listing also names has its size and time.
             order = sorted(sources.keys() - set(live), key=lambda n: (not sources[n].roots, n))
             findings = {number: comparison.scan(number) for number in order}
-            passed = sweep(session, comparison, findings, allow_deletions)
+            passed = sweep(session, comparison, neighbours, findings, allow_deletions)
             session.publisher.publish()
             with session.db.writing():
+                mark_swept(session.db, [sources[number].key for number in (*passed, *live)])
                 for number in passed:
                     session.ledger.settle(session.tokens[number])
             for number in live:

@@ -51,6 +51,8 @@ class Job(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     sha1: str = ""
     """Set once its content is known, and has been looked up."""
     opened: bool = False
+    failed: dict[str, str] | None = None
+    """For a rerun without the bytes: why steps failed when they last had them."""
 
 
 Facts = list[tuple[str, str, bytes]]

@@ -152,7 +152,7 @@ class Shift:
         elif job.saved:
             row.saved = job.saved
         if asset.failures:
-            row.state, row.failures = State.FAILED, _telling(asset)
+            row.state, row.failures = State.FAILED, _telling(asset, job.failed or {})
         elif asset.volatile:
             row.state = State.VOLATILE
         row.opened = asset.opened or job.opened
@@ -172,7 +172,13 @@ class Shift:
             row.remarks = remarks(asset, plan, placed)
 
 
-def _telling(asset: Asset) -> tuple[Failure, ...]:
-    """Where the bytes are not to be had at all, the steps that also missed them add nothing."""
-    first = asset.failures[0]
-    return (first,) if first.step == "read" else asset.failures
+def _telling(asset: Asset, earlier: dict[str, str]) -> tuple[Failure, ...]:
+    # A step that failed with the bytes has no result to save, and would fail so again.
+    failures = tuple(
+        Failure(each.step, earlier[each.step])
+        if each.is_unserved and earlier.get(each.step, each.reason) != each.reason
+        else each
+        for each in asset.failures
+    )
+    # Where the bytes are not to be had at all, the steps that also missed them add nothing.
+    return failures[:1] if failures[0].step == "read" else failures

@@ -1,5 +1,6 @@
 """The descriptions that apply to an asset, merged and compiled once."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -40,7 +41,7 @@ class PlanNote(msgspec.Struct, frozen=True):
 class Plan:
     """Descriptions merged from the top down."""
 
-    def __init__(self, chain: Sequence[Description], root: str = "", retains: bool = False) -> None:
+    def __init__(self, chain: Sequence[Description], retains: bool = False) -> None:
         self.chain = chain
         self.categories = _unique(each for link in chain for each in link.categories)
         self.companions = _unique(each for link in chain for each in link.companions)
@@ -68,7 +69,7 @@ class Plan:
 
         methods = [tool.plugin for step in self.steps for tool in step.tools]
         self.reads = retains or bool(self.indexers) or any(each.reads_content for each in methods)
-        uses_root = any(each.below_root for each in self.categories) or any(
+        self._uses_root = any(each.below_root for each in self.categories) or any(
             each.reads_root for each in methods
         )
         self.key = number_for(
@@ -77,10 +78,18 @@ class Plan:
             [self.aggregator.digest, *(tool.digest for tool in self.indexers)],
             settings([self.categories, self.companions, self.templates]),
             [self.defaults, self.mappings, self.overrides, self.note],
-            [uses_root and root, retains, self.detects and sorted(registry.installed("workflow"))],
+            [retains, self.detects and sorted(registry.installed("workflow"))],
         )
         self._runners = list(enumerate(map(compile_step, self.steps)))
         self._most_results = len(methods) + SPARE_RESULTS
+
+    def at(self, root: str) -> "Plan":
+        """Give the plan for one source's root, which is part of its key only if that matters."""
+        if not self._uses_root:
+            return self
+        plan = copy.copy(self)
+        plan.key = number_for(self.key, root)
+        return plan
 
     def categorise(self, asset: Asset) -> bool:
         """Give the asset its categories, and tell whether it is visible."""

@@ -12,6 +12,8 @@ from scanner_core.errors import ConfigError
 from scanner_core.values.ids import number_for
 from scanner_core.workflow.plan import Plan
 
+_MOST_CHOICES = 200
+
 
 def claiming_presets(warnings: list[str]) -> list[Description]:
     """Give the installed presets that claim assets: naming schemes first, then formats."""
@@ -55,7 +57,8 @@ class Planner:
             for dataset in description.datasets:
                 self._by_dataset.setdefault(dataset, []).append(description)
         self._lengths = sorted({len(dataset) for dataset in self._by_dataset})
-        self._choices: dict[tuple[str, ...], Choice] = {}
+        self._plans: dict[tuple[str, ...], list[Plan]] = {}
+        self._choices: dict[tuple[str, tuple[str, ...]], Choice] = {}
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # Compiled plans hold closures, so each worker makes its own.
@@ -67,13 +70,20 @@ class Planner:
 
     def choice(self, folder: str, root: str) -> Choice:
         prefixes = dict.fromkeys(folder[:length] for length in self._lengths)
-        key = (root, *filter(self._by_dataset.__contains__, prefixes))
-        if (choice := self._choices.get(key)) is None:
-            placed = {id(each): each for dataset in key[1:] for each in self._by_dataset[dataset]}
+        datasets = tuple(filter(self._by_dataset.__contains__, prefixes))
+        if (choice := self._choices.get((root, datasets))) is None:
+            if len(self._choices) > _MOST_CHOICES:
+                self._choices.clear()
+            plan, *claimed = (each.at(root) for each in self._compiled(datasets))
+            choice = self._choices[root, datasets] = Choice(plan, claimed)
+        return choice
+
+    def _compiled(self, datasets: tuple[str, ...]) -> list[Plan]:
+        if datasets not in self._plans:
+            placed = {id(each): each for dataset in datasets for each in self._by_dataset[dataset]}
             chain = [each for each in placed.values() if each is not self.workflow]
             chain += [self.workflow] if self.workflow else []
-            plan = Plan(chain, root, self.retains)
+            plan = Plan(chain, self.retains)
             presets = self.presets if plan.detects else ()
-            claimed = [Plan([*chain, each], root, self.retains) for each in presets]
-            choice = self._choices[key] = Choice(plan, claimed)
-        return choice
+            self._plans[datasets] = [plan, *(Plan([*chain, p], self.retains) for p in presets)]
+        return self._plans[datasets]

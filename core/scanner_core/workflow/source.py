@@ -19,13 +19,25 @@ from scanner_core.workflow.plan import Plan
 from scanner_core.workflow.planner import Choice, Planner
 from scanner_core.workflow.retention import Retention
 
+Filters = Sequence[tuple[str, ExtractionMethod]]
+
+
+def passes(filters: Filters, asset: Asset) -> bool:
+    asset.facets.update(asset.entry.facets or {})
+    try:
+        for _, method in filters:
+            asset.facets.update(method.extract(asset, asset.facets) or {})
+    except Drop:
+        return False
+    return True
+
 
 @attrs.define(slots=False)
 class Source:
     input_name: str
     input: Input
     planner: Planner = attrs.Factory(lambda: Planner([], None, []))
-    filters: Sequence[tuple[str, ExtractionMethod]] = ()
+    filters: Filters = ()
     id: str | None = None
     retention: Retention | None = None
     where: str = ""
@@ -54,14 +66,7 @@ class Source:
         return Asset(uri, entry.name, entry, self.input, self.root_of(uri))
 
     def accepts(self, folder: str, entry: Entry) -> bool:
-        asset = self.asset(folder, entry)
-        asset.facets.update(entry.facets or {})
-        try:
-            for _, method in self.filters:
-                asset.facets.update(method.extract(asset, asset.facets) or {})
-        except Drop:
-            return False
-        return True
+        return passes(self.filters, self.asset(folder, entry))
 
     def covers(self, uri: str) -> bool:
         """Tell whether a tree would give this URI, if such a file were there."""
@@ -97,6 +102,8 @@ class Source:
 
 def check_overlaps(sources: Sequence[Source]) -> None:
     """Refuse two sources that give one URI different workflows."""
+    if len({id(source.planner.workflow) for source in sources}) < 2:
+        return
     for first, second in itertools.combinations(sources, 2):
         differ = first.planner.workflow is not second.planner.workflow
         if differ and (uri := _shared_uri(first, second)):

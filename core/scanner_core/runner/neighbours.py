@@ -1,0 +1,70 @@
+"""How a run's sources stand to their earlier selves, and to other configs on the catalog."""
+
+import os
+
+from scanner_core.catalog.sources import KnownSource, hand_over, known_sources, register
+from scanner_core.config.document import Node
+from scanner_core.config.structure import make_plugin
+from scanner_core.errors import ConfigError
+from scanner_core.hooks.inputs import Entry
+from scanner_core.options import settings
+from scanner_core.runner.session import Session
+from scanner_core.values.ids import digest
+from scanner_core.values.uris import is_within, split_uri, uri_to_path
+from scanner_core.workflow.asset import Asset
+from scanner_core.workflow.source import Filters, passes
+
+
+class Neighbours:
+    """Making one notes the session's sources in the catalog."""
+
+    def __init__(self, session: Session) -> None:
+        config, db = session.config, session.db
+        name = digest(config.name)
+        own = [
+            KnownSource(
+                name,
+                config.name if config.file else None,
+                source.key,
+                source.id,
+                source.roots,
+                [{"name": plugin, **settings(method)} for plugin, method in source.filters],
+            )
+            for source in config.sources
+        ]
+        with db.writing():
+            known = known_sources(db)
+            others = [each for each in known if each.config != name and _is_in_use(each)]
+            in_use = {each.key for each in (*own, *others)}
+            # A listing that keeps its id is the same listing, whatever its file is called now.
+            successors = {each.id: each.key for each in own if each.id and not each.roots}
+            for old in known:
+                if old.config == name and old.key not in in_use and old.id in successors:
+                    hand_over(db, old.key, successors[old.id or ""])
+            self.since = register(db, name, own)
+            """By source: the assets born later do not count towards the half that may go."""
+        self._sources = config.sources
+        self._others = others if any(source.filters for source in config.sources) else []
+        self._filters = [_filters(each) for each in self._others]
+
+    def claim(self, uri: str) -> bool:
+        """Tell whether this config's filters drop an asset that another config takes."""
+        for other, filters in zip(self._others, self._filters, strict=True):
+            for root in other.roots:
+                name = split_uri(uri)[1]
+                if is_within(uri, root) and passes(
+                    filters, Asset(uri, name, Entry(name), None, root)
+                ):
+                    return not any(source.covers(uri) for source in self._sources)
+        return False
+
+
+def _is_in_use(source: KnownSource) -> bool:
+    return not source.file or os.path.exists(uri_to_path(source.file))
+
+
+def _filters(source: KnownSource) -> Filters:
+    try:
+        return [make_plugin("extraction_method", Node.of(each)) for each in source.filters]
+    except ConfigError:  # Its plugins are not installed here, so it may take anything.
+        return []
