@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import msgspec
 import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.parquet as pq  # type: ignore[import-untyped]
-import shapely  # type: ignore[import-untyped]
+import shapely
 
 from scanner_stac.mapping import Stac
 from scanner_stac.shapes import Convert, Shape
