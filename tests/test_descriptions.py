@@ -174,3 +174,23 @@ def test_a_collection_hears_from_every_description_of_an_items_assets(project, c
     catalogue(["/r/a_1", "/r/sub/b_1"], top=top, deep=deep)
     collection = project.records("collections")["c"]
     assert (collection["title"], collection["summaries"]) == ("Deep", {"n": ["1"], "k": ["v"]})
+
+
+def test_a_dataset_may_be_one_asset_and_its_description_in_a_linked_folder(project, catalogue):
+    project.write("elsewhere/store.yml", {"datasets": ["/d/s.zarr"]})
+    project.write("descriptions/top.yml", {"datasets": ["/d"]})
+    (project.folder / "descriptions/link").symlink_to("../elsewhere")
+    (project.folder / "elsewhere/loop").symlink_to("../descriptions")
+    catalogue(["/d/s.zarr", "/d/t.zarr"])
+    found = {name: each["collection_id"] for name, each in project.assets().items()}
+    assert found == {"s.zarr": "store", "t.zarr": "top"}
+
+
+def test_an_item_stays_whole_where_its_assets_have_different_aggregators(project, catalogue):
+    facets = {"extraction_methods": [regex(r"_(?P<v>v\d)")], "aggregation_facets": ["v"]}
+    top = {"datasets": ["/r"], "collection": {"id": "c"}, "facets": facets}
+    deep = {"datasets": ["/r/sub"], "aggregator": {"name": "items", "version_facet": "v"}}
+    both = ["/r/a_v1", "/r/sub/b_v1"]
+    for uris in (both, both[:1], both[1:], both):
+        catalogue(uris, top=top, deep=deep)
+        assert project.records("items")["c.v1"]["asset_count"] == len(uris)

@@ -30,7 +30,7 @@ class Reader(ExtractionMethod):
         if text == "crash":
             os.kill(os.getpid(), 9)
         if text == "exit":
-            raise SystemExit(4)
+            raise GeneratorExit
         if text == "disk":
             raise OSError(5, "Input/output error")
         print("noise")
@@ -73,7 +73,12 @@ needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="ne
 
 
 def test_a_step_that_raises_hangs_or_crashes_costs_its_asset_alone(project):
-    causes = {"crash": "signal 9", "exit": "SystemExit", "hang": "timed out", "raise": "bad header"}
+    causes = {
+        "crash": "signal 9",
+        "exit": "GeneratorExit",
+        "hang": "timed out",
+        "raise": "bad header",
+    }
     for name in (*causes, *map(str, range(30))):
         project.write(f"data/r/{name}", name)
     configure(project, timeout=2, outputs=[{"name": "standard_out", "namespace": "items"}])
@@ -98,6 +103,17 @@ def test_a_passing_fault_keeps_the_last_good_record_and_a_lasting_one_does_not(p
             project.run(status=status)
             assert project.records("items")["main.r"]["properties"].get("text") == text
             assert len(project.failures()) == status
+
+
+def test_a_passing_fault_keeps_what_was_read_beside_an_unrelated_failure(project):
+    project.install(READER, extraction_methods={"reader": "Reader"})
+    project.configure(
+        {"facets": {"defaults": {"datetime": "bad"}, "extraction_methods": ["reader"]}}
+    )
+    for content in ("good", "disk", "disk"):
+        project.write("data/a", content)
+        project.run(status=1)
+        assert project.assets()["a"]["properties"] == {"text": "good"}
 
 
 @needs_proc

@@ -128,6 +128,7 @@ def test_retained_copies_are_pruned_by_age_and_size(project, configure):
     configure(READ, source={"retain": {"days": 1}})
     project.run()
     assert len(copies()) == 3
+    configure(READ)
     os.utime(copies()[0], (0, 0))
     project.run()
     assert len(copies()) == 2

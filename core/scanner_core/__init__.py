@@ -1,7 +1,8 @@
 """Scanner's public API. Plugins import from here, `scanner_core.cli` and `scanner_core.testing`."""
 
+from typing import TYPE_CHECKING
+
 from scanner_core.catalog.reading import Catalog, FailureRecord
-from scanner_core.config.run_config import Config, load_config
 from scanner_core.errors import ConfigError, Drop, PassingError, ScannerError, nearest, reason
 from scanner_core.files import replacing, written_paths
 from scanner_core.hooks.aggregators import Aggregator, Body, Grouping
@@ -20,14 +21,10 @@ from scanner_core.hooks.inputs import (
 )
 from scanner_core.hooks.outputs import Batch, Feed, Namespace, Output, Record
 from scanner_core.hooks.plugin import HOOKS_VERSION, hookimpl
+from scanner_core.lazy import late_names
 from scanner_core.options import AsTyped, Size, option
 from scanner_core.redaction import keep_secret, without_credentials
 from scanner_core.registry import Hint, claimant, code_version
-from scanner_core.runner.pool import LocalExecutor
-from scanner_core.runner.rerun import rerun
-from scanner_core.runner.run import forget, run
-from scanner_core.runner.status import Status, status
-from scanner_core.runner.summary import Summary
 from scanner_core.values.footprints import footprint
 from scanner_core.values.ids import as_text, digest, item_id
 from scanner_core.values.plain import plain
@@ -36,8 +33,32 @@ from scanner_core.values.templates import FacetTemplate
 from scanner_core.values.times import time_range, time_span, to_time
 from scanner_core.values.uris import is_within, path_to_uri, split_uri, uri_to_path
 from scanner_core.workflow.asset import Asset
-from scanner_core.workflow.plan import with_names
-from scanner_core.workflow.source import opener
+
+if TYPE_CHECKING:
+    from scanner_core.config.run_config import Config, load_config
+    from scanner_core.runner.pool import LocalExecutor
+    from scanner_core.runner.rerun import rerun
+    from scanner_core.runner.run import forget, run
+    from scanner_core.runner.status import Status, status
+    from scanner_core.runner.summary import Summary
+    from scanner_core.workflow.plan import with_names
+    from scanner_core.workflow.source import opener
+else:
+    __getattr__ = late_names(
+        {
+            "Config": "config.run_config",
+            "load_config": "config.run_config",
+            "LocalExecutor": "runner.pool",
+            "rerun": "runner.rerun",
+            "forget": "runner.run",
+            "run": "runner.run",
+            "Status": "runner.status",
+            "status": "runner.status",
+            "Summary": "runner.summary",
+            "with_names": "workflow.plan",
+            "opener": "workflow.source",
+        }
+    )
 
 __all__ = [
     "HOOKS_VERSION",

@@ -14,6 +14,7 @@ import msgspec
 
 from scanner_core.errors import ConfigError, ScannerError, reason
 
+DEFAULT_CATALOG = Path("scanner.db")
 FORMAT = 1
 APPLICATION_ID = 0x5343414E  # "SCAN"
 EACH = "(SELECT value FROM json_each(?))"
@@ -33,6 +34,10 @@ def each(values: Iterable[Any]) -> str:
 def side_folder(catalog: Path) -> Path:
     """Give the folder beside a catalog that holds its locks and retained copies."""
     return Path(f"{os.path.realpath(catalog)}.d")
+
+
+def raw_folder(catalog: Path) -> Path:
+    return side_folder(catalog) / "raw"
 
 
 def own_paths(catalog: Path) -> list[Path]:

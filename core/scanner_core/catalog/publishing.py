@@ -112,16 +112,38 @@ class Publisher:
             "SELECT DISTINCT grp FROM dirty WHERE namespace = ? AND grp > ? ORDER BY grp LIMIT ?",
             *(namespace, after, _GROUPS_AT_ONCE),
         ):
-            after, made = groups[-1], {}
+            after, made, split = groups[-1], dict[str, Any](), list[tuple[str, str, str]]()
             members = db.execute(_MEMBERS[namespace], (each(groups),))
             for group, rows in itertools.groupby(members, itemgetter(0)):
                 try:
-                    made.update(self._fold(namespace, group, rows))
+                    folded = self._fold(namespace, group, rows)
+                    split += [(id, group, made[id][0]) for id in folded if id in made]
+                    made |= folded
                 except Exception as error:
                     if type(error).__module__ == "sqlite3":
                         raise
                     self.failures[group] = reason(error)
-            self._store(namespace, each(g for g in groups if g not in self.failures), made)
+            if namespace == "items" and self._unite(split, made):
+                after = ""
+            else:
+                self._store(namespace, each(g for g in groups if g not in self.failures), made)
+
+    def _unite(self, split: list[tuple[str, str, str]], made: dict[str, Any]) -> bool:
+        """Move into one group an item whose assets have different aggregators, if there is one."""
+        db, moved = self._db, False
+        stored = db.execute(f"SELECT id, grp FROM items WHERE id IN {EACH}", (each(made),))
+        split += [(id, group, made[id][0]) for id, group in stored if group != made[id][0]]
+        count = "SELECT count(*) FROM (SELECT 1 FROM assets WHERE grp = ? AND item = ? LIMIT 1)"
+        for item, *groups in split:
+            if all(db.value(count, group, item) for group in groups):
+                db.execute(
+                    "UPDATE assets SET grp = ? WHERE grp = ? AND item = ?",
+                    (max(groups), min(groups), item),
+                )
+                marks = [(group, item) for group in groups]
+                db.executemany("INSERT OR IGNORE INTO dirty VALUES ('items', ?, ?)", marks)
+                moved = True
+        return moved
 
     def _fold(self, namespace: str, group: str, rows: Iterator[Any]) -> dict[str, Any]:
         first, plans = next(rows), set[int]()

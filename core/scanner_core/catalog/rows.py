@@ -42,6 +42,8 @@ class Row(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     companion: str = ""
     opened: bool = False
     failures: tuple[Failure, ...] = ()
+    read_less: bool = False
+    """Something that an earlier run read from the asset is missing now."""
 
 
 class Stored(NamedTuple):
@@ -63,7 +65,7 @@ class Stored(NamedTuple):
 
     def is_better_than(self, row: Row) -> bool:
         """Tell whether this record should outlast an attempt that failed."""
-        was_good = bool(self.id) and self.state != State.FAILED
+        was_good = bool(self.id) and (self.state != State.FAILED or row.read_less)
         return any(each.is_unserved or (each.is_passing and was_good) for each in row.failures)
 
 

@@ -14,6 +14,7 @@ class KnownSource(msgspec.Struct):
     file: str | None
     key: int
     id: str | None
+    location: str
     roots: list[str]
     filters: list[dict[str, Any]]
 

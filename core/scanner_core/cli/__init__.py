@@ -1,5 +1,7 @@
 """What commands share. A command is a click command in the group `scanner.commands`."""
 
+from typing import TYPE_CHECKING
+
 from scanner_core.cli.printing import (
     catalog_option,
     json_option,
@@ -9,7 +11,17 @@ from scanner_core.cli.printing import (
     printable,
     say,
 )
-from scanner_core.cli.running import run_and_report, run_options
+from scanner_core.lazy import late_names
+
+if TYPE_CHECKING:
+    from scanner_core.cli.running import run_and_report, run_options
+else:
+    __getattr__ = late_names(
+        {
+            "run_and_report": "cli.running",
+            "run_options": "cli.running",
+        }
+    )
 
 __all__ = [
     "catalog_option",

@@ -10,7 +10,7 @@ from typing import Any
 import click
 import msgspec
 
-from scanner_core.config.run_config import DEFAULT_CATALOG
+from scanner_core.catalog.database import DEFAULT_CATALOG
 from scanner_core.hooks.outputs import Record
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")

@@ -150,9 +150,13 @@ def read_descriptions(folder: Path) -> list[Description]:
     def refuse(error: OSError) -> None:
         raise ConfigError(f"cannot read the descriptions: {reason(error)}")
 
-    files = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if name[0] != "."]
+    files, walked = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in walked:
+            folders.clear()
+            continue
+        walked.add(real)
+        folders[:] = sorted(name for name in folders if name[0] != ".")
         files += [Path(parent, n) for n in names if re.fullmatch(r"(?i)[^.].*\.ya?ml", n)]
     if not files:
         raise ConfigError(f"{folder} holds no description: no .yml or .yaml file")

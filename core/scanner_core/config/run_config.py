@@ -9,7 +9,7 @@ from typing import Any, Literal
 import attrs
 
 from scanner_core import registry
-from scanner_core.catalog.database import own_paths, side_folder
+from scanner_core.catalog.database import DEFAULT_CATALOG, own_paths, raw_folder
 from scanner_core.config.description import Description, preset, read_description, read_descriptions
 from scanner_core.config.document import Node, expand, read_document
 from scanner_core.config.steps import Tool
@@ -23,8 +23,6 @@ from scanner_core.values.uris import path_to_uri
 from scanner_core.workflow.planner import Planner, claiming_presets
 from scanner_core.workflow.retention import Retention
 from scanner_core.workflow.source import Source, check_overlaps
-
-DEFAULT_CATALOG = Path("scanner.db")
 
 
 @attrs.frozen
@@ -226,13 +224,14 @@ def _source(
     planner = planner_for(workflow, section.retain is not None)
     source = Source(name, plugin, planner, filters, section.id, where=node.where)
     if retain := section.retain:
-        folder = side_folder(catalog) / "raw" / f"{source.key:x}"
+        folder = raw_folder(catalog) / f"{source.key:x}"
         source.retention = Retention(folder, retain.days, retain.max_size)
     return source
 
 
 def _workflow_name(node: Node, named: dict[str, Description]) -> str:
-    name, presets = convert(node, str), registry.installed("workflow")
+    name: str = convert(node, str)
+    presets = registry.installed("workflow")
     if name in named:
         return name
     if name not in presets and not any(name in hint.plugins for hint in registry.hints()):

@@ -1,7 +1,9 @@
 """How a run's sources stand to their earlier selves, and to other configs on the catalog."""
 
 import os
+from collections.abc import Iterator
 
+from scanner_core.catalog.rows import Scope
 from scanner_core.catalog.sources import KnownSource, hand_over, known_sources, register
 from scanner_core.config.document import Node
 from scanner_core.config.structure import make_plugin
@@ -27,11 +29,14 @@ class Neighbours:
                 config.name if config.file else None,
                 source.key,
                 source.id,
+                source.location,
                 source.roots,
                 [{"name": plugin, **settings(method)} for plugin, method in source.filters],
             )
             for source in config.sources
         ]
+        self.left: list[KnownSource] = []
+        """The sources that the config had on its last run, and has no more."""
         with db.writing():
             known = known_sources(db)
             others = [each for each in known if each.config != name and _is_in_use(each)]
@@ -39,13 +44,27 @@ class Neighbours:
             # A listing that keeps its id is the same listing, whatever its file is called now.
             successors = {each.id: each.key for each in own if each.id and not each.roots}
             for old in known:
-                if old.config == name and old.key not in in_use and old.id in successors:
-                    hand_over(db, old.key, successors[old.id or ""])
+                if old.config != name or old.key in in_use:
+                    continue
+                if old.id and old.id in successors:
+                    hand_over(db, old.key, successors[old.id])
+                else:
+                    self.left.append(old)
             self.since = register(db, name, own)
             """By source: the assets born later do not count towards the half that may go."""
-        self._sources = config.sources
+        self._sources, self._ledger = config.sources, session.ledger
         self._others = others if any(source.filters for source in config.sources) else []
         self._filters = [_filters(each) for each in self._others]
+
+    def notes(self) -> Iterator[str]:
+        roots = [root for source in self._sources for root in source.roots]
+        for old in self.left:
+            outside = [each for each in old.roots if not any(is_within(each, r) for r in roots)]
+            if count := self._ledger.count_older(Scope(outside, [old.key])):
+                yield (
+                    f"{old.location} is no longer a source, and the catalog keeps its {count:,} "
+                    "assets. `scanner forget PREFIX` drops those that are not wanted."
+                )
 
     def claim(self, uri: str) -> bool:
         """Tell whether this config's filters drop an asset that another config takes."""

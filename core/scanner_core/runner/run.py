@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scanner_core.catalog.database import Database, own_paths
+from scanner_core.catalog.database import Database, own_paths, raw_folder
 from scanner_core.catalog.ledger import Ledger
 from scanner_core.catalog.publishing import Publisher
 from scanner_core.catalog.reading import Catalog
@@ -27,6 +27,7 @@ from scanner_core.runner.tasks import Mode
 from scanner_core.values.times import from_epoch
 from scanner_core.values.uris import path_to_uri
 from scanner_core.workflow.plan import UNSORTED
+from scanner_core.workflow.retention import prune_all
 
 AnyConfig = Config | str | os.PathLike[str] | Mapping[str, Any]
 
@@ -63,6 +64,7 @@ def run(
                 mark_swept(session.db, [sources[number].key for number in (*passed, *live)])
                 for number in passed:
                     session.ledger.settle(session.tokens[number])
+            session.summary.notes += neighbours.notes()
             for number in live:
                 follow(session, number, send, allow_deletions)
         session.publisher.publish()
@@ -92,9 +94,8 @@ def opened(
             (summary.lacking if kind == "lacks" else summary.unread)[name] = count
         summary.seconds = round(time.monotonic() - start, 3)
         if not dry_run:
-            for source in config.sources:
-                if source.retention:
-                    source.retention.prune()
+            retentions = [source.retention for source in config.sources if source.retention]
+            prune_all(raw_folder(config.catalog), retentions)
             note_run(db, config, workflow, summary)
 
 

@@ -45,7 +45,7 @@ class Shift:
                 choice, root = source.choice(folder), source.root_of(folder)
             entry = job.entry
             uri = folder + entry.name
-            chosen = choice.plan_for(uri, entry.is_store) if choice.claimed else choice.plan
+            chosen = choice.plan_for(uri, entry.is_store)
             if chosen is not plan:
                 plan = chosen
                 work.plans[plan.key] = plan.note
@@ -153,6 +153,7 @@ class Shift:
             row.saved = job.saved
         if asset.failures:
             row.state, row.failures = State.FAILED, _telling(asset, job.failed or {})
+            row.read_less = bool(job.saved) and _decode_saved(job.saved).has_more_than(asset.saved)
         elif asset.volatile:
             row.state = State.VOLATILE
         row.opened = asset.opened or job.opened

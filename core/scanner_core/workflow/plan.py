@@ -118,7 +118,7 @@ class Plan:
             facets.update(asset.entry.facets)
         if watch:
             watch("defaults", asset)
-        marker = marker or [0]
+        marker, is_kept = marker or [0], True
         try:
             for marker[0], run in self._runners:
                 if blocked and marker[0] in blocked:
@@ -129,12 +129,11 @@ class Plan:
                 if watch:
                     watch(self.steps[marker[0]], asset)
         except Drop:
-            return False
-        finally:
-            marker[0] = OUTSIDE_STEPS
-            while asset.saved and len(results := asset.saved.results) > self._most_results:
-                del results[next(iter(results))]
-        return True
+            is_kept = False
+        marker[0] = OUTSIDE_STEPS
+        while asset.saved and len(results := asset.saved.results) > self._most_results:
+            del results[next(iter(results))]
+        return is_kept
 
     def finish(self, asset: Asset, watch: Watch | None = None) -> None:
         """Apply the mappings, overrides and templates."""

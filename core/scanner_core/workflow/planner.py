@@ -10,6 +10,7 @@ from scanner_core.config.description import Description, preset
 from scanner_core.config.document import read_document
 from scanner_core.errors import ConfigError
 from scanner_core.values.ids import number_for
+from scanner_core.values.uris import split_uri
 from scanner_core.workflow.plan import Plan
 
 _MOST_CHOICES = 200
@@ -31,13 +32,21 @@ def claiming_presets(warnings: list[str]) -> list[Description]:
 class Choice:
     """The plans for the assets of one folder: its own, or that of a preset that claims one."""
 
-    def __init__(self, plan: Plan, claimed: Sequence[Plan]) -> None:
+    def __init__(self, plan: Plan, claimed: Sequence[Plan], named: dict[str, "Choice"]) -> None:
         self.plan = plan
+        self.named = named
+        """By URI, for an asset that is itself a dataset, as a store may be."""
         self.claimed = [(each.chain[-1].claims, each) for each in claimed]
-        self.key = number_for(plan.key, [(c and c.pattern, each.key) for c, each in self.claimed])
+        self.key: int = number_for(
+            plan.key,
+            [(claims and claims.pattern, each.key) for claims, each in self.claimed],
+            {uri: each.key for uri, each in named.items()},
+        )
 
     def plan_for(self, uri: str, is_store: bool = False) -> Plan:
         """A store's URI is given a closing slash, so that it can be claimed whatever its name."""
+        if self.named and uri in self.named:
+            return self.named[uri].plan_for(uri, is_store)
         for claims, plan in self.claimed:
             if claims and claims.search(uri + "/" * is_store):
                 return plan
@@ -56,9 +65,12 @@ class Planner:
         for description in self.descriptions:
             for dataset in description.datasets:
                 self._by_dataset.setdefault(dataset, []).append(description)
+        self._within: dict[str, list[str]] = {}
+        for dataset in self._by_dataset.keys() - {"/"}:
+            self._within.setdefault(split_uri(dataset[:-1])[0], []).append(dataset)
         self._lengths = sorted({len(dataset) for dataset in self._by_dataset})
         self._plans: dict[tuple[str, ...], list[Plan]] = {}
-        self._choices: dict[tuple[str, tuple[str, ...]], Choice] = {}
+        self._choices: dict[tuple[object, ...], Choice] = {}
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # Compiled plans hold closures, so each worker makes its own.
@@ -71,12 +83,20 @@ class Planner:
     def choice(self, folder: str, root: str) -> Choice:
         prefixes = dict.fromkeys(folder[:length] for length in self._lengths)
         datasets = tuple(filter(self._by_dataset.__contains__, prefixes))
-        if (choice := self._choices.get((root, datasets))) is None:
+        key = root, datasets, folder in self._within and folder
+        if (choice := self._choices.get(key)) is None:
             if len(self._choices) > _MOST_CHOICES:
                 self._choices.clear()
-            plan, *claimed = (each.at(root) for each in self._compiled(datasets))
-            choice = self._choices[root, datasets] = Choice(plan, claimed)
+            named = {
+                dataset[:-1]: self._choice((*datasets, dataset), root, {})
+                for dataset in self._within.get(folder, ())
+            }
+            choice = self._choices[key] = self._choice(datasets, root, named)
         return choice
+
+    def _choice(self, datasets: tuple[str, ...], root: str, named: dict[str, Choice]) -> Choice:
+        plan, *claimed = (each.at(root) for each in self._compiled(datasets))
+        return Choice(plan, claimed, named)
 
     def _compiled(self, datasets: tuple[str, ...]) -> list[Plan]:
         if datasets not in self._plans:

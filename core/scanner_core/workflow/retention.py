@@ -4,14 +4,18 @@ import hashlib
 import os
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import attrs
+import msgspec
 
+from scanner_core.files import replacing
 from scanner_core.workflow.asset import Asset
 
 _ABANDONED_AFTER = 86_400
+_LIMITS = "limits.json"
 
 
 @attrs.frozen
@@ -47,6 +51,12 @@ class Retention:
 
     def prune(self) -> None:
         """Remove copies past their days, then the oldest until the rest fit."""
+        if not self.folder.exists():
+            return
+        limits = msgspec.json.encode([self.days, self.max_size])
+        if not (path := self.folder / _LIMITS).exists() or path.read_bytes() != limits:
+            with replacing(path) as file:
+                file.write(limits)
         now, copies = time.time(), []
         for path in (*self.folder.glob("??/*"), *self.folder.glob(".*")):
             with suppress(FileNotFoundError):  # Another run may be pruning too.
@@ -64,3 +74,13 @@ class Retention:
 
     def _path(self, name: str) -> Path:
         return self.folder / name[:2] / name
+
+
+def prune_all(folder: Path, current: Iterable[Retention]) -> None:
+    """Prune every source's copies. A source that no longer retains keeps its last limits."""
+    last = {
+        path.parent: Retention(path.parent, *msgspec.json.decode(path.read_bytes()))
+        for path in folder.glob(f"*/{_LIMITS}")
+    }
+    for retention in (last | {each.folder: each for each in current}).values():
+        retention.prune()

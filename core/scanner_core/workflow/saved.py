@@ -33,3 +33,7 @@ class Saved(msgspec.Struct, array_like=True, omit_defaults=True):
     sha1: str = ""
     copy: str = ""
     """The name of its retained copy."""
+
+    def has_more_than(self, other: "Saved | None") -> bool:
+        other = other or Saved(NO_FINGERPRINT)
+        return bool(self.results.keys() - other.results.keys() or (self.sha1 and not other.sha1))

@@ -41,9 +41,9 @@ def compile_step(step: Step) -> Runner:
                     more = _saved(reads, asset, found, earlier) if reads else call(asset, found)
                     if more:
                         found.update(more)
-        except Drop:
+        except (Drop, KeyboardInterrupt):
             raise
-        except (Exception, SystemExit) as error:
+        except BaseException as error:  # Also an exit, a cancelled task or a Rust panic.
             asset.fail(name, error)
         if before:
             asset.subject = subject
