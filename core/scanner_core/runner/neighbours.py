@@ -79,7 +79,8 @@ class Neighbours:
 
 
 def _is_in_use(source: KnownSource) -> bool:
-    return not source.file or os.path.exists(uri_to_path(source.file))
+    """A config with no file, as of `scanner scan`, was a trial that nobody will run again."""
+    return source.file is not None and os.path.exists(uri_to_path(source.file))
 
 
 def _filters(source: KnownSource) -> Filters:

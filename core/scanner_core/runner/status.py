@@ -99,20 +99,16 @@ def note_run(db: Database, config: Config, workflow: str, summary: Summary) -> N
     with db.writing():
         note = _with_runs(config, notes.read_notes(db))
         note.runs = (note.runs if workflow else {}) | {workflow: summary.as_dict()}
-        notes.write_note(db, _name(config), note)
+        notes.write_note(db, config.name, note)
 
 
 def _text(path: Path | None) -> str | None:
     return path_to_uri(str(path)) if path else None
 
 
-def _name(config: Config) -> str:
-    return _text(config.file) or " ".join(source.location for source in config.sources)
-
-
 def _with_runs(config: Config, known: dict[str, ConfigNote]) -> ConfigNote:
     note = describe(config)
-    note.runs = known.get(_name(config), note).runs
+    note.runs = known.get(config.name, note).runs
     return note
 
 
