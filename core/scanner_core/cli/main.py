@@ -86,7 +86,7 @@ def invoke(command: click.Command, arguments: Sequence[str], name: str = "scanne
         error.show()
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
-        say("Interrupted. The next run goes on from here.")
+        say("Interrupted. What a catalog holds so far is kept for the next run.")
         return 130
     except BrokenPipeError:  # As with `| head`. Nothing may be flushed at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from scanner_core.cli.printing import printable, say
-from scanner_core.cli.reporting import many
+from scanner_core.cli.printing import many, printable, say
 from scanner_core.config.document import Node
 from scanner_core.files import replacing, written_paths
 

@@ -75,3 +75,7 @@ def _cell(value: Any) -> str:
         return ", ".join(map(_cell, value))
     text = f"{value:,}" if type(value) is int else "" if value is None else value
     return printable(text).replace("\n", "\\n")
+
+
+def many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,6 +9,7 @@ from scanner_core.catalog.reading import Catalog
 from scanner_core.cli.printing import (
     catalog_option,
     json_option,
+    many,
     print_json,
     print_records,
     print_table,
@@ -59,16 +60,15 @@ def status_command(config: Path | None, catalog: Path, as_json: bool) -> None:
     if as_json:
         print_json(report)
         return
-    click.echo(
-        f"{printable(report.catalog)}: {report.assets:,} assets, {report.items:,} items, "
-        f"{report.collections:,} collections, {report.failures:,} failures"
-    )
+    nouns = ("asset", "item", "collection", "failure")
+    counts = ", ".join(many(getattr(report, f"{noun}s"), noun) for noun in nouns)
+    click.echo(f"{printable(report.catalog)}: {counts}")
     tables: dict[tuple[str, ...], list[tuple[object, ...]]] = {
         ("Source", "Input", "Workflow", "Assets", "Last run"): [
             (s.name, s.input, s.workflow, s.assets, s.last_run) for s in report.sources
         ],
         ("Workflow", "Sources", "Assets", "Failed", "Rerun from"): [
-            (w.name, w.sources or "none", w.assets, w.failed, w.rerun or "none")
+            (w.name, _few(w.sources), w.assets, w.failed, w.rerun or "none")
             for w in report.workflows
         ],
         ("Output", "Destination", "Namespace", "Lag", "Refused"): [
@@ -79,3 +79,7 @@ def status_command(config: Path | None, catalog: Path, as_json: bool) -> None:
         if rows:
             click.echo()
             print_table(columns, rows)
+
+
+def _few(names: list[str]) -> str:
+    return many(len(names), "source") if len(names) > 3 else ", ".join(names) or "none"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from scanner_core import registry
-from scanner_core.cli.printing import say
+from scanner_core.cli.printing import many, say
 from scanner_core.runner.session import Progress, Stage
 from scanner_core.runner.summary import Summary
 
@@ -52,9 +52,9 @@ def progress_bar() -> Iterator[Progress | None]:
 def report(summary: Summary, catalog_argument: str) -> None:
     if summary.started:
         counts = ("added", "changed", "unchanged", "removed", "failed", "opened")
+        done = ", ".join(f"{getattr(summary, name):,} {name}" for name in counts)
         say(
-            f"{many(summary.seen, 'asset')} in {summary.seconds:.1f} s: "
-            f"{', '.join(f'{getattr(summary, name):,} {name}' for name in counts)}. The catalog has "
+            f"{many(summary.seen, 'asset')} in {summary.seconds:.1f} s: {done}. The catalog has "
             f"{many(summary.items, 'item')} in {many(summary.collections, 'collection')}."
         )
     for facet, count in summary.lacking.items():
@@ -76,7 +76,3 @@ def report(summary: Summary, catalog_argument: str) -> None:
         say(f"error: {problem}")
     if more := len(summary.problems[_MOST_PROBLEMS:]):
         say(f"And {more:,} more: scanner failures {catalog_argument}")
-
-
-def many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

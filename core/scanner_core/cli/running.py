@@ -11,7 +11,14 @@ import click
 
 from scanner_core.catalog.database import own_paths
 from scanner_core.cli.pipelines import is_pipeline, run_jobs, set_option, write_summary
-from scanner_core.cli.printing import catalog_option, json_option, print_json, print_table, say
+from scanner_core.cli.printing import (
+    catalog_option,
+    json_option,
+    many,
+    print_json,
+    print_table,
+    say,
+)
 from scanner_core.cli.reporting import progress_bar, report
 from scanner_core.config.document import read_document
 from scanner_core.config.run_config import Config, load_config, overwritten
@@ -106,7 +113,7 @@ def rerun_command(
         ]
         if rows:
             print_table(("Facet", "Added", "Changed", "Removed", "Example"), rows)
-        say(f"Dry run: {summary.changed:,} records would change. Nothing was written.")
+        say(f"Dry run: {many(summary.changed, 'record')} would change. Nothing was written.")
     return 0 if summary.ok else 1
 
 
@@ -116,7 +123,7 @@ def rerun_command(
 def forget_command(prefix: str, catalog: Path) -> None:
     """Drop the assets under PREFIX from the catalog, and so from the outputs."""
     if count := forget(prefix, catalog):
-        say(f"Forgot {count:,} assets. Each output drops them on its next run.")
+        say(f"Forgot {many(count, 'asset')}. Each output drops them on its next run.")
     else:
         say(f"The catalog has no asset at or below {prefix}.")
 
