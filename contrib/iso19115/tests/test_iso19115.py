@@ -15,15 +15,21 @@ RECORD = """<?xml version="1.0" encoding="{encoding}"?>
 </MD_Metadata>"""
 
 
+def nested(path, inside):
+    for name in reversed(path.split("/")):
+        inside = f"<{name}>{inside}</{name}>"
+    return inside
+
+
 def box(west, south, east, north, included="true"):
     edges = {"westBoundLongitude": west, "eastBoundLongitude": east}
     edges |= {"southBoundLatitude": south, "northBoundLatitude": north, "extentTypeCode": included}
     inside = "".join(f"<{k}><gco:Decimal>{v}</gco:Decimal></{k}>" for k, v in edges.items())
-    return f"<geographicElement><EX_GeographicBoundingBox>{inside}</EX_GeographicBoundingBox></geographicElement>"
+    return nested("geographicElement/EX_GeographicBoundingBox", inside)
 
 
 def polygon(crs, numbers):
-    ring = f"<gml:exterior><gml:LinearRing><gml:posList>{numbers}</gml:posList></gml:LinearRing></gml:exterior>"
+    ring = nested("gml:exterior/gml:LinearRing/gml:posList", numbers)
     shape = f'<polygon><gml:Polygon srsName="{crs}">{ring}</gml:Polygon></polygon>'
     return (
         f"<geographicElement><EX_BoundingPolygon>{shape}</EX_BoundingPolygon></geographicElement>"
@@ -31,7 +37,7 @@ def polygon(crs, numbers):
 
 
 def time(inside):
-    return f"<temporalElement><EX_TemporalExtent><extent>{inside}</extent></EX_TemporalExtent></temporalElement>"
+    return nested("temporalElement/EX_TemporalExtent/extent", inside)
 
 
 def period(begin, end):

@@ -6,15 +6,39 @@ PLACES = "1 1\n99 999\nLatitude (degrees N)\nLongitude (degrees W)\n"
 COUNTED = "3\n1 1 1\n99 99 999\nCount\nLatitude\nLongitude\n"
 # For each index: the header after its dates, the table, and the box. Each covers 01:00 to 02:00.
 INDICES = {
-    1001: (f"0\n{TIME}\n3\n1 0.1 1\n9 999 9\nOzone (ppb)\nLatitude\nLongitude\n", "3600 1 500 2\n5000 1 999 9\n7200 1\n510 3 {wrapped}\n", [2, 50, 3, 51]),
-    1010: (f"0\n{TIME}\n{ONE_VARIABLE}2\n{PLACES}", "3600 50 2\n1\n7200 51 3\n1\n", [-3, 50, -2, 51]),
+    1001: (
+        f"0\n{TIME}\n3\n1 0.1 1\n9 999 9\nOzone (ppb)\nLatitude\nLongitude\n",
+        "3600 1 500 2\n5000 1 999 9\n7200 1\n510 3 {wrapped}\n",
+        [2, 50, 3, 51],
+    ),
+    1010: (
+        f"0\n{TIME}\n{ONE_VARIABLE}2\n{PLACES}",
+        "3600 50 2\n1\n7200 51 3\n1\n",
+        [-3, 50, -2, 51],
+    ),
     1020: (f"1200\n2\n{TIME}\n{ONE_VARIABLE}0\n", "3600\n1 1\n6000\n1 1\n", None),
     2010: (f"1 0\n2\n1\n0\nLatitude\n{TIME}\n{ONE_VARIABLE}0\n", "3600\n1 1\n7200\n1 1\n", None),
-    2110: (f"0 0\nHeight\n{TIME}\n{ONE_VARIABLE}{COUNTED}", "3600 2 50 2\n1 1\n2 1\n7200 0 51 3\n", [2, 50, 3, 51]),
-    2310: (f"0\nHeight\n{TIME}\n{ONE_VARIABLE}3\n1 1 1\n9 9 9\nCount\nBase\nStep\n", "3600 2 0 1\n1 1\n7200 1 0 1\n1\n", None),
-    3010: (f"10 5 0\n3 2\n1 2\n170\n0 7\nLongitude\nLatitude\n{TIME}\n{ONE_VARIABLE}0\n", "3600\n1 1 1\n1 1 1\n7200\n1 1 1\n1 1 1\n", [170, 0, -170, 7]),
-    4010: (f"1 1 1 0\n2 1 2\n1 1 1\n0\n5\n0\nLon\nLat\nHeight\n{TIME}\n{ONE_VARIABLE}0\n", "3600\n1 1\n1 1\n7200\n1 1\n1 1\n", [0, 5, 1, 5]),
-}  # fmt: skip
+    2110: (
+        f"0 0\nHeight\n{TIME}\n{ONE_VARIABLE}{COUNTED}",
+        "3600 2 50 2\n1 1\n2 1\n7200 0 51 3\n",
+        [2, 50, 3, 51],
+    ),
+    2310: (
+        f"0\nHeight\n{TIME}\n{ONE_VARIABLE}3\n1 1 1\n9 9 9\nCount\nBase\nStep\n",
+        "3600 2 0 1\n1 1\n7200 1 0 1\n1\n",
+        None,
+    ),
+    3010: (
+        f"10 5 0\n3 2\n1 2\n170\n0 7\nLongitude\nLatitude\n{TIME}\n{ONE_VARIABLE}0\n",
+        "3600\n1 1 1\n1 1 1\n7200\n1 1 1\n1 1 1\n",
+        [170, 0, -170, 7],
+    ),
+    4010: (
+        f"1 1 1 0\n2 1 2\n1 1 1\n0\n5\n0\nLon\nLat\nHeight\n{TIME}\n{ONE_VARIABLE}0\n",
+        "3600\n1 1\n1 1\n7200\n1 1\n1 1\n",
+        [0, 5, 1, 5],
+    ),
+}
 HOUR = "2001-02-03T01:00:00Z", "2001-02-03T02:00:00Z"
 DAY = "2001-02-03T00:00:00Z", "2001-02-03T23:59:59Z"
 BADC = """Conventions,G,BADC-CSV,1
@@ -32,7 +56,7 @@ end data
 
 
 def ames(index, header, table):
-    rest = f"A. Name\nAn institute\nA sonde\nA campaign\n1 1\n2001 2 3 2002 1 1\n{header}0\n1\nA remark\n"
+    rest = f"A. Name\nA lab\nA sonde\nA campaign\n1 1\n2001 2 3 2002 1 1\n{header}0\n1\nA note\n"
     return f"{len(rest.splitlines()) + 1} {index}\n{rest}{table}"
 
 
@@ -53,7 +77,8 @@ def extents(project):
 def test_each_index_gives_its_times_and_box(project):
     for index, (header, table, _) in INDICES.items():
         project.write(f"data/{index}.na", ames(index, header, table))
-    stations = f"0\n9\nMinutes\nSite\n{ONE_VARIABLE}4\n1\n1 1 1\n99 99 999\n4\nzzzz\nCount\nLatitude\nLongitude\nNote\n"
+    stations = f"0\n9\nMinutes\nSite\n{ONE_VARIABLE}4\n1\n1 1 1\n99 99 999\n4\nzzzz\n"
+    stations += "Count\nLatitude\nLongitude\nNote\n"
     project.write(
         "data/2160.na", ames(2160, stations, "Here\n1 50 2\nfine\n0 1\nThere\n1 51 3\n\n0 1\n")
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from scanner_builtins.aggregators.merging import Merged
+from scanner_builtins.aggregators.merging import TOO_MANY, Merged
 from scanner_core import Aggregator, Body, Grouping, as_text, hookimpl, option
 
 
@@ -37,10 +37,13 @@ class Items(Aggregator):
 
     @hookimpl
     def aggregate(self, bodies: Iterator[Body], grouping: Grouping) -> Iterable[tuple[str, Body]]:
-        items = {
-            id: item_body(id, grouping.collection_id, Merged(members))
-            for id, members in groupby(bodies, itemgetter("item_id"))
-        }
+        items = {}
+        for id, members in groupby(bodies, itemgetter("item_id")):
+            merged = Merged(members)
+            body = items[id] = item_body(id, grouping.collection_id, merged)
+            kept = body["properties"]
+            if lost := [n for n in grouping.search_facets if n in merged.agreed and n not in kept]:
+                body[TOO_MANY] = lost
         if self.version_facet:
             ranks = {id: _rank(b["properties"].get(self.version_facet)) for id, b in items.items()}
             highest = max(ranks.values())

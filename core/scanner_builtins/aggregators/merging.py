@@ -7,6 +7,8 @@ from typing import Any
 from scanner_core import Body, BoxUnion, Facets, as_text, time_range
 
 MOST_VALUES = 100
+TOO_MANY = "too_many_values"
+"""The field in which an item names the search facets that stay on its assets alone."""
 _AT_ONCE = 1000
 _RANGE = ("start_datetime", "end_datetime")
 _TEXT = frozenset((str,))
@@ -55,13 +57,16 @@ class Merged:
             self._boxes.add(body["bbox"])
             if len(self._geometries) < 2 and body.get("geometry") not in self._geometries:
                 self._geometries.append(body.get("geometry"))
+        if self._only is not None:
+            for name in {name for body in bodies for name in body.get(TOO_MANY, ())}:
+                self.agreed[name] = self._distinct[name] = None
         rows = [body["properties"] for body in bodies]
         if ranges := list(filter(None, (self.times, *map(time_range, rows)))):
             starts, ends = zip(*ranges, strict=True)
             self.times = min(starts), max(ends)
         for name, values in self._columns(rows):
             first = self.agreed.setdefault(name, values[0])
-            if name in self._distinct or values.count(first) != len(values):
+            if name in self._distinct or not _all_are(first, values):
                 self._add_values(name, (first, *values))
 
     def _columns(self, rows: list[Facets]) -> Iterator[tuple[str, Sequence[Any]]]:
@@ -89,6 +94,13 @@ class Merged:
                     break
         if len(known) > MOST_VALUES:
             self._distinct[name] = None
+
+
+def _all_are(first: Any, values: Sequence[Any]) -> bool:
+    if values.count(first) != len(values):
+        return False
+    # To Python, true equals 1.
+    return first not in (0, 1) or all((type(v) is bool) == (type(first) is bool) for v in values)
 
 
 def _sorted(values: Collection[Any]) -> list[Any]:

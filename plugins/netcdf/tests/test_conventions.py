@@ -106,7 +106,8 @@ def test_an_unreadable_time_is_a_failure_that_keeps_the_rest(project, write_netc
     write_netcdf("a.nc", model_output | axis([1, 2, 3], calendar="martian"))
     project.scanner("scan", "data", status=1)
     assert "days since 2000-01-01, in the calendar martian" in project.failures()[0].reason
-    assert span(body := project.assets()["a.nc"]) == ()
+    body = project.assets()["a.nc"]
+    assert span(body) == ()
     assert body["bbox"] == [170, -10, -170, 10]
 
 

@@ -40,6 +40,8 @@ import io
 
 class Counted(io.FileIO):
     def readinto(self, buffer):
+        if self.tell() and os.path.exists("down"):
+            raise ConnectionResetError("the connection dropped")
         with open("bytes-read", "a") as log:
             print(count := super().readinto(buffer), file=log)
         return count
@@ -65,7 +67,8 @@ class Remote(Input):
 
 
 def assert_as_expected(project, count):
-    assert len(assets := project.assets()) == count
+    assets = project.assets()
+    assert len(assets) == count
     for name, body in assets.items():
         body["properties"].pop("media_type", None)
         assert (body["properties"], body["bbox"]) == (EXPECTED, [170, -10, -170, 10]), name
@@ -82,11 +85,12 @@ def to_zarr(path, target, **options):
 def test_every_kind_of_storage_gives_the_same_facets(project, write_netcdf, model_output):
     for format in FORMATS:
         path = write_netcdf(f"{format}.nc", model_output, ATTRIBUTES, format)
+    to_zarr(path, "sharded.zarr", encoding={"lat_bnds": {"chunks": (1, 2), "shards": (2, 2)}})
     for version in (2, 3):
         to_zarr(path, f"v{version}.zarr", zarr_format=version, consolidated=True)
         to_zarr(path, f"unnamed-{version}", zarr_format=version, consolidated=False)
     project.scanner("scan", "data")
-    assert_as_expected(project, 9)
+    assert_as_expected(project, 10)
 
 
 def test_without_a_local_path_little_of_a_large_file_is_read(project, write_netcdf, model_output):
@@ -102,6 +106,12 @@ def test_without_a_local_path_little_of_a_large_file_is_read(project, write_netc
         "[170.0, -10.0, -170.0, 10.0]"
     }
     assert 0 < sum(map(int, (project.folder / "bytes-read").read_text().split())) < 1_500_000
+    project.catalog.unlink()
+    project.write("down")
+    project.run(status=1)
+    assert [each.reason.endswith("the connection dropped") for each in project.failures()] == [
+        True
+    ] * 5
 
 
 @pytest.mark.parametrize("method", ["netcdf", "header_extract"])

@@ -86,11 +86,13 @@ def test_each_damaged_file_fails_alone_with_its_cause(project):
     good = write(
         project, "good.tif", 4326, (0, 0, 1, 1), driver="COG", compress="none"
     ).read_bytes()
+    tags_last = write(project, "good2.tif", 4326, (0, 0, 1, 1)).read_bytes()
     vrt = '<VRTDataset rasterXSize="1" rasterYSize="1"><VRTRasterBand band="1"/></VRTDataset>'
     damaged = {
         "empty.tif": (b"", "the file is empty"),
         "vrt.tif": (vrt, "not a TIFF"),
         "header.tif": (good[:20], "the TIFF is truncated or damaged"),
+        "tags.tif": (tags_last[:-40], "the TIFF is truncated or damaged"),
         "pixels.tif": (good[:5000], "the file is truncated: it has 5,000 of"),
     }
     for name, (content, _) in damaged.items():
@@ -100,6 +102,36 @@ def test_each_damaged_file_fails_alone_with_its_cause(project):
     assert reasons.keys() == damaged.keys()
     for name, (_, cause) in damaged.items():
         assert reasons[name].startswith(cause)
+
+
+FLAKY = """
+import io
+from scanner_builtins.inputs.file_system import FileSystem
+
+class Dropping(io.FileIO):
+    def read(self, size):
+        if size > 4 and os.path.exists("down"):
+            raise ConnectionResetError("the connection dropped")
+        return super().read(size)
+
+@attrs.define
+class Flaky(FileSystem):
+    @hookimpl
+    def open(self, uri, entry):
+        return Dropping(uri)
+"""
+
+
+def test_a_failed_read_is_not_taken_for_damage(project):
+    path = write(project, "a.tif", 4326, (0, 0, 1, 1))
+    project.install(FLAKY, inputs={"flaky": "Flaky"})
+    project.configure({"facets": {"extraction_methods": ["raster"]}}, {"name": "flaky"})
+    project.run()
+    path.touch()
+    project.write("down")
+    project.run(status=1)
+    assert "the connection dropped" in project.failures()[0].reason
+    assert project.assets()["a.tif"]["bbox"] == [0, 0, 1, 1]
 
 
 @pytest.mark.realdata

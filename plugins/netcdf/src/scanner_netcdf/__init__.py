@@ -58,7 +58,8 @@ class NetCdf(ExtractionMethod):
                 found, names = header.attributes, self.attributes
                 if names is None:
                     names = [name for name in found if name not in _RESERVED]
-                return {name: found[name] for name in names if name in found} | describe(header)
+                picked = {name: each for name in names if (each := found.get(name)) is not None}
+                return picked | describe(header)
         except _OtherFormat:
             if self.skip_other_formats:
                 return None

@@ -41,7 +41,8 @@ def read_classic(file: BinaryIO) -> Header:
             raise _damaged(f"'{name}' has a dimension that the file lacks")
         own, dtype = fields.attributes(), fields.dtype()
         fields.count()  # Its size, which is wrong past 4 GB.
-        names, shape = (tuple(dimensions[id][part] for id in ids) for part in (0, 1))
+        names = tuple(dimensions[id][0] for id in ids)
+        shape = tuple(dimensions[id][1] for id in ids)
         entries.append((name, names, shape, own, dtype, fields.offset()))
 
     # Variables along the unlimited dimension, whose length is written as 0, take turns.

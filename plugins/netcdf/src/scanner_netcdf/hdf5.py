@@ -32,7 +32,7 @@ def open_hdf5(source: str | BinaryIO) -> Iterator[Header]:
             file = h5f.open(b"asset", h5f.ACC_RDONLY, access)
         objects = [h5o.open(file, b"/")]
         try:
-            yield Header(_Attributes(objects[0]), _variables(objects))
+            yield Header(_GlobalAttributes(objects[0]), _variables(objects))
         except BaseException:
             # The traceback would keep these, and so the file, open.
             for each in (*objects, file):
@@ -64,20 +64,18 @@ _local_access = cache(_access)
 
 
 class _Attributes(Mapping[str, Any]):
-    """An object's attributes. Each is read when it is first wanted, since most never are."""
+    """A dataset's attributes. Each is read when it is first wanted, since most never are."""
 
     def __init__(self, owner: Any) -> None:
         self._owner = owner
-        stored: list[bytes] = []
-        h5a.iterate(owner, stored.append)
-        self._stored = {name.decode(errors="replace"): name for name in stored}
+        self._stored = _names(owner)
         self._values: dict[str, Any] = {}
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in self._stored if name not in _BOOKKEEPING)
+        return iter(self._stored)
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self._stored)
 
     def __contains__(self, name: object) -> bool:
         return name in self._stored
@@ -89,6 +87,33 @@ class _Attributes(Mapping[str, Any]):
 
     def get(self, name: str, default: Any = None) -> Any:
         return self[name] if name in self._stored else default
+
+
+class _GlobalAttributes(Mapping[str, Any]):
+    """There are dozens of these, so they are listed only if all are wanted."""
+
+    def __init__(self, root: Any) -> None:
+        self._root = root
+        self._stored: dict[str, bytes] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        self._stored = _names(self._root)
+        return (name for name in self._stored if name not in _BOOKKEEPING)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: str) -> Any:
+        stored = self._stored.get(name)
+        if not (stored or (name and h5a.exists(self._root, stored := name.encode()))):
+            raise KeyError(name)
+        return _attribute(h5a.open(self._root, stored))
+
+
+def _names(owner: Any) -> dict[str, bytes]:
+    stored: list[bytes] = []
+    h5a.iterate(owner, stored.append)
+    return {name.decode(errors="replace"): name for name in stored}
 
 
 def _attribute(attribute: Any) -> Any:

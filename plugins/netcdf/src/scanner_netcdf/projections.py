@@ -49,7 +49,7 @@ def _samples(axis: Variable, bounds: Variable | None) -> Values:
     values = (bounds or axis).values()
     values = np.unique(values[~np.isnan(values)])
     count = min(values.size, _MOST_SAMPLES)
-    return values[np.linspace(0, values.size - 1, count).round().astype(int)]
+    return values.take(np.linspace(0, values.size - 1, count).round().astype(np.intp))
 
 
 def _factor(axis: Variable, mapping: Variable, crs: pyproj.CRS) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any
 
-import cftime  # type: ignore[import-untyped]
+import cftime
 
 from scanner_core import Facets, time_span, to_time
 from scanner_netcdf.header import Variable
@@ -74,14 +74,15 @@ def _coverage(attributes: Mapping[str, Any]) -> list[Facets]:
 
 def _span(axis: Variable, bounds: Variable | None) -> Facets | None:
     calendar = axis.text("calendar") or "standard"
-    if calendar.lower() == "none" or not (ends := _extremes(axis, axis.is_axis)):
-        return None
     units, edges = axis.text("units"), bounds and _extremes(bounds, axis.is_axis)
-    if bounds and edges:
-        own_units = bounds.text("units") if _UNITS.fullmatch(bounds.text("units")) else units
-        # Bounds that were never filled in are all zero.
-        if edges[0] < edges[1]:
-            ends, units = edges, own_units
+    # Bounds that were never filled in are all zero.
+    if bounds and edges and edges[0] < edges[1]:
+        ends: tuple[float, float] | None = edges
+        units = bounds.text("units") if _UNITS.fullmatch(bounds.text("units")) else units
+    else:
+        ends = _extremes(axis, axis.is_axis)
+    if not ends or calendar.lower() == "none":
+        return None
     try:
         first, last = _dates(ends, units, _CALENDARS.get(calendar.lower(), calendar.lower()))
         return {"calendar": calendar, **time_span(first, last, bounds=ends is edges)}

@@ -1,6 +1,7 @@
 """Zarr 2 and 3, read through the asset so that any input can serve a store."""
 
 import base64
+import os
 import struct
 import warnings
 from collections.abc import AsyncIterator, Iterable, Iterator
@@ -84,21 +85,21 @@ class _AssetStore(Store):
     async def get(
         self, key: str, prototype: BufferPrototype, byte_range: ByteRequest | None = None
     ) -> Buffer | None:
-        size = MOST_MEMBER_BYTES + 1
         try:
             with self._asset.open(key) as file:
+                start, end = 0, file.seek(0, os.SEEK_END)
                 if isinstance(byte_range, RangeByteRequest):
-                    size = min(size, byte_range.end - file.seek(byte_range.start))
+                    start, end = byte_range.start, min(byte_range.end, end)
                 elif isinstance(byte_range, OffsetByteRequest):
-                    file.seek(byte_range.offset)
+                    start = byte_range.offset
                 elif byte_range:
-                    file.seek(max(file.seek(0, 2) - byte_range.suffix, 0))
-                data = file.read(size)
+                    start = max(end - byte_range.suffix, 0)
+                if end - start > MOST_MEMBER_BYTES:
+                    raise ScannerError(f"'{key}' passes the limit of {MOST_MEMBER_BYTES:,} bytes")
+                file.seek(start)
+                return prototype.buffer.from_bytes(file.read(max(end - start, 0)))
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
-        if len(data) > MOST_MEMBER_BYTES:
-            raise ScannerError(f"'{key}' passes the limit of {MOST_MEMBER_BYTES:,} bytes")
-        return prototype.buffer.from_bytes(data)
 
     async def get_partial_values(
         self, prototype: BufferPrototype, key_ranges: Iterable[tuple[str, ByteRequest | None]]
@@ -116,4 +117,4 @@ class _AssetStore(Store):
     def _refuse(self, *arguments: Any) -> NoReturn:
         raise NotImplementedError("a store is only read, and its chunks are never listed")
 
-    set = delete = list = list_prefix = _refuse
+    set = delete = list = list_prefix = _refuse  # type: ignore[assignment]

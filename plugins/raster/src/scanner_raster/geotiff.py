@@ -2,25 +2,18 @@
 
 import math
 import re
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import Any
 
-import rasterio  # type: ignore[import-untyped]
-
-from scanner_core import Asset, Facets, ScannerError
+from scanner_core import Asset, Facets
+from scanner_raster.opening import opened
 from scanner_raster.outline import control_points_box, outline
 
-_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_NAME = "asset.tif"
-# Files beside this one would change the result without the catalog knowing.
-_ALONE = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR", "GDAL_PAM_ENABLED": "NO"}
 _TIME_TAGS = ("ACQUISITIONDATETIME", "ACQUISITION_DATETIME", "ACQUISITION_DATE", "TIFFTAG_DATETIME")
 
 
 def describe(asset: Asset) -> Facets:
-    with _opened(asset) as image:
+    with opened(asset) as image:
         facets: Facets = {
             "shape": {"height": image.height, "width": image.width},
             "bands": list(_bands(image)),
@@ -39,45 +32,6 @@ def describe(asset: Asset) -> Facets:
             profile = "; profile=cloud-optimized" if is_cog else ""
             facets["media_type"] = f"image/tiff; application=geotiff{profile}"
         return facets | _time(image)
-
-
-@contextmanager
-def _opened(asset: Asset) -> Iterator[Any]:
-    def opener(path: str, mode: str = "rb") -> BinaryIO:
-        if path != _NAME:
-            raise FileNotFoundError(path)
-        return asset.open()
-
-    with asset.open() as file:
-        if (start := file.read(4)) not in _SIGNATURES:
-            raise ScannerError(
-                "not a TIFF: it lacks the signature" if start else "the file is empty"
-            )
-        size = file.seek(0, 2)
-    try:
-        with warnings.catch_warnings(), rasterio.Env(**_ALONE):
-            warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            # Through an opener, GDAL sees these bytes alone, and no name to take for a URL.
-            with rasterio.open(_NAME, driver="GTiff", opener=opener) as image:
-                if size < (needed := _end_of_pixels(image)):
-                    raise ScannerError(
-                        f"the file is truncated: it has {size:,} of {needed:,} bytes"
-                    )
-                yield image
-    except rasterio.errors.RasterioError as error:
-        cause = re.sub(rf"\S*{re.escape(_NAME)}:? ?", "", str(error))
-        raise ScannerError(f"the TIFF is truncated or damaged: {cause}") from error
-
-
-def _end_of_pixels(image: Any) -> int:
-    """Give where the last block ends, which is the end of the file as nearly all are written."""
-    height, width = image.block_shapes[-1]
-    block = f"{(image.width - 1) // width}_{(image.height - 1) // height}"
-    parts = (
-        image.get_tag_item(f"BLOCK_{part}_{block}", "TIFF", image.count)
-        for part in ("OFFSET", "SIZE")
-    )
-    return sum(int(each or 0) for each in parts)
 
 
 def _bands(image: Any) -> Iterator[Facets]:
