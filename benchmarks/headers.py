@@ -6,6 +6,7 @@ Then the cost of a 5 GB file beside a small one, and of a run after an edit to a
 import json
 import shutil
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import netCDF4
 import numpy as np
@@ -30,6 +31,7 @@ ATTRIBUTES = {
 
 ECGTOOLS = """
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from ecgtools import Builder
 from ecgtools.parsers import parse_cmip6
 
@@ -179,7 +181,10 @@ def compare_sizes(format):
     runs = {}
     for label, steps in (("13 MB", 120), ("5 GB", 45_240)):
         data = folder(f"headers-sized-{steps}")
-        write_file(data / f"tas_185001-{1849 + steps // 12}12.nc", steps, False, format)
+        path = data / f"tas_185001-{1849 + steps // 12}12.nc"
+        # A child process reports its parent's peak memory as its own.
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(write_file, path, steps, False, format).result()
         config = write_config(folder(f"headers-sized-{steps}-run"), data)
         runs[label] = lambda config=config: scanner_run(config, 1)
     small, large = side_by_side(f"One {format} file", runs).values()

@@ -133,7 +133,7 @@ def stamp_as_time(stamp, rest):
 @pytest.mark.realdata
 @pytest.mark.parametrize(
     ("name", "items", "timeless", "backwards"),
-    [("cmip6", 10_357, 791, 0), ("cmip5", None, 1219, 3), ("cordex", 739, 0, 0)],
+    [("cmip6", 10_357, 791, 0), ("cmip5", 86_938, 1219, 3), ("cordex", 739, 0, 0)],
 )
 def test_every_line_of_a_real_listing_is_placed(
     project, real_data, name, items, timeless, backwards
@@ -160,4 +160,4 @@ def test_every_line_of_a_real_listing_is_placed(
     assert without == timeless
     # An item is one variable of one folder, and so of one version.
     assert {len(each) for each in datasets.values()} == {1}
-    assert summary["items"] == len(set.union(*datasets.values())) == (items or len(datasets))
+    assert summary["items"] == len(datasets) == items

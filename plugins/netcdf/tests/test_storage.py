@@ -259,6 +259,14 @@ def test_plain_hdf5_gives_its_datasets_and_attributes_of_any_type(project):
     }
 
 
+def test_dimensions_are_named_whether_or_not_their_lengths_differ(project, write_netcdf):
+    for name, shape in {"unlike": (2, 3, 4), "records": (3, 3, 4), "square": (2, 4, 4)}.items():
+        write_netcdf(f"{name}.nc", {"v": ("time y x", np.ones(shape), {})})
+    project.scanner("scan", "data")
+    found = [body["properties"]["variables"] for body in project.assets().values()]
+    assert found == [[{"name": "v", "dimensions": ["time", "y", "x"]}]] * 3
+
+
 def test_a_coordinate_past_the_limit_is_refused_unread(project):
     with h5py.File(project.write("data/vast.h5"), "w") as file:
         for name in ("lat", "lon"):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from h5py import h5a, h5d, h5f, h5fd, h5l, h5o, h5p, h5r, h5s, h5t, h5z  # type: ignore[import-untyped]
@@ -151,18 +151,28 @@ def _variables(objects: list[Any]) -> list[Variable]:
     for path in paths:
         objects.append(dataset := h5o.open(root, path))
         if isinstance(dataset, h5d.DatasetID):
-            name, attributes = path.decode(errors="replace"), _Attributes(dataset)
-            is_scale = scales.add(dataset, name.rpartition("/")[2], attributes)
-            if is_scale and _is_bare(attributes):
-                continue
-            name, shape = name.replace(_RENAMED, ""), dataset.shape
+            name = path.decode(errors="replace").replace(_RENAMED, "")
+            attributes, space = _Attributes(dataset), dataset.get_space()
+            shape, room = space.get_simple_extent_dims(), space.get_simple_extent_dims(True)
             shape = (0,) if shape is None else shape
-            names = partial(scales.names, dataset, attributes, len(shape))
-            if is_scale and len(shape) == 1:
-                names = partial(tuple, [name.rpartition("/")[2]])
-            read = partial(_read, dataset, name, shape)
+            names = partial(scales.names, dataset, attributes, room or ())
+            if _is_scale(attributes):
+                scales.found.append(
+                    _Scale(dataset, own := name.rpartition("/")[2], attributes, room)
+                )
+                if _is_bare(attributes):
+                    continue
+                if len(shape) == 1:
+                    names = partial(tuple, [own])
+            read = partial(_read, dataset, space, name, shape)
             variables.append(Variable(name, shape, attributes, names, read))
     return variables
+
+
+def _is_scale(attributes: _Attributes) -> bool:
+    return "CLASS" in attributes and (
+        "_Netcdf4Dimid" in attributes or attributes["CLASS"] == "DIMENSION_SCALE"
+    )
 
 
 def _is_bare(attributes: _Attributes) -> bool:
@@ -170,43 +180,57 @@ def _is_bare(attributes: _Attributes) -> bool:
     return "units" not in attributes and str(attributes.get("NAME")).startswith(_BARE_DIMENSION)
 
 
+class _Scale(NamedTuple):
+    """A dataset that stands for a dimension."""
+
+    dataset: Any
+    name: str
+    attributes: _Attributes
+    room: tuple[int, ...]
+    """The shape that it may grow to."""
+
+
 class _Scales:
-    """The datasets that stand for dimensions."""
+    """Names a dataset's dimensions, by the cheapest way that is sure."""
 
     def __init__(self) -> None:
-        self._found: list[tuple[Any, str, _Attributes]] = []
+        self.found: list[_Scale] = []
 
-    def add(self, dataset: Any, name: str, attributes: _Attributes) -> bool:
-        is_scale = "CLASS" in attributes and (
-            "_Netcdf4Dimid" in attributes or attributes["CLASS"] == "DIMENSION_SCALE"
-        )
-        if is_scale:
-            self._found.append((dataset, name, attributes))
-        return is_scale
+    @cached_property
+    def _by_room(self) -> dict[int, str]:
+        """Empty unless each dimension has a length of its own, with one unlimited at most."""
+        named = {each.room[0]: each.name for each in self.found if each.room}
+        return named if len(named) == len(self.found) else {}
 
     @cached_property
     def _by_number(self) -> dict[str, str]:
-        return {str(attributes.get("_Netcdf4Dimid")): name for _, name, attributes in self._found}
+        return {str(each.attributes.get("_Netcdf4Dimid")): each.name for each in self.found}
 
     @cached_property
     def _by_dataset(self) -> dict[Any, str]:
-        return {dataset: name for dataset, name, _ in self._found}
+        return {each.dataset: each.name for each in self.found}
 
-    def names(self, dataset: Any, attributes: _Attributes, rank: int) -> tuple[str, ...]:
+    def names(
+        self, dataset: Any, attributes: _Attributes, room: tuple[int, ...]
+    ) -> tuple[str, ...]:
         found: list[str | None] = []
-        if (numbers := attributes.get("_Netcdf4Coordinates")) is not None:
-            listed = numbers if isinstance(numbers, list) else [numbers]
-            found = [self._by_number.get(str(each)) for each in listed]
+        if "_Netcdf4Coordinates" in attributes:
+            found = list(map(self._by_room.get, room))
+            if not all(found):
+                numbers = np.ravel(attributes["_Netcdf4Coordinates"])
+                found = [self._by_number.get(str(each)) for each in numbers]
         if not (found and all(found)) and "DIMENSION_LIST" in attributes:
             attribute = h5a.open(dataset, b"DIMENSION_LIST")
             attribute.read(lists := np.empty(attribute.shape, attribute.dtype))
             scales = (h5r.dereference(each[0], dataset) for each in lists if len(each))
             found = list(map(self._by_dataset.get, scales))
         names = tuple(filter(None, found))
-        return names if len(names) == rank else ()
+        return names if len(names) == len(room) else ()
 
 
-def _read(dataset: Any, name: str, shape: tuple[int, ...], rows: slice) -> NDArray[Any] | None:
+def _read(
+    dataset: Any, space: Any, name: str, shape: tuple[int, ...], rows: slice
+) -> NDArray[Any] | None:
     kind, storage = dataset.get_type(), dataset.get_create_plist()
     if not isinstance(kind, _NUMBERS):
         return None
@@ -215,7 +239,7 @@ def _read(dataset: Any, name: str, shape: tuple[int, ...], rows: slice) -> NDArr
     memory = selected = h5s.ALL
     if shape and len(wanted := range(shape[0])[rows]) < shape[0]:
         shape, rest = (len(wanted), *shape[1:]), len(shape) - 1
-        memory, selected = h5s.create_simple(shape), dataset.get_space()
+        memory, selected = h5s.create_simple(shape), space
         selected.select_hyperslab((wanted.start, *[0] * rest), shape, (wanted.step, *[1] * rest))
     values = np.empty(shape, kind.dtype)
     try:

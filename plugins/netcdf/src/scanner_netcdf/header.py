@@ -24,7 +24,7 @@ Values = NDArray[np.float64]
 # What NetCDF leaves in integers that were never written. In floats it is above 1e36.
 _UNWRITTEN = {"i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295}
 _UNWRITTEN_64 = 9e18
-_PACKING = ("_FillValue", "missing_value", "scale_factor", "add_offset")
+_PACKING = frozenset(("_FillValue", "missing_value", "scale_factor", "add_offset"))
 
 
 @attrs.define(eq=False, slots=False)
@@ -35,7 +35,7 @@ class Variable:
     attributes: Mapping[str, Any]
     find_dimensions: Callable[[], tuple[str, ...]]
     read: Callable[[slice], NDArray[Any] | None]
-    """Give rows as they are stored, or None if they are not numbers."""
+    """Give a new array of rows as they are stored, or None if they are not numbers."""
     group: str = attrs.field(init=False)
     name: str = attrs.field(init=False)
 
@@ -71,8 +71,9 @@ class Variable:
             raise ScannerError(f"'{self.path}' passes the limit of {MOST_AT_ONCE:,} values")
         if not count or (stored := self.read(rows)) is None:
             return np.full(shape, np.nan)
-        if stored.dtype == np.float64 and not any(map(self.attributes.__contains__, _PACKING)):
-            return np.where(np.abs(stored) > _UNWRITTEN_64, np.nan, stored)
+        if stored.dtype == np.float64 and _PACKING.isdisjoint(self.attributes):
+            stored[np.abs(stored) > _UNWRITTEN_64] = np.nan
+            return stored
         with np.errstate(all="ignore"):
             values = stored.astype(np.float64)
             missing = np.abs(values) > _UNWRITTEN_64

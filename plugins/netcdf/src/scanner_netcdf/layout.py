@@ -29,22 +29,23 @@ class Layout:
             self.coordinates.update(filter(None, map(self._by_path.get, shared.split())))
 
     def named_by(self, variable: Variable, *attributes: str) -> Iterator[Variable]:
-        """Give the variables that attributes name. Each is sought in its group, then above."""
+        """Give the variables that attributes name."""
         for attribute in attributes:
             if attribute not in variable.attributes:
                 continue
             for name in variable.text(attribute).split():
                 if name.endswith(":") and attribute != "grid_mapping":
                     continue
-                group = variable.group
-                while True:
-                    path = posixpath.join(group, name.rstrip(":"))
-                    found = self._by_path.get(posixpath.normpath(path).lstrip("/"))
-                    if found or not group:
-                        break
-                    group = posixpath.dirname(group)
+                found = self._find(name.rstrip(":"), variable.group)
                 if found and (found is not variable or attribute == "coordinates"):
                     yield found
+
+    def _find(self, name: str, group: str) -> Variable | None:
+        """Look for a name or path in a group, then in each group above."""
+        if not group:
+            return self._by_path.get(name.lstrip("/"))
+        path = posixpath.normpath(posixpath.join(group, name)).lstrip("/")
+        return self._by_path.get(path) or self._find(name, posixpath.dirname(group))
 
     def bounds(self, variable: Variable) -> Variable | None:
         for each in self.named_by(variable, *_EDGES):

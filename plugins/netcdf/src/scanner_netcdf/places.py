@@ -44,7 +44,9 @@ def _is_on_earth(mapping: Variable) -> bool:
 
 
 def _role(variable: Variable) -> str | None:
-    standard_name, units = variable.text("standard_name"), variable.text("units")
+    if " since " in (units := variable.text("units")):
+        return None
+    standard_name = variable.text("standard_name")
     if standard_name in ("latitude", "longitude"):
         return standard_name
     if standard_name.startswith(("grid_", "projection_")):

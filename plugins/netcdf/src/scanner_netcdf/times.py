@@ -83,13 +83,19 @@ def _span(axis: Variable, bounds: Variable | None) -> Facets | None:
         ends = _extremes(axis, axis.is_axis)
     if not ends or calendar.lower() == "none":
         return None
+    return {"calendar": calendar, **_range(ends, units, calendar, ends is edges)}
+
+
+@lru_cache(maxsize=4096)
+def _range(ends: tuple[float, float], units: str, calendar: str, is_bounded: bool) -> Facets:
+    """The variables of a model run are cut at the same times, and cftime is slow."""
     try:
         first, last = _dates(ends, units, _CALENDARS.get(calendar.lower(), calendar.lower()))
-        return {"calendar": calendar, **time_span(first, last, bounds=ends is edges)}
+        return time_span(first, last, bounds=is_bounded)
     except (ValueError, OverflowError, TypeError):
         # As a facet that is no time, this is listed as a failure and the rest is kept.
         unread = (f"{each:g} {units}, in the calendar {calendar}" for each in ends)
-        return {"calendar": calendar, **dict(zip(_RANGE, unread, strict=True))}
+        return dict(zip(_RANGE, unread, strict=True))
 
 
 def _extremes(variable: Variable, is_sorted: bool) -> tuple[float, float] | None:
@@ -106,9 +112,7 @@ def _extremes(variable: Variable, is_sorted: bool) -> tuple[float, float] | None
     return (min(found), max(found)) if found else None
 
 
-@lru_cache(maxsize=4096)
 def _dates(numbers: tuple[float, float], units: str, calendar: str) -> list[Any]:
-    """The variables of a model run are cut at the same times, and cftime is slow."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cftime.CFWarning)  # Of year 0.
         if not (parts := _UNITS.fullmatch(units)):

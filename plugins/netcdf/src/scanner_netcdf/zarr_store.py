@@ -64,7 +64,7 @@ def _variable(path: str, array: Any) -> Variable:
 def _read(array: Any, rows: slice) -> NDArray[Any] | None:
     if array.dtype.kind not in "iufM":
         return None  # Objects may be pickled, and reading them would run their code.
-    values = np.asarray(array[rows] if array.shape else array[()])
+    values = np.array(array[rows] if array.shape else array[()])
     return values.astype("M8[s]").astype(np.int64) if array.dtype.kind == "M" else values
 
 
