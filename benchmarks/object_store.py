@@ -64,4 +64,4 @@ if __name__ == "__main__":
     ):
         os.environ.update(servers.keys_for(relay.url))
         compare(s3, relay, python, "small", 1000, small)
-        compare(s3, relay, python, "large", 600, large)
+        compare(s3, relay, python, "large", 1000, large)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from scanner_core import PassingError, opener
+from scanner_core import Entry, PassingError, opener
 
 CHECKSUM = {"facets": {"extraction_methods": [{"name": "checksum"}]}}
 DATA = random.Random(0).randbytes(3_000_001)
@@ -77,6 +77,21 @@ def test_requests_for_different_assets_overlap(project, server, kind):
     project.run()
     assert all(has_checksum(body, name.encode()) for name, body in project.assets().items())
     assert sum("Range" in each.headers for each in server.requests) == 8
+
+
+def test_once_a_reader_wants_a_files_end_the_next_ends_are_requested_ahead(server, web):
+    server.objects = {f"b/{n}": DATA[n * 50_000 :] for n in range(6)}
+    input, uris = opener(server.url), [f"{server.url}/{path}" for path in server.objects]
+    input.prefetch([(uri, Entry(uri)) for uri in uris])
+    all_there = threading.Barrier(5, timeout=20)
+    server.interfere = lambda request: (
+        request.name != "b/0" and "=0-" not in request.headers["Range"] and all_there.wait() < 0
+    )
+    for uri in uris:
+        with input.open(uri, None) as file:
+            file.seek(-70_000, 2)
+            assert file.read() == DATA[-70_000:]
+    assert len(server.requests) == 12
 
 
 def test_a_listing_may_name_objects_and_web_files_and_a_missing_one_fails_alone(project, server):

@@ -151,9 +151,10 @@ class ObjectStore(Input):
 
     @hookimpl
     def open(self, uri: str, entry: Entry | None) -> BinaryIO:
-        remote = self._locate(uri)
+        remote, ahead = self._locate(uri), self._lookahead
         try:
-            file = RangedFile(remote, self._lookahead.head(uri) or remote.read(0, HEAD))
+            head = ahead.head(uri) or remote.read(0, HEAD)
+            file = RangedFile(remote, head, ahead.tail(uri), ahead.reaches.append)
         except BaseException:
             remote.close()
             raise

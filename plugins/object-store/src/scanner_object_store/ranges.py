@@ -3,6 +3,7 @@
 import errno
 import io
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from scanner_core import PassingError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 BLOCK = 1 << 16
 HEAD = 4 * BLOCK
 """The first request's length: most headers, and all of a small file."""
+_LONGEST_TAIL = 16 * BLOCK
 _MOST_IN_REQUEST = 128
 _MOST_KEPT = 512
 
@@ -21,13 +23,20 @@ _MOST_KEPT = 512
 class RangedFile(io.RawIOBase):
     """Reads in blocks, and further ahead for as long as the reader goes straight on."""
 
-    def __init__(self, remote: Remote, head: Piece) -> None:
+    def __init__(
+        self, remote: Remote, head: Piece, tail: Piece | None, report: Callable[[int], None]
+    ) -> None:
+        """On closing, `report` hears how much of the file's end was wanted."""
+        self._report, self._reach = report, 0
         self._remote, self._entry, self._size = remote, head.entry, head.entry.size or 0
         self._blocks: OrderedDict[int, bytes] = OrderedDict()
         self._position = 0
         self._run = range(HEAD // BLOCK)
         """The blocks that were last requested, with those that led straight to them."""
         self._keep(self._run, head)
+        if tail and self._is_same(tail):
+            first = (self._size - len(tail.data)) // BLOCK
+            self._keep(range(first, -(-self._size // BLOCK)), tail)
 
     def readable(self) -> bool:
         return True
@@ -48,6 +57,8 @@ class RangedFile(io.RawIOBase):
     def read(self, size: int | None = -1) -> bytes:
         end = self._size if size is None or size < 0 else min(self._position + size, self._size)
         parts = []
+        if self._position >= max(HEAD, self._size - _LONGEST_TAIL):
+            self._reach = max(self._reach, self._size - self._position)
         while self._position < end:
             number, offset = divmod(self._position, BLOCK)
             if number not in self._blocks:
@@ -64,6 +75,8 @@ class RangedFile(io.RawIOBase):
         return len(data)
 
     def close(self) -> None:
+        if not self.closed:
+            self._report(self._reach)
         self._blocks.clear()
         self._remote.close()
         super().close()
@@ -71,12 +84,16 @@ class RangedFile(io.RawIOBase):
     def _request(self, first: int, stop: int) -> None:
         start = self._run.start if first == self._run.stop else first
         count = min(max(stop - first, first - start), _MOST_IN_REQUEST)
-        numbers = range(first, first + count)
+        held = (number for number in range(first, first + count) if number in self._blocks)
+        numbers = range(first, next(held, first + count))
         piece = self._remote.read(first * BLOCK, numbers.stop * BLOCK)
-        if (piece.entry.size, piece.entry.tag) != (self._size, self._entry.tag):
+        if not self._is_same(piece):
             raise PassingError("it changed while it was being read")
         self._keep(numbers, piece)
         self._run = range(start, numbers.stop)
+
+    def _is_same(self, piece: Piece) -> bool:
+        return (piece.entry.size, piece.entry.tag) == (self._size, self._entry.tag)
 
     def _keep(self, numbers: range, piece: Piece) -> None:
         start = numbers.start * BLOCK
