@@ -113,7 +113,7 @@ class Indexing:
                     self.known[key] = self.new[key] = found
         results = _call(tool.plugin, [content for content, _ in wanted.values()])
         for (key, (_, assets)), result in zip(wanted.items(), results, strict=True):
-            if isinstance(result, Exception):
+            if isinstance(result, BaseException):
                 for asset in assets:
                     asset.fail(tool.name, result)
             else:
@@ -152,14 +152,16 @@ class Indexing:
         return data
 
 
-def _call(indexer: Indexer, contents: list[Content]) -> Sequence[Facets | Exception]:
+def _call(indexer: Indexer, contents: list[Content]) -> Sequence[Facets | BaseException]:
     if not contents:
         return []
     try:
         results = [_checked(result) for result in indexer.index(contents)]
         if len(results) != len(contents):
             raise ScannerError(f"it gave {len(results)} results for {len(contents)} contents")
-    except Exception as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # A panic in a Rust library is no Exception.
         if len(contents) == 1:
             return [error]
         # Only the content to blame should fail.
