@@ -4,7 +4,12 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-_USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
+_USER_INFO = re.compile(
+    # A password may hold a slash as typed; digits and a slash are a port and a path.
+    r"(?<=://)(?:[^/\s:@\[]+:(?!\d+[/?#,])[^\s@]*@(?:[^/\s]*@)?"
+    # Azure puts a container's name where others have the user.
+    r"|(?<!abfs://)(?<!abfss://)(?<!wasb://)(?<!wasbs://)[^/\s]*@)"
+)
 _SIGNED_QUERY = re.compile(
     r"(?<=[?&])(?:x-(?:amz|goog)-[\w-]+|sig|signature|awsaccesskeyid|password|secret"
     r"|(?:access_|auth_)?token|api_?key)=[^&\s]*&?",

@@ -6,7 +6,15 @@ from contextlib import suppress
 from functools import cache
 from typing import BinaryIO
 
-from scanner_core import ConfigError, Entry, Input, hookimpl, opener, uri_to_path
+from scanner_core import (
+    ConfigError,
+    Entry,
+    Input,
+    hookimpl,
+    opener,
+    uri_to_path,
+    without_credentials,
+)
 
 _opener_at = cache(opener)
 
@@ -66,4 +74,4 @@ class NamesInput(Input, ABC):
 
 
 def _origin(url: str) -> str:
-    return "/".join(url.split("/")[:3])
+    return "/".join(without_credentials(url).split("/")[:3])

@@ -1,9 +1,8 @@
 """Recognises a Zarr store, through any input, so that it is one asset and not its chunks."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
-
-import msgspec
 
 from scanner_core import Entry, Input, digest
 
@@ -11,10 +10,6 @@ MARKERS = frozenset((".zgroup", ".zarray", ".zmetadata", "zarr.json"))
 METADATA = (".zgroup", ".zarray", ".zmetadata", ".zattrs", "zarr.json")
 _MOST_BYTES = 64_000_000
 _DEEPEST = 32
-
-
-class _Node(msgspec.Struct):
-    node_type: str
 
 
 def store_entry(input: Input, uri: str) -> Entry | None:
@@ -40,8 +35,10 @@ def _metadata(input: Input, uri: str, depth: int) -> Iterator[tuple[str, Entry]]
         with input.open(f"{uri}/zarr.json", found["zarr.json"]) as file:
             # An unreadable one is a damaged store if the folder is named like one.
             kind = "array" if depth or uri.lower().endswith(".zarr") else ""
-            with suppress(msgspec.DecodeError):
-                kind = msgspec.json.decode(file.read(_MOST_BYTES), type=_Node).node_type
+            data = file.read(_MOST_BYTES)
+        # zarr-python writes NaN and Infinity, which a strict parser refuses.
+        with suppress(ValueError, RecursionError, TypeError, KeyError):
+            kind = str(json.loads(data)["node_type"])
     if kind:
         yield from ((f"{uri}/{name}", entry) for name, entry in found.items())
     if kind == "group" and depth < _DEEPEST:

@@ -100,7 +100,7 @@ def test_anonymous_requests_are_not_signed(project, server):
 
 @pytest.mark.parametrize("page_size", [4, 1000])
 def test_a_zarr_store_is_one_asset_that_changes_with_its_metadata(project, server, page_size):
-    array = json.dumps({"node_type": "array"}).encode()
+    array = json.dumps({"node_type": "array", "attributes": {"fill": float("nan")}}).encode()
     server.objects = {"b/two/.zgroup": b"{}", "b/two/t/.zarray": b"{}", "b/three/zarr.json": array}
     server.objects |= {f"b/{store}{n}": b"1" for store in ("two/t/", "three/c.") for n in range(9)}
     server.page_size = page_size

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from scanner_core import Entry, PassingError, opener
+from scanner_core import Entry, PassingError, opener, without_credentials
 
 CHECKSUM = {"facets": {"extraction_methods": [{"name": "checksum"}]}}
 DATA = random.Random(0).randbytes(3_000_001)
@@ -137,7 +137,7 @@ def test_no_credential_reaches_the_catalog_a_record_a_log_or_an_error(project, s
     server.interfere = lambda request: "broken" in request.name and hang_up(request)
     host, query = urlsplit(server.url).netloc, "X-Amz-Signature=HUSH1&token=HUSH2"
     urls = [f"http://me:HUSH3@{host}/{path}?{query}" for path in ("b/read", "b/broken")]
-    urls.append("s3://b/read")
+    urls += ["s3://b/read", "s3://HUSH8:HUSH/9@b/keyed", f"http://me:HUSH/HUSH@{host}/b/slash"]
     project.write("list.txt", "\n".join(urls))
     keys = {"aws_access_key_id": "HUSH4", "aws_secret_access_key": "HUSH5"}
     store = {"name": "object_store", "url": "s3://c", "endpoint_url": server.url}
@@ -148,7 +148,7 @@ def test_no_credential_reaches_the_catalog_a_record_a_log_or_an_error(project, s
     config |= {"workflows": {"main": CHECKSUM}, "outputs": ["standard_out"]}
     project.write("scanner.yml", config | {"logging": {"level": "DEBUG"}})
     done = project.scanner("run", "scanner.yml", status=1)
-    assert len(project.failures()) == 2
+    assert len(project.failures()) == 4
     assert any(each.query.get("token") == "HUSH2" for each in server.requests)
     assert "HUSH" not in done.stdout + done.stderr
     assert not any(
@@ -156,3 +156,19 @@ def test_no_credential_reaches_the_catalog_a_record_a_log_or_an_error(project, s
         for file in project.folder.glob("scanner.db*")
         if file.is_file()
     )
+
+
+@pytest.mark.parametrize(
+    ("url", "bare"),
+    [
+        ("https://bob:pa/ss@w@h/x@1.nc", "https://h/x@1.nc"),
+        ("https://token@h/x.nc", "https://h/x.nc"),
+        ("https://bob:123@h/x.nc", "https://h/x.nc"),
+        ("https://h:8080/x@1.nc", None),
+        ("https://[::1]:8080/x@1.nc", None),
+        ("s3://b/10:30@1.nc", None),
+        ("abfss://one@account.example/a.nc", None),
+    ],
+)
+def test_credentials_are_told_from_the_rest_of_an_address(url, bare):
+    assert without_credentials(url) == (bare or url)

@@ -103,8 +103,8 @@ class ObjectStore(Input):
             raise ValueError("give `url`, or `bucket` and `prefix`, but not both")
         if scheme not in _SCHEMES or not bucket:
             raise ValueError(f"the url must start with {'://, '.join(_SCHEMES)}:// and a name")
-        if "@" in bucket and scheme not in _WEB:
-            raise ValueError("keys go in session_kwargs or storage_options, not in the url")
+        if scheme not in _WEB:
+            _refuse_keys(path)
         if scheme in DRIVERS:
             check_driver(scheme)
         self._scheme, self._base, self._path = scheme, f"{scheme}://", path
@@ -219,7 +219,8 @@ class ObjectStore(Input):
     def _path_of(self, uri: str) -> str:
         if not uri.startswith(self._base):
             raise ScannerError(f"{uri} is not in the store at {self._base}")
-        return uri_to_path(uri[len(self._base) :])
+        _refuse_keys(path := uri[len(self._base) :])
+        return uri_to_path(path)
 
     def _locate(self, uri: str) -> Remote:
         if self._scheme not in _WEB:
@@ -258,6 +259,12 @@ class ObjectStore(Input):
     @cached_property
     def _lookahead(self) -> Lookahead:
         return Lookahead(self._locate, self._threads)
+
+
+def _refuse_keys(path: str) -> None:
+    bucket = path.partition("/")[0]
+    if "@" in (path if ":" in bucket else bucket):
+        raise ScannerError("keys go in session_kwargs or storage_options, not in the url")
 
 
 def _is_plain_address(url: str) -> bool:

@@ -7,11 +7,12 @@ from contextlib import ExitStack
 from functools import cache
 from http import HTTPStatus
 from typing import IO
+from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from scanner_core import Entry, PassingError, without_credentials
+from scanner_core import Entry, PassingError, ScannerError, without_credentials
 from scanner_object_store.stores import CONCURRENCY, Piece, entry_from_headers, requesting
 
 _TIMEOUTS = (10, 60)
@@ -36,6 +37,8 @@ class WebFile:
 
     def __init__(self, url: str) -> None:
         self._url, self._name = url, without_credentials(url)
+        if urlsplit(url).netloc.rpartition("@")[2] != urlsplit(self._name).netloc:
+            raise ScannerError("in a password, write / as %2F, ? as %3F and # as %23")
         self._held = ExitStack()
         self._download: _Download | None = None
 
