@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import netCDF4
 import numpy as np
-from harness import REPEATS, folder, peer, prepared, side_by_side, stac_generator, timed, verdict
+from harness import folder, peer, prepared, side_by_side, stac_generator, timed, verdict
 from trees import VARIABLES, first_run, run
 
 WANTED = ["institution_id", "source_id", "experiment_id", "frequency"]
@@ -156,7 +156,7 @@ def ecgtools_run(data, count):
     return timing
 
 
-def compare(count, repeats):
+def compare(count):
     data = tree(count)
     config = write_config(folder("headers"), data)
     ours, *peers, _ = side_by_side(
@@ -169,7 +169,6 @@ def compare(count, repeats):
                 [sys.executable, "-c", RAW_H5PY, data, *WANTED]
             ),
         },
-        repeats,
     ).values()
     edited = write_config(config.parent, data, r"/Amon/(?P<variable>[a-z]+)/(?P<grid>\w+)/")
     print(f"  {'scanner run after an edit to the regex':44}{run(edited, changed=count, opened=0)}")
@@ -193,7 +192,7 @@ def compare_sizes(format):
 
 
 if __name__ == "__main__":
-    compare(20, 1)
-    verdict("times faster", compare(2000, min(REPEATS, 2)), least=8)
+    compare(20)
+    verdict("times faster", compare(2000), least=8)
     for format in ("NETCDF4_CLASSIC", "NETCDF3_64BIT_OFFSET"):
         compare_sizes(format)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import attrs
@@ -27,7 +26,7 @@ _UNWRITTEN_64 = 9e18
 _PACKING = frozenset(("_FillValue", "missing_value", "scale_factor", "add_offset"))
 
 
-@attrs.define(eq=False, slots=False)
+@attrs.define(eq=False)
 class Variable:
     path: str
     """Its name, after those of its groups."""
@@ -38,14 +37,17 @@ class Variable:
     """Give a new array of rows as they are stored, or None if they are not numbers."""
     group: str = attrs.field(init=False)
     name: str = attrs.field(init=False)
+    _dimensions: tuple[str, ...] | None = attrs.field(init=False, default=None)
 
     def __attrs_post_init__(self) -> None:
         self.group, _, self.name = self.path.rpartition("/")
 
-    @cached_property
+    @property
     def dimensions(self) -> tuple[str, ...]:
         """Empty if the file names none."""
-        return self.find_dimensions()
+        if self._dimensions is None:
+            self._dimensions = self.find_dimensions()
+        return self._dimensions
 
     @property
     def is_axis(self) -> bool:

@@ -18,7 +18,8 @@ class Layout:
 
     def __init__(self, header: Header) -> None:
         self._by_path = {each.path: each for each in header.variables}
-        edges = {other for each in header.variables for other in self.named_by(each, *_EDGES)}
+        self._edges = {each: list(self.named_by(each, *_EDGES)) for each in header.variables}
+        edges = set().union(*self._edges.values())
         self.variables = [each for _, each in sorted(self._by_path.items()) if each not in edges]
         """All but the bounds of others."""
         self.coordinates = {each for each in self.variables if each.is_axis}
@@ -48,7 +49,7 @@ class Layout:
         return self._by_path.get(path) or self._find(name, posixpath.dirname(group))
 
     def bounds(self, variable: Variable) -> Variable | None:
-        for each in self.named_by(variable, *_EDGES):
+        for each in self._edges[variable]:
             if each.shape and each.shape[:-1] == variable.shape and each.shape[-1] > 1:
                 return each
         return None
