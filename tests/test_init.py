@@ -147,3 +147,23 @@ def test_drafts_of_real_archives_match_their_lines_and_dates(project, real_data,
         right += [time[:4] for time in times(body)] == years and len(body["properties"]) > 7
     assert right >= 0.99 * summary.seen > 800
     assert sum(summary.lacking.values()) < 0.01 * summary.seen
+
+
+def cmip6_among(listing, others):
+    names = (f"{v}_Amon_UKESM1_historical_r1i1p1f2_gn_185001-194912.nc" for v in ("tas", "pr"))
+    return listing([*names, *(f"notes_{number}.txt" for number in range(others))])
+
+
+def test_presets_that_know_most_names_are_used_and_the_rest_is_named(project, listing):
+    draft = project.scanner("init", cmip6_among(listing, 1)).stdout
+    assert draft.endswith("\ndetect: true\n")
+    assert re.search(r"No preset knows the other 1, such as\n# .*/notes_0.txt", draft)
+
+
+@pytest.mark.parametrize(("others", "options"), [(3, []), (0, ["--no-presets"])])
+def test_detection_is_not_offered_where_presets_would_take_the_items_over(
+    project, listing, others, options
+):
+    draft = project.scanner("init", cmip6_among(listing, others), *options).stdout
+    assert "\n# detect: true" not in draft
+    assert "2 of these assets would move" in draft

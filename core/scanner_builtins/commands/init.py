@@ -13,8 +13,6 @@ from scanner_core import Asset, ConfigError, claimant, load_config, split_uri, w
 from scanner_core.cli import say
 from scanner_core.trial import sample
 
-_PRESET_SHARE = 0.9
-
 
 @click.command("init")
 @click.argument("path", type=click.Path())
@@ -29,7 +27,7 @@ _PRESET_SHARE = 0.9
 )
 def init_command(path: str, no_presets: bool, size: int) -> None:
     """Print a draft description of a folder, a bucket or a listing. Opens no data file."""
-    workflows = {"draft": {"detect": not no_presets}}
+    workflows = {"draft": {"detect": True}}
     config = {"workflows": workflows, "inputs": [_input(path) | {"workflow": "draft"}]}
     [source] = load_config(config).sources
     found, is_listing = sample(source, size), not source.roots
@@ -45,7 +43,9 @@ def init_command(path: str, no_presets: bool, size: int) -> None:
 
     # A naming scheme says what an item is; a preset for a format does not.
     chains = (source.plan(split_uri(each.uri)[0], each.entry).chain for each in assets)
-    presets = Counter(chain[-1].name for chain in chains if chain[-1].aggregation_facets)
+    schemes = [chain[-1].name if chain[-1].aggregation_facets else None for chain in chains]
+    presets = Counter(filter(None, schemes))
+    others = [uri for uri, scheme in zip(uris, schemes, strict=True) if not scheme]
     typed = shlex.quote(without_credentials(path))
     lines = [
         *draft.comment(f"A draft for {typed}, from {len(uris):,} of its assets."),
@@ -53,9 +53,10 @@ def init_command(path: str, no_presets: bool, size: int) -> None:
         *draft.comment(f"scanner scan {'--listing ' * is_listing}{typed} --descriptions FOLDER"),
         *draft.opening(roots, is_listing),
     ]
-    if presets.total() >= _PRESET_SHARE * len(uris):
-        lines += draft.by_presets(presets, len(uris))
+    if presets.total() > len(others) and not no_presets:
+        lines += draft.by_presets(presets, others)
     else:
+        lines += draft.on_detection(presets)
         lines += draft.by_patterns(uris, roots, found.is_whole)
     click.echo("\n".join(lines).encode())
 

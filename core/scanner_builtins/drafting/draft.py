@@ -34,12 +34,31 @@ def opening(roots: Sequence[str], is_listing: bool) -> Iterator[str]:
         yield r"  - {label: hidden, regex: '/\.', below_root: true}  # dot-files and dot-folders"
 
 
-def by_presets(presets: Counter[str], total: int) -> Iterator[str]:
+def by_presets(presets: Counter[str], others: Sequence[str]) -> Iterator[str]:
+    total = presets.total() + len(others)
     for name, count in presets.most_common():
         yield from comment(f"The preset '{name}' knows {count:,} of {total:,} sampled names.")
-    yield "# It gives the facets, the dates and the items. To see it: scanner plugins show NAME"
+    yield "# A preset gives the facets, the dates, the items and a collection of its own name."
+    yield "# To see one: scanner plugins show NAME"
+    if others:
+        yield f"# No preset knows the other {len(others):,}, such as"
+        yield from comment(others[0])
+        yield "# Each is an item in the collection above. To group them, draft their folders apart."
     yield "# For patterns of your own to edit, run `scanner init` with --no-presets."
     yield "detect: true"
+
+
+def on_detection(presets: Counter[str]) -> Iterator[str]:
+    """Say how to add the files' headers to patterns, with no preset taking the items over."""
+    if presets:
+        yield "# To read headers too, add a reader to the steps, such as `- name: netcdf`."
+        yield from comment(
+            f"With `detect: true`, {presets.total():,} of these assets would move to the "
+            f"collections and items of presets ({', '.join(presets)})."
+        )
+    else:
+        yield "# To have installed plugins read the headers of the formats that they know:"
+        yield "# detect: true"
 
 
 def by_patterns(uris: Sequence[str], roots: Sequence[str], is_whole: bool) -> Iterator[str]:
@@ -48,8 +67,6 @@ def by_patterns(uris: Sequence[str], roots: Sequence[str], is_whole: bool) -> It
     has_time = {number for each in found if each.form for number in each.pieces}
     steps = folder_steps(uris, roots, namer, has_time) + name_steps(names, found, namer)
     item = _aggregation_facets(steps, namer, len(uris))
-    yield "# To have installed plugins read the headers of the formats that they know:"
-    yield "# detect: true"
     yield "facets:"
     if patchy := [name for name in item if len(namer.columns[name]) < (1 - _RARE) * len(uris)]:
         yield "  # Some layouts lack these. With a default, their assets still form items."
