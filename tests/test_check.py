@@ -252,3 +252,35 @@ def test_the_schema_takes_real_descriptions(project, real_data):
     described, files = validator(project, "description"), real_data.glob("descriptions/**/*.yml")
     results = {file.name: described.is_valid(yaml.safe_load(file.read_text())) for file in files}
     assert set(results.values()) == {True}, results
+
+
+def with_patterns(project, *patterns):
+    steps = [{"name": "regex", "inputs": {"regex": each}} for each in patterns]
+    project.configure({"facets": {"extraction_methods": steps}})
+
+
+def test_check_shows_first_the_misses_that_no_other_step_matched(project):
+    for name in ("a1.x", "a2.x", "a3.x", "b1.y", "b2.y", "b3.y", "odd"):
+        project.write(f"data/{name}")
+    with_patterns(project, r"(?P<x>\d)\.x$", r"(?P<y>\d)\.y$")
+    assert [step["misses"][0][-4:] for step in check(project)["steps"]] == ["/odd", "/odd"]
+
+
+def test_check_lists_once_the_examples_that_steps_share(faam):
+    text = faam.scanner("check", "scanner.yml").stdout
+    assert "faam.yml:5 missed 1,\nregex at descriptions/faam.yml:8 missed 1, such as:" in text
+
+
+def test_explain_keeps_lookarounds_whole_and_a_long_pattern_on_one_line(project):
+    project.write("data/a.nc")
+    with_patterns(project, "(?x) /(?<=/files/)\n(?P<name>.+)")
+    text = re.sub(" +", " ", project.scanner("explain", "scanner.yml", "data/a.nc").stdout)
+    assert "then it wants: (?<=/files/) (?P<name>.+)\n" in text
+
+
+def test_explain_keeps_its_table_narrow_and_marks_empty_values(project):
+    project.write("data/a.nc")
+    project.configure({"facets": {"defaults": {"history": "x" * 500, "realm": ""}}})
+    text = project.scanner("explain", "scanner.yml", "data/a.nc").stdout
+    assert re.search(r"^history +x{59}…  \S", text, re.MULTILINE)
+    assert re.search(r"^realm +\(empty\)", text, re.MULTILINE)

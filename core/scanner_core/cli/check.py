@@ -77,6 +77,10 @@ def short(where: str) -> str:
     return where.removeprefix(f"{Path.cwd()}/")
 
 
+def brief(value: str, width: int) -> str:
+    return (value if len(value) <= width else f"{value[: width - 1]}…") or "(empty)"
+
+
 def _unused(config: Config) -> list[str]:
     named = [source.planner.workflow for source in config.sources]
     return [
@@ -113,8 +117,12 @@ def _print(report: Report) -> None:
         ("Step", "Where", "Matched", "Missed", "Skipped", "Failed", "Dropped"),
         [(step.name, short(step.where), *_outcomes(step)) for step in report.steps],
     )
+    titles: dict[tuple[str, ...], list[str]] = {}
     for step in report.steps:
-        _examples(f"{step.name} at {short(step.where)} missed {step.missed:,}", step.misses)
+        title = f"{step.name} at {short(step.where)} missed {step.missed:,}"
+        titles.setdefault(tuple(step.misses), []).append(title)
+    for misses, alike in titles.items():
+        _examples(",\n".join(alike), list(misses))
     _table(
         ("Facet", "Coverage", "Values", "Commonest"),
         [
@@ -168,5 +176,4 @@ def _share(part: int, whole: int) -> str:
 
 def _counted(pair: tuple[str, int]) -> str:
     value, count = pair
-    shown = value if len(value) <= _WIDEST_VALUE else f"{value[: _WIDEST_VALUE - 1]}…"
-    return f"{shown or '(empty)'} ({count:,})"
+    return f"{brief(value, _WIDEST_VALUE)} ({count:,})"

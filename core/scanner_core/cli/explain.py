@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from scanner_core.cli.check import short
+from scanner_core.cli.check import brief, short
 from scanner_core.cli.printing import json_option, print_json, print_table, printable, say
 from scanner_core.cli.running import config_argument
 from scanner_core.config.run_config import load_config
@@ -16,6 +16,7 @@ from scanner_core.trial.tracing import Effect, Trace
 from scanner_core.values.ids import as_text
 
 _WIDEST_VALUE = 200
+_WIDEST_CELL = 60
 
 
 @click.command("explain")
@@ -48,7 +49,10 @@ def _print(source: str, trace: Trace) -> None:
     lines += ["", "Steps:"] if trace.effects else []
     lines += [line for effect in trace.effects for line in _effect(effect)]
     click.echo(printable("\n".join([*lines, ""])))
-    rows = [(k, _value(v), short(trace.origins.get(k, ""))) for k, v in trace.facets.items()]
+    rows = [
+        (name, brief(as_text(value), _WIDEST_CELL), short(trace.origins.get(name, "")))
+        for name, value in trace.facets.items()
+    ]
     if rows:
         print_table(("Facet", "Value", "Given by"), rows)
         click.echo()
@@ -58,7 +62,7 @@ def _print(source: str, trace: Trace) -> None:
 
 def _effect(effect: Effect) -> list[str]:
     lines = [f"  {effect.name}  {short(effect.where)}  {effect.outcome if effect.digest else ''}"]
-    lines += [f"    {name} = {_value(value)}" for name, value in effect.gave.items()]
+    lines += [f"    {k} = {brief(as_text(v), _WIDEST_VALUE)}" for k, v in effect.gave.items()]
     lines += [f"    {name} is taken away" for name in effect.removed]
     if effect.missed and effect.outcome == "missed":
         found = reach(*effect.missed)
@@ -68,7 +72,7 @@ def _effect(effect: Effect) -> list[str]:
             f"    then it wants:             {found.pattern_left}",
             f"    but the text goes on:      {found.text_left or '(it ends)'}",
         ]
-    return [line.rstrip() for line in lines]
+    return [line.rstrip().replace("\n", " ") for line in lines]
 
 
 def _ending(trace: Trace) -> list[str]:
@@ -88,8 +92,3 @@ def _ending(trace: Trace) -> list[str]:
         f"Collection: {trace.record['collection_id']}",
         f"Item:       {trace.record['item_id']} ({why})",
     ]
-
-
-def _value(value: object) -> str:
-    text = as_text(value)
-    return text if len(text) <= _WIDEST_VALUE else f"{text[: _WIDEST_VALUE - 1]}…"

@@ -24,12 +24,15 @@ class Reach(msgspec.Struct):
 
 def reach(pattern: str, text: str) -> Reach:
     """Find the longest start of a pattern that is in a text, with its open groups closed."""
-    cuts, depth = [], 0
+    cuts, groups = [], list[str]()
     for token in _TOKEN.finditer(pattern):
-        depth += bool(token["open"]) - bool(token["close"])
-        # An empty group or alternative would match anything.
-        if not (token["open"] or token["bar"]):
-            cuts.append((token.end(), depth))
+        if token["open"]:
+            groups.append(token["open"])
+        elif token["close"]:
+            del groups[-1:]
+        # An empty group or alternative would match anything, and half a lookaround another thing.
+        if not (token["open"] or token["bar"] or any(each[-1] in "=!" for each in groups)):
+            cuts.append((token.end(), len(groups)))
     for cut, depth in reversed(cuts):
         try:
             found = re.search(pattern[:cut] + ")" * depth, text)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from heapq import nsmallest
 
 import msgspec
 
@@ -76,6 +77,7 @@ def summarise(source: str, sample: Sample, traces: Sequence[Trace]) -> Report:
     steps: dict[tuple[str, str], StepReport] = {}
     values: dict[str, Counter[str]] = defaultdict(Counter)
     items: Counter[str] = Counter()
+    missed: dict[tuple[str, str], list[Trace]] = defaultdict(list)
     for trace in traces:
         _count(report, trace.state)
         report.failures += [FailureRecord(trace.uri, f.step, f.reason) for f in trace.failures]
@@ -83,8 +85,8 @@ def summarise(source: str, sample: Sample, traces: Sequence[Trace]) -> Report:
             key = effect.where, effect.digest
             step = steps.setdefault(key, StepReport(effect.name, effect.where))
             _count(step, "tried", effect.outcome)
-            if effect.outcome == "missed" and len(step.misses) < EXAMPLES:
-                step.misses.append(trace.uri)
+            if effect.outcome == "missed":
+                missed[key].append(trace)
         for name, value in trace.facets.items():
             values[name][as_text(value)] += 1
         if not trace.workflows:
@@ -95,12 +97,19 @@ def summarise(source: str, sample: Sample, traces: Sequence[Trace]) -> Report:
             report.alone.setdefault(", ".join(trace.lacks), Group()).add(trace.uri)
         elif trace.record:
             items[trace.record["item_id"]] += 1
+    # Where patterns are alternatives, most misses are meant. The telling ones match no other.
+    for key, misses in missed.items():
+        steps[key].misses = [each.uri for each in nsmallest(EXAMPLES, misses, _matched_steps)]
     report.steps, report.items = list(steps.values()), dict(items.most_common())
     report.facets = [
         FacetReport(name, counts.total(), len(counts), counts.most_common(_COMMONEST))
         for name, counts in sorted(values.items(), key=lambda each: -each[1].total())
     ]
     return report
+
+
+def _matched_steps(trace: Trace) -> int:
+    return sum(effect.outcome == "matched" for effect in trace.effects if effect.digest)
 
 
 def _count(counts: msgspec.Struct, *names: str) -> None:
