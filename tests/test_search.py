@@ -300,3 +300,15 @@ def test_searches_agree_with_the_records_as_they_change(project):
             path.unlink()
         scan(project, {str(chance.randrange(2000)): random_facets(chance) for _ in range(600)})
         check_against_the_records(project, chance)
+
+
+@pytest.mark.parametrize("command", ["search", "status", "export", "failures"])
+def test_a_catalog_that_is_not_the_configs_is_refused(stations, command):
+    done = stations.scanner(command, "scanner.yml", "--catalog", "other.db", status=2)
+    assert "not other.db" in done.stderr
+    stations.scanner(command, "scanner.yml", "--catalog", "scanner.db")
+
+
+def test_a_catalog_given_bare_and_a_table_cut_short_get_advice(stations):
+    assert "put --catalog before it" in stations.scanner("search", "scanner.db", status=2).stderr
+    assert "1 shown. For more, raise --limit" in stations.scanner("search", "--limit", "1").stderr

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import attrs
 import click
+from click.core import ParameterSource
 
 from scanner_core.catalog.reading import Catalog
 from scanner_core.cli.printing import (
@@ -16,10 +17,22 @@ from scanner_core.cli.printing import (
     printable,
     say,
 )
-from scanner_core.config.run_config import load_config
+from scanner_core.config.run_config import Config, load_config
+from scanner_core.errors import ConfigError
 from scanner_core.runner.status import status
 
 optional_config = click.argument("config", type=click.Path(path_type=Path), required=False)
+
+
+def load_with(config: Path, catalog: Path) -> Config:
+    """Load a config that stands for its catalog, and refuse a --catalog that names another."""
+    loaded = load_config(config)
+    source = click.get_current_context().get_parameter_source("catalog")
+    if source is not ParameterSource.DEFAULT and catalog.resolve() != loaded.catalog.resolve():
+        raise ConfigError(
+            f"{config} has the catalog {loaded.catalog}, not {catalog}. Give one of them."
+        )
+    return loaded
 
 
 @click.command("export")
@@ -30,7 +43,7 @@ optional_config = click.argument("config", type=click.Path(path_type=Path), requ
 @catalog_option
 def export_command(config: Path | None, namespace: str, catalog: Path) -> None:
     """Print all records of a namespace, sorted by id."""
-    with Catalog(load_config(config).catalog if config else catalog) as opened:
+    with Catalog(load_with(config, catalog).catalog if config else catalog) as opened:
         print_records(opened.records(namespace))
 
 
@@ -40,7 +53,7 @@ def export_command(config: Path | None, namespace: str, catalog: Path) -> None:
 @json_option
 def failures_command(config: Path | None, catalog: Path, as_json: bool) -> None:
     """List what failed, in which step, and why."""
-    with Catalog(load_config(config).catalog if config else catalog) as opened:
+    with Catalog(load_with(config, catalog).catalog if config else catalog) as opened:
         failures = list(opened.failures())
     if as_json:
         print_json(failures)
@@ -56,7 +69,7 @@ def failures_command(config: Path | None, catalog: Path, as_json: bool) -> None:
 @json_option
 def status_command(config: Path | None, catalog: Path, as_json: bool) -> None:
     """Show sources, workflows, counts, and how far each output lags."""
-    report = status(load_config(config) if config else catalog)
+    report = status(load_with(config, catalog) if config else catalog)
     if as_json:
         print_json(report)
         return

@@ -52,9 +52,9 @@ _MOST_SUGGESTED = 5000
 def search_command(pairs: Sequence[str], catalog: Path, **options: Any) -> None:
     """Find items or assets. A facet that is given twice may have either value."""
     if pairs and pairs[0].endswith((".yml", ".yaml")) and "=" not in pairs[0]:
-        from scanner_core.config.run_config import load_config  # A fifth of the start-up time.
+        from scanner_core.cli.reading import load_with  # A fifth of the start-up time.
 
-        catalog, pairs = load_config(pairs[0]).catalog, pairs[1:]
+        catalog, pairs = load_with(Path(pairs[0]), catalog).catalog, pairs[1:]
     options["count_by"], options["sort"] = (
         _text(options["count_by"]),
         [*map(_text, options["sort"])],
@@ -101,7 +101,8 @@ def _search(
         elif matches:
             shown = list(islice(records, _ROWS if limit is None else limit))
             _print_found(search, shown, query, names)
-            more = f"; --limit shows more than {len(shown):,}" if len(shown) < len(matches) else ""
+            is_cut = len(shown) < len(matches)
+            more = f", of which {len(shown):,} shown. For more, raise --limit" if is_cut else ""
             say(f"{len(matches):,} {search.namespace[: -1 if len(matches) == 1 else None]}{more}.")
         if not matches:
             say(" ".join([f"No {search.namespace} match.", *_advice(search, query)]))
@@ -116,9 +117,10 @@ def _facets(pairs: Sequence[str]) -> dict[str, list[str]]:
     for pair in map(_text, pairs):
         name, sign, value = pair.partition("=")
         if not (name and sign) or name[-1] in "<>!":
-            raise ConfigError(
-                f"'{pair}' is not FACET=VALUE. Use --text for words, and --where to compare."
-            )
+            advice = "Use --text for words, and --where to compare."
+            if pair.endswith(".db"):
+                advice = "To search that catalog, put --catalog before it."
+            raise ConfigError(f"'{pair}' is not FACET=VALUE. {advice}")
         facets.setdefault(name.strip(), []).append(value)
     return facets
 
