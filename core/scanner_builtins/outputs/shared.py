@@ -27,6 +27,20 @@ def patiently(attempt: Callable[[], T], patience: float) -> T:
         pause = min(2 * pause, _LONGEST_PAUSE)
 
 
+def unreachable(cause: object) -> ScannerError:
+    """Give the exception for a failed connection. Waiting cures no mismatch of TLS."""
+    if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+        return ScannerError(
+            f"the server's certificate is not trusted; name its authority in `ca_certs`. {cause}"
+        )
+    # Which of the two OpenSSL says depends on its version.
+    if "WRONG_VERSION_NUMBER" in str(cause) or "record layer failure" in str(cause):
+        return ScannerError(
+            f"the server does not seem to speak HTTPS on this port; try http://. {cause}"
+        )
+    return PassingError(f"cannot reach the server: {cause}")
+
+
 def written_by_another(what: str) -> ScannerError:
     """Give the refusal to overwrite what this catalog did not write."""
     return ScannerError(

@@ -33,6 +33,9 @@ def test_a_host_is_known_by_its_full_url_without_credentials(connection, server)
         (plugin("a,*", hosts=["h"]), "no index name"),
         (plugin(hosts=[]), "hosts is empty"),
         (plugin(hosts=["ftp://h"]), "no host name"),
+        (plugin(hosts=["h"], ca_certs=__file__), "ca_certs needs HTTPS"),
+        (plugin(hosts=["https://h"], client_cert="missing.pem"), "no file .*missing.pem"),
+        (plugin(hosts=["https://h", "i"]), "mixes http and https"),
         (plugin(hosts=["h"], use_sll=True), "Did you mean 'use_ssl'"),
         (plugin({"name": "a", "mapping": "missing.json"}, hosts=["h"]), "cannot read the mapping"),
     ],
@@ -75,3 +78,14 @@ def test_a_password_in_the_url_is_sent_and_never_shown(archive, make_relay, name
     assert "401" in problem
     assert "ssword" not in problem
     assert encoded not in problem
+
+
+@pytest.mark.parametrize("name", ["elasticsearch", "opensearch"])
+def test_https_to_a_plain_server_is_named_and_the_warning_is_plain(archive, make_relay, name):
+    archive.put("a")
+    host = make_relay("").url.replace("http:", "https:")
+    archive.publish_to(plugin(hosts=[host], verify_certs=False) | {"name": name})
+    problem = archive.problem()
+    assert "does not seem to speak HTTPS" in problem
+    assert f"the certificate of {host} is not checked" in problem
+    assert ".py:" not in problem

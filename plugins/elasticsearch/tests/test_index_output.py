@@ -307,3 +307,14 @@ def test_the_wrong_product_is_named(archive, opensearch):
         {"name": "elasticsearch", "connection_kwargs": connection, "index": {"name": "x"}}
     )
     assert "`name: opensearch`" in archive.problem()
+
+
+def test_an_id_that_is_too_long_is_refused_alone(archive, index):
+    archive.put("a.nc", set="a")
+    archive.publish_to(index.plugin(), collection="c" * 600)
+    archive.problem()
+    assert "no id of over 512 bytes" in archive.project.scanner("failures").stdout
+    assert "a.nc" in [body.get("filename") for body in index.bodies().values()]
+    archive.publish_to(index.plugin())
+    archive.run()
+    index.assert_equals_export(archive, ["assets", "items", "collections"])

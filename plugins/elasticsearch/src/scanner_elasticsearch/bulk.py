@@ -11,6 +11,8 @@ Actions = dict[str, bytes]
 
 _NEVER_SLOW = 50_000
 """Bytes. When a smaller request times out, its size is not the cause."""
+_LONGEST_ID = 512
+"""Bytes. For one longer id, the servers refuse the whole request."""
 _ONLY_OUTCOMES = {"filter_path": "errors,items.*.status,items.*.error"}
 
 
@@ -23,7 +25,12 @@ class Bulk:
 
     def send(self, actions: Actions) -> dict[str, str]:
         """Give the reasons for the lasting refusals. All the other actions were carried out."""
-        waiting, refused = dict(actions), dict[str, str]()
+        refused = {
+            id: f"the server takes no id of over {_LONGEST_ID} bytes"
+            for id, lines in actions.items()
+            if len(id.encode()) > _LONGEST_ID and not lines.startswith(b'{"delete"')
+        }
+        waiting = {id: lines for id, lines in actions.items() if id not in refused}
         while count := len(waiting):
             try:
                 patiently(lambda: self._send_some(waiting, refused), self._client.patience)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from scanner_builtins.outputs.shared import PASSING_STATUSES, patiently
+from scanner_builtins.outputs.shared import PASSING_STATUSES, patiently, unreachable
 from scanner_core import PassingError, ScannerError
 from scanner_elasticsearch.connection import Connection
 
@@ -27,6 +27,11 @@ class TimedOut(PassingError):
 class Client(ABC):
     def __init__(self, connection: Connection, patience: float) -> None:
         self.patience = patience
+        if connection.ssl_show_warn and connection.is_secure and not connection.verify_certs:
+            logging.getLogger(__name__).warning(
+                "the certificate of %s is not checked, since `verify_certs` is false",
+                ", ".join(connection.urls()),
+            )
         self._client = self._connect(connection)
 
     def request(self, method: str, path: str, body: Any = None, query: Parameters = None) -> Any:
@@ -85,7 +90,7 @@ class ElasticsearchClient(Client):
         except elasticsearch.ConnectionTimeout as error:
             raise TimedOut("the server did not answer in time") from error
         except elasticsearch.ConnectionError as error:
-            raise _unreachable(error.errors[0] if error.errors else error) from error
+            raise unreachable(error.errors[0] if error.errors else error) from error
         return reply.body
 
 
@@ -115,7 +120,7 @@ class OpenSearchClient(Client):
         except opensearchpy.ConnectionTimeout as error:
             raise TimedOut("the server did not answer in time") from error
         except opensearchpy.ConnectionError as error:
-            raise _unreachable(error.info) from error
+            raise unreachable(error.info) from error
         except opensearchpy.TransportError as error:
             raise failure(int(error.status_code), error.info or error.error) from error
 
@@ -130,14 +135,6 @@ def failure(status: int, reply: Any) -> ScannerError:
     said = "; ".join(causes) or " ".join(str(error or "no reason given").split())
     message = f"the server answered {status}: {said[:1000]}"
     return PassingError(message) if status in PASSING_STATUSES else Refused(status, message)
-
-
-def _unreachable(cause: object) -> ScannerError:
-    if "CERTIFICATE_VERIFY_FAILED" in str(cause):
-        return ScannerError(
-            f"the server's certificate is not trusted; name its authority in `ca_certs`. {cause}"
-        )
-    return PassingError(f"cannot reach the server: {cause}")
 
 
 def _quieten(logger: str) -> None:

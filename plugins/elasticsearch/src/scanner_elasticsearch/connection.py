@@ -50,17 +50,32 @@ class Connection:
     def __attrs_post_init__(self) -> None:
         if not self.urls():
             raise ValueError("hosts is empty")
+        if len({urlsplit(url).scheme for url in self.urls()}) > 1:
+            raise ValueError("hosts mixes http and https, so some requests would go unencrypted")
         if sum(map(bool, (self.basic_auth, self.api_key, self.bearer_auth))) > 1:
             raise ValueError("give only one of basic_auth, api_key and bearer_auth")
+        for name, path in self._tls_files().items():
+            if not self.is_secure:
+                raise ValueError(f"{name} needs HTTPS: add `use_ssl: true`, or give https:// hosts")
+            if not path.is_file():
+                raise ValueError(f"{name}: there is no file {path}")
+
+    @property
+    def is_secure(self) -> bool:
+        return any(url.startswith("https:") for url in self.urls())
 
     def urls(self) -> list[str]:
         """Give each host in full and without credentials, however it was spelt."""
         return sorted({self._url(host) for host in self.hosts})
 
     def tls_options(self) -> dict[str, str | bool]:
-        files = {name: getattr(self, name) for name in ("ca_certs", "client_cert", "client_key")}
-        checks = {"verify_certs": self.verify_certs, "ssl_show_warn": self.ssl_show_warn}
-        return checks | {name: str(path) for name, path in files.items() if path}
+        # The clients' own warnings come with lines of their source, so Client gives one instead.
+        checks = {"verify_certs": self.verify_certs, "ssl_show_warn": False}
+        return checks | {name: str(path) for name, path in self._tls_files().items()}
+
+    def _tls_files(self) -> dict[str, Path]:
+        names = ("ca_certs", "client_cert", "client_key")
+        return {name: path for name in names if (path := getattr(self, name))}
 
     def all_headers(self) -> dict[str, str]:
         headers = {name.lower(): value for name, value in self.headers.items()}

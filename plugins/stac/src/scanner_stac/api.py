@@ -47,6 +47,8 @@ class StacApi(Output):
         url = urlsplit(self.url)
         if url.scheme not in ("http", "https") or not url.hostname or url.query or url.fragment:
             raise ValueError("url must start with http:// or https://, and hold no ? or #")
+        if self.ca_certs and not self.ca_certs.is_file():
+            raise ValueError(f"ca_certs: there is no file {self.ca_certs}")
         if self.connections < 1:
             raise ValueError("connections must be above 0")
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
-from scanner_builtins.outputs.shared import PASSING_STATUSES, patiently
+from scanner_builtins.outputs.shared import PASSING_STATUSES, patiently, unreachable
 from scanner_core import PassingError, ScannerError
 from scanner_stac.mapping import Stac
 
@@ -96,11 +96,7 @@ class Transactions:
         try:
             reply = self._http.request(method, path, content=content, headers=headers)
         except httpx.TransportError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise ScannerError(
-                    f"the certificate is not trusted; name its authority in `ca_certs`. {error}"
-                ) from error
-            raise PassingError(f"cannot reach the server: {error}") from error
+            raise unreachable(error) from error
         if reply.status_code in PASSING_STATUSES:
             raise PassingError(_said(reply))
         return reply
