@@ -1,7 +1,9 @@
 """The catalog file: what it refuses, and how outputs follow it."""
 
+import gzip
 import json
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -11,6 +13,7 @@ import pytest
 from scanner_core import Catalog, ConfigError, ScannerError, run
 from scanner_core.catalog.database import FORMAT, refuse_network
 
+CATALOGS = Path(__file__).with_name("catalogs")
 JSON_LINES = {"name": "json_lines", "namespace": "assets", "path": "out/assets.jsonl"}
 
 
@@ -127,3 +130,34 @@ def test_nothing_may_overwrite_the_catalog_or_the_config(project, path):
     assert "would overwrite" in project.scanner("run", "scanner.yml", status=2).stderr
     project.configure()
     assert "overwrite" in project.scanner("run", "scanner.yml", "--summary", path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("scanner.db", "a catalog"), ("jobs.yml", "a pipeline file"), ("rules.yml", "a description")],
+)
+def test_another_kind_of_file_in_place_of_a_config_is_named(project, name, kind):
+    run(project.configure(inputs=[]))
+    project.write("jobs.yml", {"pipeline": []})
+    project.write("rules.yml", {"datasets": ["/d"]})
+    assert f"is {kind}" in project.scanner("status", name, status=2).stderr
+
+
+@pytest.mark.parametrize("folder", sorted(CATALOGS.glob("format-*")), ids=lambda path: path.name)
+def test_a_stored_catalog_opens_whole(project, folder):
+    project.catalog.write_bytes(gzip.decompress((folder / "catalog.db.gz").read_bytes()))
+    for namespace in ("assets", "items", "collections"):
+        exported = project.scanner("export", "--namespace", namespace).stdout
+        assert exported == (folder / f"{namespace}.jsonl").read_text()
+    assert [(each.uri[-11:], each.step) for each in project.failures()] == [
+        ("broken.json", "json_extract")
+    ]
+    status = json.loads(project.scanner("status", "--json").stdout)
+    assert [each["lag"] for each in status["outputs"]] == [1]
+    assert "flights.b069" in project.scanner("search", "aircraft=BAe-146").stdout
+
+    # It goes on as the example's catalog, which has one more file and lacks the broken one.
+    shutil.copytree(CATALOGS.parents[1] / "examples", project.folder, dirs_exist_ok=True)
+    shutil.copy(project.catalog, project.folder / "flights.db")
+    summary = project.summary("run", "flights.yml")
+    assert (summary["added"], summary["removed"], summary["items"]) == (1, 1, 3)
