@@ -317,3 +317,12 @@ def test_a_password_in_base_uri_reaches_no_record(project):
     project.run()
     assert project.assets()["a"]["location"] == "https://example.invalid/d/a"
     assert b"hunter2" not in project.catalog.read_bytes()
+
+
+def test_an_earlier_trial_does_not_hold_on_to_what_a_filter_drops(project):
+    for name in ("a.txt", "a.tmp"):
+        project.write(f"data/{name}")
+    project.scanner("scan", "data")
+    project.configure(source={"filters": [{"name": "path_regex", "regex": "txt$"}]})
+    project.run()
+    assert list(project.assets()) == ["a.txt"]

@@ -45,5 +45,5 @@ def written_by_another(what: str) -> ScannerError:
     """Give the refusal to overwrite what this catalog did not write."""
     return ScannerError(
         f"{what} is there already, and this catalog did not write it, so nothing was sent. "
-        "Have the configs share one `catalog:`, or pass --take-over to overwrite it."
+        "Have run configs share one `catalog:`, or pass --take-over to overwrite it."
     )

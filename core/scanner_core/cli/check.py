@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from scanner_core.catalog.database import own_paths
-from scanner_core.cli.pipelines import check_pipeline, is_pipeline, set_option
+from scanner_core.cli.pipelines import check_pipeline, set_option
 from scanner_core.cli.printing import json_option, print_json, print_table, printable, say
 from scanner_core.cli.running import config_argument
 from scanner_core.config.document import read_document
-from scanner_core.config.run_config import Config, load_config
+from scanner_core.config.run_config import Config, is_pipeline, load_config
 from scanner_core.errors import ConfigError
 from scanner_core.trial.isolation import trace_all
 from scanner_core.trial.report import Report, StepReport, summarise
@@ -51,15 +51,9 @@ def check_command(
         return check_pipeline(node, variables, graph)
     if graph or variables:
         raise ConfigError(f"--graph and --set are for pipeline files, and {config} is not one")
-    keys = node.mapping().keys()
-    if "inputs" not in keys and keys & {"datasets", "paths", "facets"}:
-        raise ConfigError(
-            f"{config} is a description. Check a config that names its folder, such as "
-            "{item_descriptions: FOLDER, inputs: [{name: file_system, path: DATA}]}"
-        )
     loaded = load_config(node)
     say(f"{config} is valid.")
-    for warning in (*dict.fromkeys(loaded.warnings), *_unused(loaded)):
+    for warning in (*loaded.warnings, *_unused(loaded)):
         say(f"note: {warning}")
     reports = [_try(loaded, source, size) for source in loaded.sources if size]
     if as_json:

@@ -29,13 +29,6 @@ set_option = click.option(
 )
 
 
-def is_pipeline(node: Node) -> bool:
-    keys = node.value if isinstance(node.value, dict) else {}
-    return "pipeline" in keys or (
-        "inputs" not in keys and ("environment" in keys or "processes" in keys)
-    )
-
-
 def write_summary(path: Path, summary: msgspec.Struct) -> None:
     with replacing(path) as file:
         file.write(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")

@@ -1,6 +1,7 @@
 """The commands that change a catalog: run, rerun and forget."""
 
 import logging
+import os
 import shlex
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any, Literal, TypeVar
 import click
 
 from scanner_core.catalog.database import own_paths
-from scanner_core.cli.pipelines import is_pipeline, run_jobs, set_option, write_summary
+from scanner_core.cli.pipelines import run_jobs, set_option, write_summary
 from scanner_core.cli.printing import (
     catalog_option,
     json_option,
@@ -21,7 +22,7 @@ from scanner_core.cli.printing import (
 )
 from scanner_core.cli.reporting import progress_bar, report
 from scanner_core.config.document import read_document
-from scanner_core.config.run_config import Config, load_config, overwritten
+from scanner_core.config.run_config import Config, is_pipeline, load_config, overwritten
 from scanner_core.errors import ConfigError
 from scanner_core.files import written_paths
 from scanner_core.redaction import redact
@@ -146,7 +147,8 @@ def _perform(
     _start_logging(config.logging)
     with progress_bar() as progress:
         result = action(config, progress=progress, **flags)
-    report(result, f"--catalog {shlex.quote(str(config.catalog))}")
+    shortest = min(str(config.catalog), os.path.relpath(config.catalog), key=len)
+    report(result, f"--catalog {shlex.quote(shortest)}")
     if summary:
         write_summary(summary, result)
     return result

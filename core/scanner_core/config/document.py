@@ -78,6 +78,8 @@ def read_document(path: Path) -> Node:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ConfigError(reason(error)) from error
+    if data.startswith(b"SQLite format 3"):
+        raise ConfigError(f"{path} is a catalog, not a config; put --catalog before it")
     if len(data) > MAX_BYTES:
         raise ConfigError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
     try:

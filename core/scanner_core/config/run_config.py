@@ -128,7 +128,8 @@ def load_config(
     """
     if isinstance(config, str | os.PathLike):
         config = read_document(Path(config))
-    node = expand(Node.of(config), variables)
+    _refuse_other_kinds(node := Node.of(config))
+    expand(node, variables)
     with Mistakes() as mistakes:
         written = salvage(node, RunFile, mistakes)
         for key, number in (("workers", written.workers), ("timeout", written.timeout)):
@@ -177,6 +178,24 @@ def load_config(
         logging=written.logging,
         warnings=list(dict.fromkeys(warnings)),
     )
+
+
+def is_pipeline(node: Node) -> bool:
+    keys = node.value if isinstance(node.value, dict) else {}
+    return "pipeline" in keys or (
+        "inputs" not in keys and ("environment" in keys or "processes" in keys)
+    )
+
+
+def _refuse_other_kinds(node: Node) -> None:
+    keys = node.mapping().keys()
+    if is_pipeline(node):
+        raise node.error("this is a pipeline file, which only `run` and `check` take")
+    if "inputs" not in keys and keys & {"datasets", "paths", "facets"}:
+        raise node.error(
+            "this is a description. Give a config that names its folder, such as "
+            "{item_descriptions: FOLDER, inputs: [{name: file_system, path: DATA}]}"
+        )
 
 
 def read_sink(node: Node) -> Sink:

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
-from scanner_core import Catalog, ConfigError, load_config, reason
-from scanner_core.cli import catalog_option, say
+from scanner_core import Catalog, ConfigError, reason
+from scanner_core.cli import catalog_option, load_with, say
 
 
 @click.command("serve")
@@ -28,10 +27,7 @@ def serve_command(
 ) -> None:
     """Serve a search page and a STAC API. With CONFIG, the page can rerun its workflows."""
     if config:
-        source = click.get_current_context().get_parameter_source("catalog")
-        named, catalog = catalog, load_config(config).catalog
-        if source is not ParameterSource.DEFAULT and named.resolve() != catalog.resolve():
-            raise ConfigError(f"{config} has the catalog {catalog}, not {named}. Give one of them.")
+        catalog = load_with(config, catalog).catalog
     if catalog.exists() or not config:
         Catalog(catalog).close()
 
