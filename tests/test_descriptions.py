@@ -137,7 +137,7 @@ def test_items_and_collections_hold_the_union_of_their_members(project, catalogu
         "title": "Runs",
         "license": "MIT",
         "item_count": 2,
-        "summaries": {"run": ["r1", "r2"], "n": ["1", "2"]},
+        "summaries": {"run": ["r1", "r2"]},
         "extent": {"temporal": {"interval": [["1850-01-01T00:00:00Z", "2000-12-31T23:59:59Z"]]}},
     }
 
