@@ -146,7 +146,7 @@ class Comparison:
     def _list_in_workers(self, number: int) -> Iterator[Listing]:
         session, dispatcher = self._session, self._session.dispatcher
         parts: list[Part | None] = [None]
-        while parts or dispatcher.is_busy:
+        while parts or dispatcher.is_listing:
             while parts and dispatcher.room > 0:
                 count = max(1, min(_PARTS_IN_TASK, len(parts) // (2 * session.config.workers)))
                 dispatcher.add(ListTask(number, parts[-count:]))

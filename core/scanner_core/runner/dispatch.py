@@ -48,6 +48,10 @@ class Dispatcher:
     def is_busy(self) -> bool:
         return bool(self._running or self._queue)
 
+    @property
+    def is_listing(self) -> bool:
+        return any(isinstance(task, ListTask) for task in (*self._running.values(), *self._queue))
+
     def add(self, task: Task) -> None:
         self._queue.append(task)
         self._fill()
