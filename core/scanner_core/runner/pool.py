@@ -56,7 +56,11 @@ class _Process:
 
         code = f"import sys; sys.path[:] = {sys.path}; from {serve.__module__} import serve; "
         command = [sys.executable, "-c", f"{code}serve{arguments}"]
-        self._program = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=arguments[1:])
+        # Dask sets this, and HDF5 would then get and return its buffers anew for every file.
+        environment = {k: v for k, v in os.environ.items() if k != "MALLOC_TRIM_THRESHOLD_"}
+        self._program = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, pass_fds=arguments[1:], env=environment
+        )
         self.pid = self._program.pid
 
     def send(self, ticket: int, task: bytes) -> None:
