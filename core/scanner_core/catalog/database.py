@@ -66,6 +66,10 @@ class Database:
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
+        if sqlite3.sqlite_version_info < (3, 32):
+            raise ConfigError(
+                f"Scanner needs SQLite 3.32; this Python has {sqlite3.sqlite_version}"
+            )
         if sys.platform == "linux":
             refuse_network(path, os.fsdecode(Path("/proc/self/mounts").read_bytes()))
         if not create and not path.exists():

@@ -24,6 +24,9 @@ from scanner_core.workflow.planner import Planner, claiming_presets
 from scanner_core.workflow.retention import Retention
 from scanner_core.workflow.source import Source, check_overlaps
 
+MOST_SOURCES = 5000
+"""Each takes four of the 32,766 parameters that SQLite allows a query."""
+
 
 @attrs.frozen
 class RetainSection:
@@ -154,6 +157,8 @@ def load_config(
             presets = claiming_presets(warnings) if detects else []
             return Planner(descriptions, workflow, presets, retains)
 
+        if len(written.inputs) > MOST_SOURCES:
+            raise ConfigError(f"more than the limit of {MOST_SOURCES:,} sources; use a listing")
         for each in written.inputs:
             with mistakes.noted():
                 sources.append(_source(each, named, planner_for, catalog))

@@ -160,6 +160,6 @@ class Cluster(Executor):
 
     def _end_run(self) -> None:
         # Out of reach, workers end the run's processes themselves once they are idle.
-        with suppress(OSError, RuntimeError):
+        with suppress(Exception):  # A closed client raises a bare one.
             self._client.cancel(list(self._tasks))
             self._client.run(worker.end, self._run.id, on_error="ignore")

@@ -23,7 +23,8 @@ Values = NDArray[np.float64]
 # What NetCDF leaves in integers that were never written. In floats it is above 1e36.
 _UNWRITTEN = {"i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295}
 _UNWRITTEN_64 = 9e18
-_PACKING = frozenset(("_FillValue", "missing_value", "scale_factor", "add_offset"))
+_LIMITS = ("valid_range", "valid_min", "valid_max")
+_PACKING = frozenset(("_FillValue", "missing_value", "scale_factor", "add_offset", *_LIMITS))
 
 
 @attrs.define(eq=False)
@@ -84,11 +85,27 @@ class Variable:
             for fill in self.numbers("_FillValue") + self.numbers("missing_value"):
                 # A fill value that was typed as a double must be rounded as the data was.
                 missing |= stored == (stored.dtype.type(fill) if stored.dtype.kind == "f" else fill)
+            low, high = self._valid_range(stored.dtype)
+            if stored.dtype.kind == "i" and self.text("_Unsigned").lower() == "true":
+                whole = 2.0 ** (8 * stored.dtype.itemsize)
+                values = values % whole
+                low, high = (each % whole if math.isfinite(each) else each for each in (low, high))
+            missing |= (values < low) | (values > high)
             for factor in self.numbers("scale_factor")[:1]:
                 values = values * factor
             for offset in self.numbers("add_offset")[:1]:
                 values = values + offset
             return np.where(missing, np.nan, values)
+
+    def _valid_range(self, dtype: np.dtype[Any]) -> tuple[float, float]:
+        """Packed values get no limits, since writers give theirs packed or unpacked."""
+        both, low, high = map(self.numbers, _LIMITS)
+        limits = both if len(both) == 2 else [(low or [-math.inf])[0], (high or [math.inf])[0]]
+        if "scale_factor" in self.attributes or "add_offset" in self.attributes:
+            return -math.inf, math.inf
+        if dtype.kind == "f":  # A limit that was typed as a double must be rounded as the data was.
+            limits = np.array(limits, dtype).tolist()
+        return limits[0], limits[1]
 
     def numbers(self, attribute: str) -> list[float]:
         if (value := self.attributes.get(attribute)) is not None:

@@ -123,6 +123,8 @@ def _dates(numbers: tuple[float, float], units: str, calendar: str) -> list[Any]
 def _date(number: float, unit: str, origin: str, calendar: str) -> Any:
     if not re.match(r"-?\d+-\d+-\d+", origin):
         origin = to_time(origin)
+    # CF lets a zone go without its sign. cftime would drop it, and whatever follows two spaces.
+    origin = re.sub(r"(:[\d.]+) (?=\d)", r"\1 +", " ".join(origin.split()))
     # cftime passes over a zone with a one-digit hour, as in the example that CF itself gives.
     origin = (
         re.sub(r"(?<=[\d ])( ?[+-])(\d)(:\d\d)?$", r"\g<1>0\2\3", origin)
@@ -131,6 +133,8 @@ def _date(number: float, unit: str, origin: str, calendar: str) -> Any:
     )
     if unit in ("ns", "nanosecond", "nanoseconds"):
         number, unit = number / 1e9, "seconds"
+    elif unit in ("week", "weeks"):
+        number, unit = 7 * number, "days"
     year_zero = True if re.match("0+-", origin) else None
     if unit.rstrip("s") not in ("month", "year"):
         return cftime.num2date(number, f"{unit} since {origin}", calendar, has_year_zero=year_zero)

@@ -10,6 +10,7 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from botocore.utils import parse_timestamp  # type: ignore[import-untyped]
 from fsspec.asyn import sync  # type: ignore[import-untyped]
 from s3fs import S3FileSystem  # type: ignore[import-untyped]
 
@@ -115,7 +116,11 @@ def _connected(options: dict[str, Any]) -> Any:
 
 def _parse_time(text: str) -> datetime:
     """Listings have ISO 8601 times, and headers those of HTTP."""
-    return datetime.fromisoformat(text) if text[:1].isdigit() else parsedate_to_datetime(text)
+    try:
+        return datetime.fromisoformat(text) if text[:1].isdigit() else parsedate_to_datetime(text)
+    except ValueError:  # Such as `Expires: 0`.
+        parsed: datetime = parse_timestamp(text)
+        return parsed
 
 
 def _continuing(token: str | None) -> dict[str, str]:

@@ -22,7 +22,11 @@ _CHUNK = 1 << 16
 @cache
 def _session() -> requests.Session:
     retry = Retry(
-        3, backoff_factor=0.2, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False
+        3,
+        backoff_factor=0.2,
+        status_forcelist=(429, 500, 502, 503, 504),
+        raise_on_status=False,
+        respect_retry_after_header=False,  # It may ask for hours.
     )
     session = requests.Session()
     # A range of a compressed reply is no range of the file.
@@ -73,6 +77,8 @@ class WebFile:
         if status == HTTPStatus.PARTIAL_CONTENT:
             if not reply.headers.get("content-range", "").startswith(f"bytes {start}-"):
                 raise PassingError(f"{self._name} gave another range than the one asked for")
+            if reply.headers["content-range"].endswith("/*"):
+                raise ScannerError(f"{self._name} gives ranges, but not the size of the whole")
             data = reply.raw.read(decode_content=False)
             return Piece(data, entry_from_headers(self._name, reply.headers))
         if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and not start:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from scanner_rabbitmq.inbox import Delivery, Inbox
 
 _LARGEST_BATCH = 10_000
+_SURVEY_PAUSE = 2
 _LONGEST_PAUSE = 10
 
 _log = logging.getLogger(__name__)
@@ -116,7 +117,16 @@ class RabbitInput(Input):
 
     def _take_batch(self, inbox: "Inbox") -> Iterator[Listed]:
         batch = inbox.batch()
-        survey, bad = self._survey(batch)
+        while True:
+            try:
+                survey, bad = self._survey(batch)
+                break
+            except PassingError as error:
+                # The batch stays in hand: a quorum queue drops a message after 20 deliveries.
+                _log.warning("%s; trying again in %g s", error, _SURVEY_PAUSE)
+                yield from self._wait(_SURVEY_PAUSE)
+                if self._is_stopping:
+                    return
         yield from survey.removals.values()
         yield from survey.entries.values()
         yield Checkpoint()

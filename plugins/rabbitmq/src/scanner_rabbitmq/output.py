@@ -3,7 +3,7 @@
 import attrs
 import msgspec
 
-from scanner_core import Batch, Feed, Output, Record, hookimpl, option
+from scanner_core import Batch, Feed, Output, Record, Size, hookimpl, option
 from scanner_rabbitmq.broker import (
     Connection,
     Exchange,
@@ -22,6 +22,7 @@ class RabbitOutput(Output):
     exchange: Exchanges | Exchange = option("Where messages are published.")
     queues: list[Queue] = option("Queues to make and bind first.", [])
     routing_key: str | None = option("Default: the record's namespace.", None)
+    max_size: Size = option("A larger record is refused: the broker's max_message_size.", 1 << 24)
 
     def __attrs_post_init__(self) -> None:
         if not all(queue.name for queue in self.queues):
@@ -43,16 +44,20 @@ class RabbitOutput(Output):
                 declare_queue(connection, queue, exchange)
             sender = Sender(connection)
             for batch in feed.changes():
+                refused = {}
                 for record in batch.records:
+                    if len(message := _message(batch, record)) > self.max_size:
+                        refused[record.id] = f"larger than max_size, {self.max_size:,} bytes"
+                        continue
                     sender.send(
                         self._target,
                         self.routing_key or batch.namespace,
-                        _message(batch, record),
+                        message,
                         content_type="application/json",
                         type=batch.namespace,
                     )
                 sender.wait()
-                feed.confirm(batch)
+                feed.confirm(batch, refused)
 
     @property
     def _target(self) -> str:

@@ -43,6 +43,8 @@ class Transactions:
         return list(_json(_expect(reply, _DONE))["features"])
 
     def put_collection(self, collection: Stac) -> str | None:
+        if "/" in collection["id"]:  # Servers decode %2F before they route.
+            return "a collection id with a slash has no address in a STAC API"
         reply = self._put("collections", _path(collection["id"]), collection)
         return None if reply.is_success else _said(_expect(reply, _ABOUT_THE_RECORD))
 
