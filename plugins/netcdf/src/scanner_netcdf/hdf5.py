@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from h5py import h5a, h5d, h5f, h5fd, h5l, h5o, h5p, h5r, h5s, h5t, h5z  # type: ignore[import-untyped]
+from h5py import h5, h5a, h5d, h5f, h5fd, h5l, h5o, h5p, h5r, h5s, h5t, h5z  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from scanner_core import ScannerError
@@ -18,6 +18,7 @@ _BOOKKEEPING = frozenset(("_NCProperties", "_nc3_strict", "_Netcdf4Dimid"))
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
 _RENAMED = "_nc4_non_coord_"
 _NUMBERS = (h5t.TypeIntegerID, h5t.TypeFloatID, h5t.TypeEnumID)
+_USUAL = ((h5t.IEEE_F64LE, "<f8"), (h5t.IEEE_F32LE, "<f4"), (h5t.STD_I32LE, "<i4"))
 _ANY_TEXT = h5t.py_create(np.dtype(object))
 
 
@@ -68,7 +69,7 @@ class _Attributes(Mapping[str, Any]):
 
     def __init__(self, owner: Any) -> None:
         self._owner = owner
-        self._stored = _names(owner)
+        self._stored = _names(owner, h5.ITER_NATIVE)
         self._values: dict[str, Any] = {}
 
     def __iter__(self) -> Iterator[str]:
@@ -110,9 +111,9 @@ class _GlobalAttributes(Mapping[str, Any]):
         return _attribute(h5a.open(self._root, stored))
 
 
-def _names(owner: Any) -> dict[str, bytes]:
+def _names(owner: Any, order: int = h5.ITER_INC) -> dict[str, bytes]:
     stored: list[bytes] = []
-    h5a.iterate(owner, stored.append)
+    h5a.iterate(owner, stored.append, order=order)
     return {name.decode(errors="replace"): name for name in stored}
 
 
@@ -124,17 +125,24 @@ def _attribute(attribute: Any) -> Any:
     except (OSError, RuntimeError):  # h5py takes the size of an empty one for an error.
         return "" if isinstance(kind, h5t.TypeStringID) else None
     if isinstance(kind, _NUMBERS):
-        attribute.read(numbers := np.empty(size // kind.get_size(), kind.dtype), kind)
+        attribute.read(numbers := np.empty(size // kind.get_size(), _dtype(kind)), kind)
         return attribute_value(numbers)
     if not isinstance(kind, h5t.TypeStringID):
         return None
     if kind.is_variable_str():
         attribute.read(texts := np.empty(attribute.shape, object), _ANY_TEXT)
     else:
-        width = kind.get_size()
+        if (width := kind.get_size()) == size:  # One text, as nearly always.
+            attribute.read(text := np.empty(size, np.uint8), kind)
+            return attribute_text(text.tobytes())
         attribute.read(texts := np.empty(size // width, f"S{width}"), kind)
     found = [attribute_text(each or b"") for each in texts.flat]
     return found[0] if len(found) == 1 else found
+
+
+def _dtype(kind: Any) -> Any:
+    """Know the usual types at once: h5py takes as long to work one out as to read an axis."""
+    return next((dtype for usual, dtype in _USUAL if kind.equal(usual)), None) or kind.dtype
 
 
 def _variables(objects: list[Any]) -> list[Variable]:
@@ -231,9 +239,9 @@ class _Scales:
 def _read(
     dataset: Any, space: Any, name: str, shape: tuple[int, ...], rows: slice
 ) -> NDArray[Any] | None:
-    kind, storage = dataset.get_type(), dataset.get_create_plist()
-    if not isinstance(kind, _NUMBERS):
+    if not isinstance(kind := dataset.get_type(), _NUMBERS):
         return None
+    storage = dataset.get_create_plist()
     if storage.get_layout() == h5d.VIRTUAL or storage.get_external_count():
         return None  # The values are in other files.
     memory = selected = h5s.ALL
@@ -241,7 +249,7 @@ def _read(
         shape, rest = (len(wanted), *shape[1:]), len(shape) - 1
         memory, selected = h5s.create_simple(shape), space
         selected.select_hyperslab((wanted.start, *[0] * rest), shape, (wanted.step, *[1] * rest))
-    values = np.empty(shape, kind.dtype)
+    values = np.empty(shape, _dtype(kind))
     try:
         dataset.read(memory, selected, values, kind)
     except OSError as error:
