@@ -55,9 +55,7 @@ def tests(session):
     pytest(session, "--numprocesses", "auto")
 
 
-@nox.session
-def services(session):
-    """The tests against real servers and a browser. Needs micromamba."""
+def install_with_servers(session):
     install(session, "test", "services")
     for path, project in PROJECTS.items():
         prefix = PROGRAMS / path.name
@@ -65,7 +63,21 @@ def services(session):
             channel = ["--override-channels", "--channel", "conda-forge"]
             create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix)]
             session.run(*create, *channel, *packages, external=True)
+
+
+@nox.session
+def services(session):
+    """The tests against real servers and a browser. Needs micromamba."""
+    install_with_servers(session)
     pytest(session, "-m", "services")
+
+
+@nox.session
+def benchmarks(session):
+    """Every benchmark, or those named. Run it on a quiet machine."""
+    install_with_servers(session)
+    session.install("uv")
+    session.run("python", "benchmarks/everything.py", *session.posargs)
 
 
 @nox.session(name="install")
