@@ -168,6 +168,7 @@ def _start_logging(settings: dict[str, Any]) -> None:
         )
         layout = settings.get("format") or "%(levelname)s %(name)s: %(message)s"
         for handler in logging.root.handlers:
+            handler.setLevel(logging.root.level)  # Some libraries set a lower one of their own.
             handler.setFormatter(_Redacting(layout, settings.get("datefmt")))
     except (ValueError, OSError) as error:
         raise ConfigError(f"logging: {error}") from error

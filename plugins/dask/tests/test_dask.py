@@ -72,7 +72,7 @@ def error_of(project, status):
 def test_with_no_address_a_local_cluster_gives_the_local_export(archive):
     expected = local_export(archive)
     configure(archive)
-    archive.run()
+    assert "distributed" not in archive.scanner("run", "scanner.yml").stderr
     assert export(archive) == expected
 
 

@@ -95,6 +95,9 @@ class Cluster(Executor):
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         target: Any = self._address
         if not (target or self._file):
+            # As it closes, a cluster logs tracebacks for the connections that it drops.
+            if logging.root.level >= logging.WARNING:
+                logging.getLogger("distributed").setLevel(logging.CRITICAL)
             target = distributed.LocalCluster(  # type: ignore[no-untyped-call]
                 n_workers=workers,
                 threads_per_worker=1,
@@ -104,7 +107,7 @@ class Cluster(Executor):
                 worker_dashboard_address="127.0.0.1:0",
                 # Without certificates, any user of this machine could run code in the workers.
                 security=True,
-                silence_logs=logging.ERROR,
+                silence_logs=logging.CRITICAL,
             )
             self._held.enter_context(target)
         elif self._file and not self._file.exists():
