@@ -90,6 +90,13 @@ def hints() -> list[Hint]:
     return [hint for name in installed("hint") for hint in load("hint", name)]
 
 
+def hint_for(name: str) -> Hint | None:
+    """Give the package that would bring a plugin which is not installed as any kind."""
+    if any(name in installed(kind) for kind in KINDS):
+        return None
+    return next((hint for hint in hints() if name in hint.plugins), None)
+
+
 class _Driver(DriverManager[Any]):
     def list_entry_points(self) -> list[metadata.EntryPoint]:
         # stevedore's own list comes from a disk cache, which goes stale.
@@ -101,9 +108,8 @@ def load(kind: str, name: str) -> Any:
     """Give what an entry point names, or raise ConfigError with the cause."""
     label = f"{kind.replace('_', ' ')} '{name}'"
     if not (points := installed(kind).get(name)):
-        for hint in hints():
-            if name in hint.plugins and not any(name in installed(other) for other in KINDS):
-                raise ConfigError(f"the {label} is not installed. Run: {hint.command()}")
+        if hint := hint_for(name):
+            raise ConfigError(f"the {label} is not installed. Run: {hint.command()}")
         raise ConfigError(f"there is no {label}. {nearest(name, installed(kind))}")
     owners = " and ".join(sorted(point.dist.name for point in points if point.dist))
     if len(points) > 1:

@@ -10,6 +10,7 @@ from itertools import islice
 import attrs
 
 from scanner_core import cql
+from scanner_core.catalog.database import DEFAULT_CATALOG
 from scanner_core.catalog.index import Index, Matches, open_index
 from scanner_core.catalog.ordering import Order, Place, ordered, place_of
 from scanner_core.catalog.reading import Catalog, to_namespace
@@ -63,7 +64,7 @@ class Query:
 
 @contextmanager
 def open_search(
-    catalog: str | os.PathLike[str] = "scanner.db", namespace: str = "items"
+    catalog: str | os.PathLike[str] = DEFAULT_CATALOG, namespace: str = "items"
 ) -> Iterator["Search"]:
     """Search one namespace. The block sees one state of the catalog, whatever runs write."""
     named = to_namespace(namespace)

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import attrs
 import msgspec
 
-from scanner_core.catalog.database import Database
+from scanner_core.catalog.database import DEFAULT_CATALOG, Database
 from scanner_core.catalog.rows import PUBLISHED, Scope
 from scanner_core.errors import ConfigError, nearest
 from scanner_core.hooks.aggregators import Grouping
@@ -38,7 +38,7 @@ def to_namespace(name: str) -> Namespace:
 class Catalog:
     """Reads a catalog file, also while runs write to it."""
 
-    def __init__(self, path: str | os.PathLike[str] = "scanner.db") -> None:
+    def __init__(self, path: str | os.PathLike[str] = DEFAULT_CATALOG) -> None:
         self.path = Path(path)
         self.db = Database(self.path)
         self.id: str = self.db.value("SELECT id FROM meta")

@@ -107,9 +107,8 @@ def kinds_of(written: Written) -> list[str]:
     if kinds := [kind for kind in SECTIONS if name in registry.installed(kind)]:
         return kinds
     known = {each for kind in SECTIONS for each in registry.installed(kind)}
-    for hint in registry.hints():
-        if name in hint.plugins and not any(name in registry.installed(k) for k in registry.KINDS):
-            raise node.error(f"this step is not installed. Run: {hint.command()}")
+    if hint := registry.hint_for(name):
+        raise node.error(f"this step is not installed. Run: {hint.command()}")
     raise node.error(f"there is no such step or process. {nearest(name, known)}")
 
 

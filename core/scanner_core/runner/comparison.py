@@ -119,12 +119,11 @@ class Comparison:
         session, unchanged = self._session, 0
         source = session.config.sources[number]
         choice = source.choice(folder)
+        findings.dangling += [folder + entry.name for entry in entries if entry.error]
         if id:
             jobs, olds = [], session.ledger.stored(id, (entry.name for entry in entries))
             self._visited.add(id)
             for entry in entries:
-                if entry.error:
-                    findings.dangling.append(folder + entry.name)
                 if (old := olds.get(entry.name)) is None:
                     jobs.append(Job(folder, entry))
                 elif not (
@@ -139,7 +138,6 @@ class Comparison:
                         jobs.append(Job(folder, entry, old.saved))
         else:
             jobs = [Job(folder, entry) for entry in entries]
-            findings.dangling += [folder + entry.name for entry in entries if entry.error]
         session.add(jobs, choice.plan.reads or bool(choice.claimed))
         return unchanged
 

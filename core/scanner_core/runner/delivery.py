@@ -1,7 +1,6 @@
 """Brings each output up to the catalog."""
 
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 from scanner_core.catalog.changes import ChangeFeed, RecentFeed, ScopeFeed, is_known
 from scanner_core.catalog.database import Database
@@ -14,15 +13,13 @@ from scanner_core.runner.summary import Summary
 from scanner_core.values.uris import split_uri
 
 _FOLDERS_NAMED = 5
-_printed: WeakKeyDictionary[Session, dict[int, int]] = WeakKeyDictionary()
-"""How far each output that stores nothing has got. A live run delivers many times."""
 
 
 def deliver(session: Session, publish_all: bool, take_over: bool) -> list[str]:
     """Give the problems. One output's failure stops no other."""
     config, db, summary = session.config, session.db, session.summary
     problems, scope = [], scope_of(*config.sources)
-    printed = _printed.setdefault(session, {})
+    printed = session.printed
     for number, sink in enumerate(config.sinks):
         if session.progress:
             session.progress(summary, "sending" if sink.output.stores else "printing")

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scanner_core.catalog.database import Database, own_paths, raw_folder
+from scanner_core.catalog.database import DEFAULT_CATALOG, Database, own_paths, raw_folder
 from scanner_core.catalog.ledger import Ledger
 from scanner_core.catalog.publishing import Publisher
 from scanner_core.catalog.reading import Catalog
@@ -48,8 +48,9 @@ def run(
     if len(live) > 1:
         raise ConfigError("a config may have one live input; run one config for each")
     written = [path for sink in config.sinks for path in sink.output.paths()]
+    passed_over = [*own_paths(config.catalog), *written, *pass_over]
     for source in config.sources:
-        source.input.pass_over([*own_paths(config.catalog), *written, *pass_over])
+        source.input.pass_over(passed_over)
 
     with opened(config, "scan", progress) as session:
         send = partial(deliver, session, publish_all, take_over)
@@ -99,7 +100,7 @@ def opened(
             note_run(db, config, workflow, summary)
 
 
-def forget(prefix: str, catalog: str | os.PathLike[str] = "scanner.db") -> int:
+def forget(prefix: str, catalog: str | os.PathLike[str] = DEFAULT_CATALOG) -> int:
     """Drop the assets at or below a URI, and give their number. Outputs hear on the next run."""
     if not prefix:
         raise ConfigError("give the URI or folder to forget; / is every local file")

@@ -45,6 +45,8 @@ class Session:
         self.claims: list[tuple[str, bytes, int]] = []
         self.tokens = [int.from_bytes(os.urandom(7)) + 1 for _ in config.sources]
         self.hidden_count = [0] * len(config.sources)
+        self.printed: dict[int, int] = {}
+        """How far each output that stores nothing has got. A live run delivers many times."""
         self._number = 0
         self._jobs: list[Job] = []
         self._weight = 0
@@ -112,13 +114,12 @@ class Session:
             self.store(rows)
         self._commit_at = time.monotonic() + _SECONDS_TO_COMMIT
 
-    def publish_if_due(self) -> bool:
+    def publish_if_due(self) -> None:
         if (start := time.monotonic()) < self._publish_at or self.store != self._write:
-            return False
+            return
         self.publisher.publish()
         rework = (time.monotonic() - start) * self.publisher.rework
         self._publish_at = time.monotonic() + max(_SECONDS_TO_COMMIT, rework / _REWORK_SHARE)
-        return True
 
     def hide(self, numbers: Sequence[int]) -> None:
         """Write the rows of these sources that were put aside because they hide an asset."""
