@@ -19,6 +19,9 @@ class Plugin:
     hooks_version: ClassVar[int] = HOOKS_VERSION
     """The version of the hooks that the plugin was built for."""
 
+    result_version: ClassVar[int | None] = None
+    """Increase it when the same input gives a different result. Cached results then expire."""
+
     libraries: ClassVar[tuple[str, ...]] = ()
     """Distributions whose upgrade makes the plugin's saved results stale."""
 

@@ -63,6 +63,8 @@ class Result:
     """For each asset that failed, the reasons."""
     left_out: list[str] = attrs.Factory(list)
     """Those that were dropped or hidden."""
+    findings: dict[str, dict[str, str]] = attrs.Factory(dict)
+    """For each asset with findings, the message of each check."""
 
     @property
     def facets(self) -> dict[str, Facets]:
@@ -139,6 +141,8 @@ def work(source: Source, assets: Sequence[Asset]) -> Result:
         found, name = trace(source, asset), _name(asset.uri, asset.root)
         if found.failures:
             result.failures[name] = "; ".join(each.reason for each in found.failures)
+        if found.findings:
+            result.findings[name] = dict(found.findings)
         if not found.record:
             result.left_out.append(name)
             continue

@@ -38,6 +38,7 @@ class Asset:
         "entry",
         "facets",
         "failures",
+        "findings",
         "input",
         "may_read",
         "name",
@@ -67,6 +68,7 @@ class Asset:
         self.saved: Saved | None = None
         self.categories: Sequence[str] = ()
         self.failures: tuple[Failure, ...] = ()
+        self.findings: tuple[tuple[str, str], ...] = ()
         self.related: dict[str, Fingerprint | None] | None = None
         self.may_read = self.opened = self.volatile = False
 
@@ -135,6 +137,10 @@ class Asset:
         if found is None:
             raise FileNotFoundError(errno.ENOENT, "No such file", uri)
         return reader.open(uri, Entry(name, *found))
+
+    def report(self, check: str, message: str) -> None:
+        """Report a finding: a warning about the asset that fails nothing."""
+        self.findings += ((check, message),)
 
     def fingerprint_of(self, uri: str) -> Fingerprint | None:
         try:

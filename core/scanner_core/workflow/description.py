@@ -73,6 +73,7 @@ class DescriptionFile(ValuesSection):
     indexers: list[Node] = option("Indexers, by name or as `name` with options.", [])
     aggregator: Node | None = option("What makes the items. Default: `items`.", None)
     claims: re.Pattern[str] | None = option("Of a preset: the URIs that it knows.", None)
+    signature: re.Pattern[str] | None = option("Of a preset: how its files begin.", None)
     detect: bool = option("Also apply the installed preset that claims each asset.", False)
 
 

@@ -47,6 +47,7 @@ class Trace(msgspec.Struct):
     state: Literal["kept", "hidden", "dropped"] = "kept"
     effects: list[Effect] = []
     failures: list[Failure] = []
+    findings: list[tuple[str, str]] = []
     origins: dict[str, str] = {}
     """The file and line that last gave each facet."""
     record: Body = {}
@@ -128,7 +129,7 @@ class _Tracer:
             found.state, method = "dropped", steps[self._steps_done].method
             digest = steps[self._steps_done].digest
             found.effects.append(Effect(method.name, method.where, "dropped", digest=digest))
-        found.failures = list(asset.failures)
+        found.failures, found.findings = list(asset.failures), list(asset.findings)
         return found
 
     def _prepare(self, block: Failure | None) -> None:
