@@ -12,6 +12,9 @@ from scanner_core import Aggregator, Body, Grouping, hookimpl
 class Collections(Aggregator):
     """Makes a collection of items: their extent, and a summary of their facets."""
 
+    hooks_version = 1
+    result_version = 2
+
     @hookimpl
     def key(self, body: Body, grouping: Grouping) -> str:
         return str(body["collection_id"])
@@ -35,5 +38,6 @@ class Collections(Aggregator):
         if merged.box:
             own["extent"]["spatial"] = {"bbox": [merged.box]}
         if merged.times:
-            own["extent"]["temporal"] = {"interval": [merged.times]}
+            start, end = merged.times
+            own["extent"]["temporal"] = {"interval": [(start, None if merged.is_ongoing else end)]}
         yield grouping.collection_id, {"type": "collection"} | grouping.collection_fields | own

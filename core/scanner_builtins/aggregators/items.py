@@ -25,6 +25,9 @@ class Items(Aggregator):
         [],
     )
 
+    hooks_version = 1
+    result_version = 2
+
     @hookimpl
     def key(self, body: Body, grouping: Grouping) -> str:
         facets = grouping.aggregation_facets
@@ -32,6 +35,8 @@ class Items(Aggregator):
             return str(body["item_id"])
         shared = self.version_of or [name for name in facets if name != self.version_facet]
         values = [as_text(body["properties"].get(name, "")) for name in shared]
+        # With its slashes escaped, a value cannot pass for two.
+        values = [value.replace("%", "%25").replace("/", "%2F") for value in values]
         # No item id holds a slash, so this is no other group's key.
         return "/".join([grouping.collection_id, *values]) + f"/{len(values)}"
 
@@ -41,9 +46,11 @@ class Items(Aggregator):
         for id, members in groupby(bodies, itemgetter("item_id")):
             merged = Merged(members)
             body = items[id] = item_body(id, grouping.collection_id, merged)
-            kept = body["properties"]
-            if lost := [n for n in grouping.search_facets if n in merged.agreed and n not in kept]:
-                body[TOO_MANY] = lost
+            lost = merged.agreed.keys() - body["properties"].keys()
+            if "datetime" not in grouping.search_facets:
+                lost.discard("datetime")  # The item's time range stands for it.
+            if lost:
+                body[TOO_MANY] = sorted(lost)
         if self.version_facet:
             ranks = {id: _rank(b["properties"].get(self.version_facet)) for id, b in items.items()}
             highest = max(ranks.values())
@@ -62,7 +69,10 @@ def item_body(id: str, collection_id: str, merged: Merged) -> Body:
     if merged.size is not None:
         body["size"] = merged.size
     properties = body["properties"] = merged.facets()
-    if merged.times:
+    if merged.times and merged.is_ongoing:
+        properties.pop("datetime", None)
+        properties["start_datetime"], properties["ongoing"] = merged.times[0], True
+    elif merged.times:
         properties["start_datetime"], properties["end_datetime"] = merged.times
     if merged.box:
         body["bbox"] = merged.box

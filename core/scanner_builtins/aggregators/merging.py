@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from scanner_builtins.aggregators.dimensions import Dimensions
 from scanner_core import Body, BoxUnion, Facets, as_text, time_range
 
 MOST_VALUES = 100
 TOO_MANY = "too_many_values"
-"""The field in which an item names the search facets that stay on its assets alone."""
+"""The field in which an item names the facets that stay on its assets alone."""
+_MOST_VARIABLES = 10_000
 _AT_ONCE = 1000
 _RANGE = ("start_datetime", "end_datetime")
 _TEXT = frozenset((str,))
@@ -21,17 +23,21 @@ class Merged:
         self.count = 0
         self.size: int | None = None
         self.times: tuple[str, str] | None = None
+        self.is_ongoing = False
+        """The range has not ended, so the second of `times` is only a placeholder."""
         self.box: list[float] | None = None
         self.agreed: Facets = {}
         """The first value of each facet, which is the only one unless `_distinct` has it."""
         self._distinct: dict[str, dict[Any, Any] | None] = {}
         self._only = only
+        self._dimensions: Dimensions | None = None
         self._boxes: BoxUnion | None = None
         self._geometries: list[Any] = []
         remaining = iter(bodies)
         while chunk := list(islice(remaining, _AT_ONCE)):
             self._add(chunk)
         self.box = self._boxes and self._boxes.box()
+        self.is_ongoing &= self.times is not None
 
     @property
     def geometry(self) -> Any:
@@ -39,13 +45,15 @@ class Merged:
         return self._geometries[0] if len(self._geometries) == 1 else None
 
     def facets(self) -> Facets:
-        """Give each facet's one value or its sorted values, leaving out those with too many."""
+        """Return each facet's one value or its sorted values, leaving out those with too many."""
         facets = self.agreed.copy()
         for name, values in self._distinct.items():
             if values is None or name == "datetime":
                 del facets[name]
             else:
                 facets[name] = _sorted(values.values())
+        if self._dimensions and (lengths := self._dimensions.merged()):
+            facets["dimensions"] = lengths
         return facets
 
     def _add(self, bodies: list[Body]) -> None:
@@ -64,7 +72,12 @@ class Merged:
         if ranges := list(filter(None, (self.times, *map(time_range, rows)))):
             starts, ends = zip(*ranges, strict=True)
             self.times = min(starts), max(ends)
+        self.is_ongoing |= any(row.get("ongoing") is True for row in rows)
         for name, values in self._columns(rows):
+            if name == "dimensions" and self._only is None and self.count > 1:
+                self._dimensions = self._dimensions or Dimensions()
+                for row in rows:
+                    self._dimensions.add(row)
             first = self.agreed.setdefault(name, values[0])
             if name in self._distinct or not _all_are(first, values):
                 self._add_values(name, (first, *values))
@@ -84,15 +97,16 @@ class Merged:
     def _add_values(self, name: str, values: Sequence[Any]) -> None:
         if (known := self._distinct.setdefault(name, {})) is None:
             return
+        limit = _MOST_VARIABLES if name == "variables" else MOST_VALUES
         if _TEXT.issuperset(map(type, values)):
             known.update(zip(values, values, strict=True))
         else:
             for value in values:
                 for each in value if type(value) is list else (value,):
                     known.setdefault(each if type(each) is str else (as_text(each),), each)
-                if len(known) > MOST_VALUES:
+                if len(known) > limit:
                     break
-        if len(known) > MOST_VALUES:
+        if len(known) > limit:
             self._distinct[name] = None
 
 

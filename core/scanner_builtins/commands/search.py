@@ -174,7 +174,7 @@ def _print_found(search: Search, records: list[Record], query: Query, names: lis
         title: [row.get(field) for row in rows] for title, field in (name, count)
     }
     for title, field in (("Start", START), ("End", END)):
-        columns[title] = [row.get(field, "")[:10] or None for row in rows]
+        columns[title] = [_day(row, field) for row in rows]
     if symbols := query.facets.get("symbol"):
         columns["Symbol"] = [list(_definitions(row, symbols)) for row in rows]
     for field in {search.field(each, strict=False): None for each in names}:
@@ -185,6 +185,12 @@ def _print_found(search: Search, records: list[Record], query: Query, names: lis
     filled = {t: cells for t, cells in columns.items() if any(c is not None for c in cells)}
     if filled:
         print_table(list(filled), zip(*filled.values(), strict=True))
+
+
+def _day(facets: dict[str, Any], field: str) -> str | None:
+    if field == END and END in facets and facets.get("ongoing") is True:
+        return "ongoing"
+    return facets.get(field, "")[:10] or None
 
 
 def _definitions(facets: dict[str, Any], names: Sequence[str]) -> Iterator[str]:

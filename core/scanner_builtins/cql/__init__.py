@@ -5,11 +5,14 @@ Whatever evaluates a condition keeps these rules:
 - Text that fits `NUMBER` compares as a number with a number. Text compares with text as text.
 - A test of a lacking or null facet is unknown, as in SQL: neither it nor its NOT holds.
 - A test of a value of another kind, such as `'fx' < 5`, is false.
+- Dots in a name reach inside a mapping, or a list of mappings.
+- A range that is `ongoing` ends after every other time.
 - A list passes a test if any member does.
 - A `Time` is a span of whole seconds: `=` is within it, `<` before it and `>` after it.
 """
 
 from scanner_builtins.cql.matching import FORMATTED_ADVICE, FORMATTED_NUMBER, Predicate
+from scanner_builtins.cql.names import value_of
 from scanner_builtins.cql.tree import (
     ARRAY,
     COMPARISONS,
@@ -52,5 +55,6 @@ __all__ = [
     "parse",
     "parse_json",
     "properties",
+    "value_of",
     "walk",
 ]

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from scanner_builtins.cql import tree
+from scanner_builtins.cql.names import value_of
 from scanner_builtins.cql.tree import Condition, Expression, Op, Property, QueryError, Shape, Time
 from scanner_core import as_text, split_box, time_range, to_time
 
@@ -91,6 +92,12 @@ def _folded(value: Any) -> Any:
     return value.casefold() if isinstance(value, str) else value
 
 
+def _end(facets: Mapping[str, Any]) -> Any:
+    if facets.get("ongoing") is True and (times := time_range(facets)):
+        return times[1]
+    return facets.get("end_datetime")
+
+
 def _boxes_meet(first: Any, second: Any) -> bool:
     return any(
         a[0] <= b[2] and b[0] <= a[2] and a[1] <= b[3] and b[1] <= a[3]
@@ -105,6 +112,10 @@ class _Compiler:
 
     def compile(self, node: Expression) -> _Evaluator:
         if isinstance(node, Property):
+            if node.name == "end_datetime":
+                return _end
+            if "." in node.name:
+                return partial(value_of, name=node.name)
             return operator.methodcaller("get", node.name)
         if isinstance(node, tuple):
             members = [self.compile(each)({}) for each in node]

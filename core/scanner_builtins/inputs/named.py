@@ -1,8 +1,9 @@
-"""For inputs that give names only: another input opens what they name."""
+"""For inputs that list names only: another input opens what they name."""
 
+import tempfile
 from abc import ABC
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from functools import cache
 from typing import BinaryIO
 
@@ -10,6 +11,7 @@ from scanner_core import (
     ConfigError,
     Entry,
     Input,
+    Unlisted,
     hookimpl,
     opener,
     uri_to_path,
@@ -17,6 +19,47 @@ from scanner_core import (
 )
 
 _opener_at = cache(opener)
+_CLASH = (
+    "the listing has several URLs that differ only in a credential, such as a password or the "
+    "value of `key` or `token`. Credentials are never stored, so these cannot be told apart. "
+    "List only one of them"
+)
+
+
+def hiding_credentials(entries: Iterable[Entry]) -> Iterator[Entry | Unlisted]:
+    """Remove the credentials from entries' URLs, and report URLs that then become the same.
+
+    Entries with credentials are held back until the end. The other URLs wait in a temporary file.
+    """
+    signed: dict[str, dict[str, Entry]] = {}
+    with ExitStack() as stack:
+        plain = None
+        for entry in entries:
+            url = entry.name
+            if "://" not in url:
+                yield entry
+            elif (bare := without_credentials(url)) != url:
+                entry.name = bare
+                signed.setdefault(bare, {})[url] = entry
+            else:
+                plain = plain or stack.enter_context(tempfile.TemporaryFile())
+                plain.write(_line(url))
+                yield entry
+        listed = set()
+        if plain and signed:
+            plain.seek(0)
+            listed = set(map(_line, signed)).intersection(plain)
+    for bare, by_url in signed.items():
+        if _line(bare) in listed:  # It has been yielded already, and is an asset by itself.
+            yield Unlisted(bare, _CLASH)
+        elif len(by_url) > 1:
+            yield Entry(bare, error=_CLASH)
+        else:
+            yield from by_url.values()
+
+
+def _line(url: str) -> bytes:
+    return f"{url!a}\n".encode()
 
 
 class NamesInput(Input, ABC):
@@ -25,7 +68,7 @@ class NamesInput(Input, ABC):
     _expected: Sequence[tuple[str, Entry]] = ()
 
     def with_credentials(self, uri: str) -> str:
-        """Give the URI as it must be requested, where its record leaves credentials out."""
+        """Return the URI as it must be requested, where its record leaves credentials out."""
         return uri
 
     @hookimpl

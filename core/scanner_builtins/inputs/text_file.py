@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import attrs
 
-from scanner_builtins.inputs.named import NamesInput
+from scanner_builtins.inputs.named import NamesInput, hiding_credentials
 from scanner_core import (
     Entry,
     Listed,
@@ -29,10 +29,13 @@ class TextFile(NamesInput):
     """One URI a line, plain or gzipped. Opens no listed file unless a step needs it.
 
     A relative path starts at the listing's folder. Empty lines and lines that start with # are
-    passed over.
+    skipped.
     """
 
     path: Path = option("The listing, in UTF-8. A name that ends in .gz is unzipped.")
+
+    hooks_version = 1
+    result_version = 2
 
     @hookimpl
     def location(self) -> str:
@@ -40,8 +43,7 @@ class TextFile(NamesInput):
 
     @hookimpl
     def list(self, part: Part | None) -> Iterator[Listed]:
-        for uri in self._uris():
-            yield Entry(without_credentials(uri) if "@" in uri or "?" in uri else uri)
+        return hiding_credentials(map(Entry, self._uris()))
 
     def with_credentials(self, uri: str) -> str:
         return self._signed.get(uri, uri)

@@ -1,21 +1,58 @@
 """Recognises a Zarr store, through any input, so that it is one asset and not its chunks."""
 
+import errno
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
 
-from scanner_core import Entry, Input, digest
+import attrs
+
+from scanner_core import Entry, Input, digest, path_to_uri, split_uri
 
 MARKERS = frozenset((".zgroup", ".zarray", ".zmetadata", "zarr.json"))
 METADATA = (".zgroup", ".zarray", ".zmetadata", ".zattrs", "zarr.json")
 _MOST_BYTES = 64_000_000
 _DEEPEST = 32
+_POINTERS = ("coordinates", "bounds", "climatology", "node_coordinates")
+_COORDINATE_NAME = re.compile(r"(nav_|x|grid_|valid_)?(lat(itude)?|lon(g|gitude)?|times?)", re.I)
+_COORDINATE_UNITS = re.compile(r"degrees?[_ ]?(north|east|n|e)|.* since .*", re.I)
+
+Files = Iterable[tuple[str, Entry]]
+"""Files, each with its URI."""
 
 
-def store_entry(input: Input, uri: str) -> Entry | None:
-    """Give the entry of the store at a URI, if it is one. Its metadata files are its tag."""
-    if not (files := list(_metadata(input, uri, 0))):
+@attrs.define
+class _Node:
+    """A group or an array."""
+
+    uri: str
+    is_array: bool
+    files: dict[str, Entry]
+    attributes: dict[str, Any]
+    dimensions: Any
+
+
+def store_entry(
+    input: Input, uri: str, files_below: Callable[[str], Files] | None = None
+) -> Entry | None:
+    """Return the entry of the store at a URI, or None if there is no store.
+
+    Its tag covers the metadata and the chunks of the coordinates, but not those of the data.
+    `files_below` lists all files below a URI, for an input whose files are not local.
+    """
+    if not (root := _node(input, uri, is_expected=_is_named_as_store(uri))):
         return None
+    members = dict(_members(input, root, {_place(input, uri)}, 0))
+    if not (_is_named_as_store(uri) or root.is_array) and _is_stray(members):
+        return None
+    nodes = [root, *(node for below in members.values() for node in below)]
+    files = [(f"{node.uri}/{name}", entry) for node in nodes for name, entry in node.files.items()]
+    for node in _coordinates(nodes):
+        chunks = (files_below or partial(_local_files, input))(node.uri)
+        files += sorted({n: e for n, e in chunks if split_uri(n)[1] not in METADATA}.items())
     tag = digest(
         [(name[len(uri) :], each.size, each.modified_ns, each.tag) for name, each in files]
     )
@@ -23,24 +60,98 @@ def store_entry(input: Input, uri: str) -> Entry | None:
     return Entry(uri, None, modified, tag, is_store=True)
 
 
-def _metadata(input: Input, uri: str, depth: int) -> Iterator[tuple[str, Entry]]:
-    found = {}
-    for name in METADATA:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            found[name] = input.stat(f"{uri}/{name}")
-    kind = (
-        "array" if ".zarray" in found else "group" if found.keys() & MARKERS - {"zarr.json"} else ""
-    )
-    if not kind and "zarr.json" in found:
-        with input.open(f"{uri}/zarr.json", found["zarr.json"]) as file:
-            # An unreadable one is a damaged store if the folder is named like one.
-            kind = "array" if depth or uri.lower().endswith(".zarr") else ""
+def _is_named_as_store(uri: str) -> bool:
+    return uri.lower().endswith(".zarr")
+
+
+def _is_stray(members: dict[str, list[_Node]]) -> bool:
+    """Return whether a group's marker lies in a folder that mostly holds other things."""
+    visible = [name for name in members if not name.startswith(".")]
+    own = [name for name in visible if members[name] and not _is_named_as_store(name)]
+    return 2 * len(own) < len(visible)
+
+
+def _members(
+    input: Input, group: _Node, seen: set[object], depth: int
+) -> Iterator[tuple[str, list[_Node]]]:
+    """Yield each name in a group, with the nodes at and below it. Other files have none."""
+    if group.is_array or depth >= _DEEPEST:
+        return
+    for name in sorted(set(input.members(group.uri)) - group.files.keys()):
+        uri = f"{group.uri}/{name}"
+        if not (node := _node(input, uri, is_expected=True)):
+            yield name, []
+        elif (place := _place(input, uri)) not in seen:  # A link may lead back into the store.
+            seen.add(place)
+            below = _members(input, node, seen, depth + 1)
+            yield name, [node, *(each for _, nodes in below for each in nodes)]
+
+
+def _place(input: Input, uri: str) -> object:
+    path = input.local_path(uri)
+    return os.path.realpath(path) if path else uri
+
+
+def _node(input: Input, uri: str, is_expected: bool) -> _Node | None:
+    """Read a folder's metadata. Where a node `is_expected`, unreadable metadata is damage."""
+    files = {name: entry for name in METADATA if (entry := _stat(input, f"{uri}/{name}"))}
+
+    def read(name: str) -> dict[str, Any]:
+        if name not in files:
+            return {}
+        with input.open(f"{uri}/{name}", files[name]) as file:
             data = file.read(_MOST_BYTES)
-        # zarr-python writes NaN and Infinity, which a strict parser refuses.
-        with suppress(ValueError, RecursionError, TypeError, KeyError):
-            kind = str(json.loads(data)["node_type"])
-    if kind:
-        yield from ((f"{uri}/{name}", entry) for name, entry in found.items())
-    if kind == "group" and depth < _DEEPEST:
-        for name in sorted(set(input.members(uri)) - found.keys()):
-            yield from _metadata(input, f"{uri}/{name}", depth + 1)
+        try:
+            # zarr-python writes NaN and Infinity, which a strict parser refuses.
+            return _mapping(json.loads(data))
+        except (ValueError, RecursionError):
+            return {}  # The step that reads the store reports the damage.
+
+    is_array = ".zarray" in files and (is_expected or "shape" in read(".zarray"))
+    if is_array or ".zgroup" in files or ".zmetadata" in files:
+        attributes = read(".zattrs")
+        return _Node(uri, is_array, files, attributes, attributes.get("_ARRAY_DIMENSIONS"))
+    metadata = read("zarr.json")
+    if "node_type" in metadata or (is_expected and "zarr.json" in files):
+        is_array, attributes = metadata.get("node_type") != "group", metadata.get("attributes")
+        return _Node(uri, is_array, files, _mapping(attributes), metadata.get("dimension_names"))
+    return None
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _stat(input: Input, uri: str) -> Entry | None:
+    try:
+        return input.stat(uri)
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError) or error.errno == errno.ELOOP:
+            return None
+        raise
+
+
+def _coordinates(nodes: list[_Node]) -> Iterator[_Node]:
+    """Yield the arrays from whose values a time or a box may be read."""
+    pointers = " ".join(str(node.attributes.get(key, "")) for node in nodes for key in _POINTERS)
+    named = {split_uri(path)[1] for path in pointers.split()}
+    for node in nodes:
+        name, attributes = split_uri(node.uri)[1], node.attributes
+        if node.is_array and (
+            name in named
+            or node.dimensions == [name]
+            or "axis" in attributes
+            or _COORDINATE_NAME.fullmatch(name)
+            or _COORDINATE_NAME.fullmatch(str(attributes.get("standard_name")))
+            or _COORDINATE_UNITS.fullmatch(str(attributes.get("units")))
+        ):
+            yield node
+
+
+def _local_files(input: Input, uri: str) -> Files:
+    if top := input.local_path(uri):
+        for folder, _, names in os.walk(top):
+            for name in names:
+                member = uri + path_to_uri(f"{folder[len(top) :]}/{name}")
+                if entry := _stat(input, member):
+                    yield member, entry

@@ -1,14 +1,60 @@
 """Methods that choose rows and columns: in a pipeline, or among a scan's assets and facets."""
 
+from collections.abc import Iterable
 from typing import cast
 
 import attrs
 
 from scanner_builtins import cql
 from scanner_core import Asset, Drop, ExtractionMethod, Facets, hookimpl, option
-from scanner_core.pipelines import Context, Rows, Streams, asset_fields
+from scanner_core.pipelines import Context, Row, Rows, Streams, asset_fields, check_columns
 
 _ADVICE = "Text goes in single quotes; test a column that may be absent with IS NOT NULL."
+
+
+class NestedColumns:
+    """Lends rows a column for each dotted name that reaches inside one of their values."""
+
+    def __init__(self, names: Iterable[str], rows: Rows) -> None:
+        self.names = [name for name in dict.fromkeys(names) if _may_be_nested(name, rows)]
+        self._rows = rows
+
+    def added(self) -> Rows:
+        """Return the rows with those columns, in each row that has such a value."""
+        if not self.names:
+            return self._rows
+        # `where` is the one way to change rows that keeps what they stand for, such as assets.
+        rows = self._rows.where(self._add)
+        rows.columns = None
+        return rows
+
+    def filtered(self, rows: Rows, test: cql.Predicate) -> Rows:
+        """Return the rows that pass a test, without the columns that were added."""
+        if not self.names:
+            return rows.where(test)
+        kept = rows.where(lambda row: test(self._remove(row)))
+        kept.columns = self._rows.columns
+        return kept
+
+    def _add(self, row: Row) -> bool:
+        for name in self.names:
+            if (value := cql.value_of(row, name)) is not None:
+                row[name] = value
+        return True
+
+    def _remove(self, row: Row) -> Row:
+        for name in self.names:
+            if name in row:
+                others = {key: value for key, value in row.items() if key != name}
+                if cql.value_of(others, name) == row[name] and row[name] is not None:
+                    del row[name]
+        return row
+
+
+def _may_be_nested(name: str, rows: Rows) -> bool:
+    if rows.columns is None:
+        return "." in name
+    return name not in rows.columns and any(name.startswith(f"{each}.") for each in rows.columns)
 
 
 @attrs.define(slots=False)
@@ -20,6 +66,8 @@ class Filter(ExtractionMethod, Streams):
         "Text that the condition calls by name, which then needs no quoting.", {}
     )
 
+    hooks_version = 1
+    result_version = 2
     keeps_records = True
 
     def __attrs_post_init__(self) -> None:
@@ -38,9 +86,17 @@ class Filter(ExtractionMethod, Streams):
         optional = {name for part in spared for name in cql.properties(part)}
         names = [name for name in cql.properties(self._test.condition) if name not in optional]
         if rows.columns and rows.namespace is None:
-            absent = optional - {*rows.columns, "datetime", "geometry"}
-            context.notes += [f"no row has the column '{name}'" for name in sorted(absent)]
-        return rows.needing(names, _ADVICE).where(self._test)
+            folded = {column.lower() for column in rows.columns}
+            absent = sorted(optional - {*rows.columns})
+            # A header in another case would otherwise drop or keep every row without a word.
+            check_columns([name for name in absent if name.lower() in folded], rows.columns)
+            context.notes += [
+                f"no row has the column '{name}'"
+                for name in absent
+                if name.partition(".")[0] not in (*rows.columns, "datetime", "geometry")
+            ]
+        nested = NestedColumns(names, rows)
+        return nested.filtered(nested.added().needing(names, _ADVICE), self._test)
 
     def _bound(self, node: cql.Expression) -> cql.Expression:
         if isinstance(node, cql.Op):
@@ -56,6 +112,9 @@ class Select(ExtractionMethod, Streams):
         "Names. `{new: old}` renames one.", also=["keys", "facets", "fields"]
     )
 
+    hooks_version = 1
+    result_version = 2
+
     def __attrs_post_init__(self) -> None:
         if not self.columns:
             raise ValueError("name at least one column")
@@ -63,13 +122,18 @@ class Select(ExtractionMethod, Streams):
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets:
-        chosen = {new: facets[old] for new, old in self._names().items() if old in facets}
+        chosen = {
+            new: value
+            for new, old in self._names().items()
+            if (value := cql.value_of(facets, old)) is not None
+        }
         facets.clear()
         return chosen
 
     def stream(self, rows: Rows, context: Context) -> Rows:
         names = self._names()
-        return rows.needing(list(names.values())).select(names)
+        needed = list(names.values())
+        return NestedColumns(needed, rows).added().needing(needed).select(names)
 
     def _names(self) -> dict[str, str]:
         names: dict[str, str] = {}

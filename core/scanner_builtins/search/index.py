@@ -6,25 +6,23 @@ neighbouring values, with their words: ranges, sorting, counting and text search
 the shelves that they must.
 """
 
-import fcntl
 import math
-import os
 import re
 import sqlite3
 import string
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from itertools import islice, repeat
-from pathlib import Path
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, TypeVar
 
 from pyroaring import BitMap64
 
-from scanner_builtins.search.terms import Value, rank, terms
-from scanner_core import Catalog, Namespace, Record, ScannerError, digest, reason
+from scanner_builtins.search.index_file import IndexFile
+from scanner_builtins.search.terms import Terms, Value, rank, terms, with_asset_values
+from scanner_core import Catalog, Namespace, Record, ScannerError, reason
 
 Matches = BitMap64
 T = TypeVar("T")
@@ -34,6 +32,7 @@ _SHELF = 256
 _MOST_KEPT, _MOST_VALUES_KEPT = 2000, 20_000
 _AT_ONCE = 20_000
 _LOWEST, _HIGHEST = -math.inf, b""
+_DAMAGE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 _SPACES = dict.fromkeys(map(ord, string.punctuation), " ")
 _HASH = re.compile("[0-9a-f]{32,}")
 _SCHEMA = """
@@ -129,6 +128,10 @@ class Index:
     def records(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
         return self._catalog.numbered(self._namespace, numbers)
 
+    def terms(self, records: Iterable[tuple[int, Record]], fields: Collection[str]) -> Terms:
+        """Return the terms of some records, which are complete for the given fields."""
+        return terms(with_asset_values(self._catalog, records, fields))
+
     def _update(self) -> None:
         db, now = self._db, self._catalog.edition()
         edition, token, total, packed = db.execute("SELECT * FROM state").fetchone() or [None] * 4
@@ -148,14 +151,16 @@ class Index:
         db.execute("COMMIT")
 
     def _add(self, numbers: Matches) -> None:
-        db, remaining = self._db, iter(numbers)
+        db, unread = self._db, iter(numbers)
+        chunks = iter(lambda: list(islice(unread, _AT_ONCE)), [])
+        records = with_asset_values(self._catalog, chain.from_iterable(map(self.records, chunks)))
         db.create_function("joined", 2, lambda old, new: _pack(_union((old, new))))
         bounds: dict[str, list[Value]] = defaultdict(list)
         for field, first in db.execute("SELECT field, first FROM shelves ORDER BY field, first"):
             bounds[field].append(first)
         touched: dict[str, set[int]] = defaultdict(set)
-        while chunk := list(islice(remaining, _AT_ONCE)):
-            for field, postings in terms(self.records(chunk)).items():
+        while found := terms(islice(records, _AT_ONCE)):
+            for field, postings in found.items():
                 values = _in_order(postings)
                 # Most values of a field such as `location` are of one record, and need no bitmap.
                 held = [n[0] if len(n := postings[v]) == 1 else _pack(Matches(n)) for v in values]
@@ -190,59 +195,53 @@ class Index:
 @contextmanager
 def open_index(catalog: Catalog, namespace: Namespace) -> Iterator[Index]:
     """Bring the index up to date, and hold it and the catalog at that state."""
-    path = _place(catalog, f"search-{_FORMAT}-{namespace}.db")
+    file = IndexFile(catalog, f"search-{_FORMAT}-{namespace}.db")
     with ExitStack() as stack:
-        with open(path.with_suffix(".lock"), "a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with file.locked():
             stack.enter_context(catalog.snapshot())
             try:
-                index = Index(stack.enter_context(closing(_connect(path))), catalog, namespace)
+                db, index = _updated(file, catalog, namespace)
             except sqlite3.DatabaseError as error:
                 raise ScannerError(
-                    f"cannot update the search index {path}: {reason(error)}. "
-                    "It is safe to delete, and the next search makes it again."
+                    f"cannot update the search index {file.path}: {reason(error)}. "
+                    "It is safe to delete, and the next search builds it again."
                 ) from error
-        yield index
+        is_damaged = False
+        try:
+            yield index
+        except sqlite3.DatabaseError as error:
+            is_damaged = _is_damage(error)
+            raise
+        finally:
+            with file.locked():  # The last connection to close writes to the file.
+                db.close()
+                if is_damaged:
+                    file.discard()
+
+
+def _updated(
+    file: IndexFile, catalog: Catalog, namespace: Namespace, may_rebuild: bool = True
+) -> tuple[sqlite3.Connection, Index]:
+    db = sqlite3.connect(file.path, timeout=600, isolation_level=None)
+    try:
+        db.executescript(_SCHEMA)
+        return db, Index(db, catalog, namespace)
+    except BaseException as error:
+        db.close()
+        if not (may_rebuild and _is_damage(error)):
+            raise
+    file.discard()
+    return _updated(file, catalog, namespace, may_rebuild=False)
+
+
+def _is_damage(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", None) in _DAMAGE
 
 
 @lru_cache(maxsize=3)
 def _decoded(namespace: str, token: int) -> dict[object, Any]:
     """Give the place where searches of one edition share the bitmaps that they have read."""
     return {}
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=600, isolation_level=None)
-    try:
-        db.executescript(_SCHEMA)
-    except sqlite3.DatabaseError as error:
-        db.close()
-        if error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-            raise
-        os.truncate(path, 0)
-        return _connect(path)
-    return db
-
-
-def _place(catalog: Catalog, name: str) -> Path:
-    """Choose the folder beside the catalog, or the cache of a user who cannot write there."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "scanner")
-    folders = catalog.side_folder, cache / digest(os.fsencode(catalog.path.resolve()))
-    for folder in folders:
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            path = folder / name
-            # The index holds what the catalog does, so no more people may read it. A file that
-            # exists is not opened: closing it would drop the locks that SQLite holds on it.
-            with suppress(FileExistsError):
-                path.touch(catalog.path.stat().st_mode & 0o666 | 0o600, exist_ok=False)
-            path.with_suffix(".lock").open("a").close()
-            if os.access(folder, os.W_OK) and os.access(path, os.W_OK):
-                return path
-    raise ScannerError(
-        f"cannot write a search index in {folders[0]} or {cache}. "
-        "Set XDG_CACHE_HOME to a folder that you can write."
-    )
 
 
 def _readable(text: str) -> str:

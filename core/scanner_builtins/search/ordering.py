@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from scanner_builtins.search.index import Index, Matches
-from scanner_builtins.search.terms import Value, rank, terms
+from scanner_builtins.search.terms import Value, rank
 from scanner_core import Record
 
 Order = Sequence[tuple[str, bool]]
@@ -25,8 +25,8 @@ def ordered(index: Index, matches: Matches, order: Order, after: Place = ()) -> 
             yield from ordered(index, group, rest) if len(group) > 1 else group
 
 
-def place_of(record: Record, order: Order) -> Place:
-    held = terms([(0, record)])
+def place_of(index: Index, record: Record, order: Order) -> Place:
+    held = index.terms([(0, record)], [field for field, _ in order])
     return [(max if down else min)(held[field], key=rank, default=None) for field, down in order]
 
 
@@ -40,7 +40,7 @@ def _groups(
     """Split records by value, in order. Those that come before `mark` may be left out."""
     left = matches.copy()
     if len(left) <= _FEW:
-        held = terms(index.records(left))[field]
+        held = index.terms(index.records(left), [field])[field]
         postings = [(value, Matches(held[value])) for value in sorted(held, key=rank)]
         yield from _take(left, postings, descending)
     else:

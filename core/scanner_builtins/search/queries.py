@@ -78,15 +78,20 @@ class Search:
         return {name: size for name, size in self._index.fields.items() if name not in EDGES}
 
     def field(self, name: str, *, strict: bool = True) -> str:
-        """Give the name in `facets` that a name means. If `strict`, it must be known."""
-        index, own = self._index, name in ("id", "collection_id")
-        for each in (name if own else f"properties.{name}", name, _ALIASES.get(name, name)):
+        """Return the name in `facets` that a name means. If `strict`, it must be known.
+
+        The name of a record's own field never means a facet, which is `properties.NAME`.
+        """
+        index, bare = self._index, name.removeprefix("properties.")
+        for each in (name, name if bare in OWN_FIELDS else bare, _ALIASES.get(name, name)):
             if each in index.fields and index.is_held(each):
                 return each
         if not strict or not index.live or name in (START, END):
             return name
         known = {each.lower(): each for each in self.facets() if each != name}
         close = " or ".join(f"'{known[each]}'" for each in get_close_matches(name.lower(), known))
+        if f"properties.{name}" in known:
+            close = f"'properties.{name}'"
         advice = f"Did you mean {close}?" if close else "`scanner search --facets` lists them."
         raise UnknownFacet(f"no {self.namespace[:-1]} has the facet '{name}'. {advice}", name)
 
@@ -140,7 +145,7 @@ class Search:
 
     def place(self, record: Record, sort: Sequence[str] = ()) -> Place:
         """Give a record's place in an order. It stays good while the catalog changes."""
-        return place_of(record, self._order(sort))
+        return place_of(self._index, record, self._order(sort))
 
     def having(self, facet: str) -> Matches:
         """Give the records that have a facet, or a `bbox`."""

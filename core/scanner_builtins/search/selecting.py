@@ -91,7 +91,8 @@ class Selector:
         fields = {n: self._field(n) for n in names if n not in ("datetime", "geometry", "bbox")}
         found = {True: Matches(), False: Matches(), None: Matches()}
         for number, record in self._index.records(self._index.live):
-            found[passes(facets_of(record, fields))].add(number)
+            held = self._index.terms([(number, record)], fields.values())
+            found[passes(facets_of(record, held, fields))].add(number)
         return found[True], found[False]
 
     def _overlapping(self, first: str, last: str, low: Any, high: Any) -> Matches:

@@ -1,9 +1,12 @@
 """The fields and values by which a record can be found."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from scanner_core import Body, Record, leaves, time_range
+import msgspec
+
+from scanner_builtins.aggregators.merging import TOO_MANY
+from scanner_core import Body, Catalog, Record, leaves, time_range
 
 Value = str | int | float
 Terms = dict[str, dict[Value, list[int]]]
@@ -15,6 +18,32 @@ EDGES = WEST, SOUTH, EAST, NORTH = "bbox:west", "bbox:south", "bbox:east", "bbox
 ASSET_FIELDS = frozenset(("location", "filename", "extension", "modified_time", "categories"))
 OWN_FIELDS = ASSET_FIELDS | {"id", "item_id", "collection_id", "size", "asset_count", "item_count"}
 """A facet with one of these names is the field `properties.NAME`."""
+_TOO_MANY_KEY = f'"{TOO_MANY}"'.encode()
+
+
+def with_asset_values(
+    catalog: Catalog, records: Iterable[tuple[int, Record]], only: Collection[str] | None = None
+) -> Iterator[tuple[int, Record]]:
+    """Follow each item with the values that it has too many of to hold, from its assets.
+
+    If `only` names some fields, assets are read only where one of those needs them.
+    """
+    for number, record in records:
+        yield number, record
+        if _TOO_MANY_KEY not in record.json:
+            continue
+        names = record.body.get(TOO_MANY, ())
+        names = [name for name in names if name != "datetime"]  # The item's range covers it.
+        if only is not None:
+            names = [name for name in names if any(_is_part(field, name) for field in only)]
+        for asset in catalog.assets_of(record.id) if names else ():
+            facets = asset.body["properties"]
+            values = {name: facets[name] for name in names if name in facets}
+            yield number, Record(record.id, msgspec.json.encode({"properties": values}))
+
+
+def _is_part(field: str, facet: str) -> bool:
+    return f"{field}.".startswith((f"{facet}.", f"properties.{facet}."))
 
 
 def terms(records: Iterable[tuple[int, Record]]) -> Terms:
@@ -50,9 +79,9 @@ def fields(record: Record) -> Body:
     return facets
 
 
-def facets_of(record: Record, named: Mapping[str, str]) -> Body:
-    """Give a record's facets and box, and some of its fields under other names."""
-    held, box = terms([(0, record)]), record.body.get("bbox")
+def facets_of(record: Record, held: Terms, named: Mapping[str, str]) -> Body:
+    """Return a record's facets and box, and some of its terms under other names."""
+    box = record.body.get("bbox")
     values = {name: list(held[field]) for name, field in named.items() if held[field]}
     return fields(record) | {"bbox": box} | {n: v if v[1:] else v[0] for n, v in values.items()}
 
@@ -74,4 +103,6 @@ def _like_an_item(body: Body) -> Body:
         facets.pop(name, None)
     if "temporal" in extent:
         facets[START], facets[END] = extent["temporal"]["interval"][0]
+        if facets[END] is None:
+            facets["ongoing"] = True
     return body | {"properties": facets, "bbox": extent.get("spatial", {}).get("bbox", [None])[0]}

@@ -65,13 +65,17 @@ def from_epoch(seconds: int) -> str:
 
 
 def time_range(facets: Mapping[str, Any]) -> tuple[str, str] | None:
-    """Give the first and last second that a record's properties cover."""
+    """Return the first and last second that a record's properties cover.
+
+    A range that is `ongoing` ends at the last second of the year 9999, after every other time.
+    """
     instant = facets.get("datetime")
     start, end = facets.get("start_datetime"), facets.get("end_datetime")
-    if start and end:
-        return start, end
-    known = [time for time in (start, end, instant) if time]
-    return (min(known), max(known)) if known else None
+    if not (start and end):
+        if not (known := [time for time in (start, end, instant) if time]):
+            return None
+        start, end = min(known), max(known)
+    return start, "9999-12-31T23:59:59Z" if facets.get("ongoing") is True else end
 
 
 @lru_cache(maxsize=65536)

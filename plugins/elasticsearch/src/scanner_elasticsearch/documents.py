@@ -48,7 +48,8 @@ def document(body: Body, namespace: Namespace, catalog_id: str, is_row: bool = F
     elif namespace == "collections":
         extent = body.get("extent", {})
         facets = body.get("summaries", {})
-        times = extent["temporal"]["interval"][0] if "temporal" in extent else None
+        start, end = extent.get("temporal", {}).get("interval", [(None, None)])[0]
+        times = time_range({"start_datetime": start, "end_datetime": end, "ongoing": not end})
         box = extent["spatial"]["bbox"][0] if "spatial" in extent else None
     else:
         facets = body.get("properties", {})

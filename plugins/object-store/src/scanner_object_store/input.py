@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import cached_property, partial
+from functools import cached_property
 from threading import Lock
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
@@ -74,6 +74,8 @@ class ObjectStore(Input):
         "Further arguments for s3fs, gcsfs or adlfs.", {}, secret=True
     )
 
+    hooks_version = 1
+    result_version = 1
     lists_in_workers = True
 
     def __attrs_post_init__(self) -> None:
@@ -185,8 +187,7 @@ class ObjectStore(Input):
         return kept | {"_connected": None}
 
     def _walk(self) -> Walk:
-        zarr_entry = partial(store_entry, self)
-        return Walk(self._store, self._base, self.delimiter or None, zarr_entry, self._threads)
+        return Walk(self._store, self._base, self.delimiter or None, self, self._threads)
 
     def _store_at(self, uri: str) -> Entry | None:
         if self._scheme in _WEB:

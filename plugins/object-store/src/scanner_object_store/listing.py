@@ -1,15 +1,16 @@
 """Walks a store's folders, many at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import attrs
 
-from scanner_builtins.inputs.zarr_stores import MARKERS
+from scanner_builtins.inputs.zarr_stores import MARKERS, store_entry
 from scanner_core import (
     Entry,
     Folder,
+    Input,
     Listed,
     Part,
     Unlisted,
@@ -17,6 +18,7 @@ from scanner_core import (
     path_to_uri,
     reason,
     split_uri,
+    uri_to_path,
 )
 from scanner_object_store.stores import CONCURRENCY, Page, Store, named
 
@@ -40,11 +42,12 @@ class Walk:
     """What stands before a path in its URI."""
     grouped: str | None
     """A folder whose path ends in this is one asset."""
-    zarr_entry: Callable[[str], Entry | None]
+    input: Input
+    """Reads the metadata of Zarr stores."""
     threads: ThreadPoolExecutor
 
     def make(self, visits: Sequence[Visit]) -> Iterator[Listed]:
-        """Make some visits at once, and give the further ones as parts."""
+        """Make some visits at once, and yield the further ones as parts."""
         further: list[Visit] = []
         for found in self.threads.map(self._guarded, visits):
             for each in found:
@@ -99,16 +102,34 @@ class Walk:
         return Folder(self._uri(folder), sorted(entries, key=lambda each: each.name))
 
     def one_asset(self, folder: str, page: Page) -> Entry | None:
-        """Give the entry of a folder that is a store, from its first page."""
+        """Return the entry of a folder that is a store, from its first page."""
         uri, objects = self._uri(folder[:-1]), _assets(page)
         # `zarr.json` may come after pages of chunks.
-        if (page.token or _has_marker(page)) and (store := self.zarr_entry(uri)):
+        may_be_zarr = page.token or _has_marker(page)
+        if may_be_zarr and (store := store_entry(self.input, uri, self._files_below)):
             return store
         if self._is_grouped(folder) and (objects or page.folders):
+            members = self._below(folder) if page.token or page.folders else objects
             # Directory buckets list in no order.
-            tag = digest(sorted((o.name, o.size, o.tag) for o in objects), sorted(page.folders))
+            tag = digest(sorted((each.name, each.size, each.tag) for each in members), [])
             return Entry(uri, tag=tag, is_store=True)
         return None
+
+    def _files_below(self, uri: str) -> Iterator[tuple[str, Entry]]:
+        folder = f"{uri_to_path(uri.removeprefix(self.base))}/"
+        return ((self._uri(each.name), each) for each in self._below(folder))
+
+    def _below(self, top: str) -> Iterator[Entry]:
+        """Yield every object below a folder, from all pages and at any depth."""
+        waiting: list[tuple[str, str | None]] = [(top, None)]
+        while waiting:
+            folder, token = waiting.pop()
+            objects = None if token else self.store.tree(folder)
+            page = self.store.page(folder, token) if objects is None else Page(objects, [])
+            yield from _assets(page)
+            waiting += [(each, None) for each in page.folders]
+            if page.token:
+                waiting.append((folder, page.token))
 
     def _is_grouped(self, folder: str) -> bool:
         return self.grouped is not None and folder.endswith(self.grouped)

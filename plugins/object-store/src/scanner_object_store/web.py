@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
 from http import HTTPStatus
+from http.client import responses
 from typing import IO
 from urllib.parse import urlsplit
 
@@ -98,9 +99,10 @@ class WebFile:
             return Piece(data, entry_from_headers(self._name, reply.headers))
         if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and not start:
             return Piece(b"", entry_from_headers(self._name, reply.headers, 0))
+        phrase = responses.get(status, "")  # The server's own words may echo a credential.
         if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
-            raise FileNotFoundError(errno.ENOENT, reply.reason)
-        raise PassingError(f"{self._name} gave {status} {reply.reason}")
+            raise FileNotFoundError(errno.ENOENT, phrase)
+        raise PassingError(f"{self._name} gave {status} {phrase}")
 
 
 class _Download:

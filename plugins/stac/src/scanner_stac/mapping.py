@@ -21,6 +21,7 @@ _TIMES = ("datetime", "start_datetime", "end_datetime")
 _CUBE = ("dimensions", "variables")
 _NO_TIME = "1970-01-01T00:00:00Z"
 _PLAIN_PATH = re.compile(r"[\w/.~@+,=-]*")
+_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 _OWN_IN_COLLECTION = ("type", "item_count", "summaries", "extent")
 
 Stac = dict[str, Any]
@@ -88,17 +89,20 @@ def stac_item(id: str, body: Body, assets: Iterable[Body], collection: Body | No
     return item | {"properties": properties, "assets": by_key, "links": []}
 
 
-def collection_range(collection: Body | None) -> list[str] | None:
+def collection_range(collection: Body | None) -> list[str | None] | None:
     """Give the range that a collection lends to its items that have no time."""
     temporal = (collection or {}).get("extent", {}).get("temporal")
     return list(temporal["interval"][0]) if temporal else None
 
 
 def _item_times(facets: Facets, assets: list[Body], collection: Body | None) -> Facets:
+    # STAC needs an end. That of a range which is `ongoing` is the last second of the year 9999.
     if times := time_range(facets):
         return _times(*times, facets.get("datetime"))
-    if lent := collection_range(collection):
-        return _times(lent[0], lent[1]) | {"scanner:time_source": "collection"}
+    start, end = collection_range(collection) or (None, None)
+    ongoing = {} if end else {"ongoing": True}
+    if lent := time_range({"start_datetime": start, "end_datetime": end} | ongoing):
+        return _times(*lent) | ongoing | {"scanner:time_source": "collection"}
     if modified := [each["modified_time"] for each in assets if "modified_time" in each]:
         return _times(min(modified), max(modified)) | {"scanner:time_source": "modified_time"}
     return _times(_NO_TIME, _NO_TIME) | {"scanner:time_source": "none"}
@@ -120,7 +124,7 @@ def _without(facets: Facets, names: Container[str]) -> Facets:
 def _asset(body: Body, shared: Facets) -> Stac:
     """Give an asset with what the extensions know of it, and the facets that its item lacks."""
     facets = body["properties"]
-    asset = {"href": _href(body["location"]), "title": body["filename"]}
+    asset = {"href": body.get("href") or _href(body["location"]), "title": body["filename"]}
     if isinstance(kind := facets.get("media_type") or facets.get("mimetype"), str):
         asset["type"] = kind
     asset["roles"] = body.get("categories") or ["data"]
@@ -138,7 +142,9 @@ def _asset(body: Body, shared: Facets) -> Stac:
 def _href(location: str) -> str:
     """Give a location as it is where that is a valid link, since most readers open it so."""
     if location.startswith(("http://", "https://")):
-        return quote(uri_to_path(location), safe="%/:?#[]@!$&'()*+,;=", errors="surrogateescape")
+        # This is a URL already, with its own escapes and query.
+        url = _LONE_PERCENT.sub("%25", uri_to_path(location))
+        return quote(url, safe="%/:?#[]@!$&'()*+,;=", errors="surrogateescape")
     if not location.startswith("/") or _PLAIN_PATH.fullmatch(location):
         return location
     return "file://" + quote(uri_to_path(location), errors="surrogateescape")

@@ -58,7 +58,8 @@ class Join(Relational):
             cells = self._merged(ours, theirs)
             joined = Table(left.engine, source, cells, "row(l.n, r.n)", is_shuffled=True)
         joined.is_partial = left.is_partial or right.is_partial
-        return joined
+        # In a full join, the key is all that says what an unmatched row of theirs is.
+        return joined if self.how == "full" else joined.without(left.nested)
 
     def _merged(self, ours: dict[str, Column], theirs: dict[str, Column]) -> Iterable[Column]:
         keys = self._keys()

@@ -4,6 +4,7 @@ import codecs
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +18,9 @@ from scanner_tables.csv_layout import BLANKS, LONGEST_ROW, Layout
 from scanner_tables.engine import Engine, EngineError, quoted
 from scanner_tables.table import Table
 
+_UNDERSTOOD = ("location", "size", "modified_time", "datetime", "start_datetime", "end_datetime")
+"""The columns to which a scan gives a meaning, in whatever case the header has them."""
+
 
 @attrs.define
 class ReadCsv(RowsInput):
@@ -26,19 +30,22 @@ class ReadCsv(RowsInput):
     delimiter: str | None = option("Default: whichever of , ; | and tab fits the file.", None)
     encoding: str = option("Such as cp1252 or utf-16.", "utf-8")
     skip: int | None = option("Rows above the header. Default: any title in one cell.", None)
+    units: int | None = option("Rows to leave out below the header, such as units.", None)
     footer: int | None = option("Rows to leave out at the end, such as a total.", None)
     decimal: Literal[".", ","] | None = option(
         "The file's decimal mark. With it, numbers such as 1.234,5 are read as 1234.5.", None
     )
 
+    hooks_version = 1
+    result_version = 2
     libraries = ("duckdb",)
 
     def __attrs_post_init__(self) -> None:
         self.delimiter = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
         if self.delimiter is not None and not re.fullmatch(r'[^"\r\n\0]', self.delimiter):
             raise ValueError("the delimiter is one character, or `tab`")
-        if min(self.skip or 0, self.footer or 0) < 0:
-            raise ValueError("skip and footer cannot be below 0")
+        if min(self.skip or 0, self.units or 0, self.footer or 0) < 0:
+            raise ValueError("skip, units and footer cannot be below 0")
         try:
             self.encoding = codecs.lookup(self.encoding).name.removesuffix("-sig")
         except LookupError as error:
@@ -50,7 +57,12 @@ class ReadCsv(RowsInput):
 
     def rows(self) -> Iterator[Row]:
         with running() as context:
-            yield from self._table(context)
+            table = self._table(context)
+            names = {name: name for name in table.columns}
+            for name in table.columns:
+                if name.lower() in _UNDERSTOOD and name.lower() not in names:
+                    names[name.lower()] = names.pop(name)
+            yield from table.select(names)
 
     def stream(self, rows: Rows, context: Context) -> Rows:
         return self._table(context)
@@ -78,8 +90,8 @@ class ReadCsv(RowsInput):
     def _whole(self, context: Context) -> Table:
         if self.path.exists() and not self.path.is_file():
             raise ScannerError(f"{self.path} is not a regular file")
-        layout = Layout.of(self.path, self.encoding, self.delimiter, self.skip)
-        if self.encoding == "utf-8" and all(layout.header) and not layout.above:
+        layout = Layout.of(self.path, self.encoding, self.delimiter, self.skip, self.units)
+        if self.encoding == "utf-8" and all(layout.header) and not (layout.above or self.units):
             try:
                 return self._load(layout, context, is_raw=True)
             except EngineError:
@@ -89,7 +101,8 @@ class ReadCsv(RowsInput):
         with tidy.path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(names)
-            writer.writerows(layout.rows())
+            filled = (row for row in layout.rows() if any(cell.strip(BLANKS) for cell in row))
+            writer.writerows(islice(filled, self.units, None))
         return self._load(tidy, context)
 
     def _load(self, layout: Layout, context: Context, is_raw: bool = False) -> Table:

@@ -10,6 +10,8 @@ from scanner_core.pipelines import Streams
 class Relational(Aggregator, Streams, ABC):
     """An aggregator whose one group is all of a job's rows. It makes no items for a catalog."""
 
+    hooks_version = 1
+    result_version = 1
     libraries = ("duckdb",)
 
     @hookimpl

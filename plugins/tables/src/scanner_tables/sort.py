@@ -30,4 +30,4 @@ class Sort(Relational):
             down = name.startswith("-") != self.descending
             keys = [cell.filled] if self.as_text else cell.order()
             order += [f"{key} {'DESC' if down else 'ASC'} NULLS LAST" for key in keys]
-        return table.save(context.scratch(), order)
+        return table.save(context.scratch(), order).without(table.nested)

@@ -8,6 +8,7 @@ import attrs
 import msgspec
 
 from scanner_builtins import cql
+from scanner_builtins.methods.selecting import NestedColumns
 from scanner_core.pipelines import Context, Row, Rows, Spool, check_columns
 from scanner_tables.columns import Column
 from scanner_tables.conditions import to_sql
@@ -24,6 +25,8 @@ class Table(Rows):
     columns: Sequence[str]
     is_partial = False
     """It comes from no rows and no header, which say nothing of the columns that there would be."""
+    nested: Sequence[str] = ()
+    """The columns that `of` added for dotted names. They are not part of the rows."""
 
     def __init__(
         self,
@@ -44,9 +47,19 @@ class Table(Rows):
     def of(
         cls, rows: Rows, context: Context, needed: Iterable[str], what: str = "the rows"
     ) -> "Table":
-        """Give any rows as a table that has the needed columns."""
+        """Return any rows as a table that has the needed columns."""
         table = rows if isinstance(rows, Table) else cls._read(context.kept(rows), context)
-        return table.needing(list(needed), of=what)
+        needed = list(needed)
+        if (nested := NestedColumns(needed, table)).names and not table.is_partial:
+            wider = nested.added()
+            wider.columns = table.columns
+            table = cls._read(wider, context)
+            table.nested = nested.names
+        return table.needing(needed, of=what)
+
+    def without(self, names: Sequence[str]) -> "Table":
+        cells = [cell for name, cell in self.cells.items() if name not in names]
+        return self._derived(self.sql, cells) if names else self
 
     @classmethod
     def _read(cls, rows: Rows, context: Context) -> "Table":

@@ -11,6 +11,7 @@ import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from scanner_builtins.search import Matches, Query, Search, open_search
+from scanner_builtins.search.terms import OWN_FIELDS
 from scanner_core import Body, Catalog, Record
 from scanner_web.periods import histogram
 from scanner_web.replies import from_token, reply, to_token
@@ -23,7 +24,7 @@ MAX_FOOTPRINTS = 300
 _LONGEST_VALUE = 80
 _NO_USE_TO_COUNT = frozenset(
     ("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1")
-) | {"datetime", "start_datetime", "end_datetime"}
+) | {"datetime", "start_datetime", "end_datetime", "too_many_values"}
 
 
 class _Placed(msgspec.Struct):
@@ -86,7 +87,8 @@ def _shown(record: Record) -> Body:
 
 def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> Iterator[Body]:
     """Count each facet under all choices but its own, so that its other values stay on offer."""
-    named = ("collection_id", *search.catalog.declared_facets())
+    facets = search.catalog.declared_facets()
+    named = ["collection_id", *(f"properties.{n}" if n in OWN_FIELDS else n for n in facets)]
     declared = {search.field(name, strict=False): at for at, name in enumerate(named)}
     matches, sizes = unfaceted.intersection(*chosen.values()), search.facets()
     reach = {
@@ -94,7 +96,7 @@ def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> I
         for name, size in sizes.items()
         if size <= MAX_VALUES
         and name not in _NO_USE_TO_COUNT
-        and (name in declared or "." not in name)
+        and (name in declared or "." not in name.removeprefix("properties."))
     }
 
     def order(name: str) -> tuple[bool, int, int]:

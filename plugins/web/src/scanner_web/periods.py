@@ -1,10 +1,11 @@
 """The bars of the time histogram: whole days, months or years."""
 
 from collections.abc import Callable
-from datetime import date
+from datetime import UTC, date, datetime
 
-from scanner_builtins.search import Matches, Search, to_span
-from scanner_core import Body
+from scanner_builtins.cql import LAST_TIME
+from scanner_builtins.search import Matches, Query, Search, to_span
+from scanner_core import Body, to_time
 
 _MOST_BARS = 48
 _PAST_ALL_TIMES = "~"
@@ -30,7 +31,11 @@ def histogram(search: Search, matches: Matches, within: str) -> list[Body]:
     if not (covered := search.time_range(matches)):
         return []
     span = to_span(within or "..")
-    periods = _periods(max(covered[0], span.start), min(covered[1], span.end))
+    start, end = max(covered[0], span.start), min(covered[1], span.end)
+    if end == LAST_TIME:  # The bars of a range that is ongoing stop at the present.
+        closed = matches - search.find(Query(facets={"end_datetime": LAST_TIME}))
+        end = max(start, to_time(datetime.now(UTC)), *(search.time_range(closed) or ()))
+    periods = _periods(start, end)
     # Times sort as text, and "2005" comes just before the first second of that year.
     edges = [first for first, _ in periods] + [periods[-1][1] + _PAST_ALL_TIMES]
     return [

@@ -11,6 +11,7 @@ from shapely.errors import ShapelyError
 from scanner_builtins import cql
 from scanner_builtins.cql import Condition, Op, Property, Shape
 from scanner_builtins.search import Matches, Query, QueryError, Search, to_span
+from scanner_builtins.search.terms import OWN_FIELDS
 from scanner_core import Body, Record, box_geometry
 from scanner_stac import stac_item
 
@@ -64,7 +65,7 @@ def queryables(search: Search, collection: str | None) -> Body:
     properties: Body = {}
     for name, size in search.facets().items():
         if name != "collection_id" and (held := search.having(name) & matches):
-            schema = properties[name.removeprefix("properties.")] = {}
+            schema = properties["scanner:id" if name == "properties.id" else name] = {}
             if size <= _MOST_LISTED:
                 schema |= _schema(list(search.counts(held, name)))
     return {
@@ -86,8 +87,11 @@ def _schema(values: list[Any]) -> Body:
 
 
 def _facet(name: str) -> str:
-    name = name.removeprefix("properties.")
-    if name == "scanner:id":
+    """Return our name for a STAC field. `size` is the item's own, and `properties.size` a facet."""
+    bare = name.removeprefix("properties.")
+    if bare != name and bare in OWN_FIELDS - {"id"}:
+        return name
+    if (name := bare) == "scanner:id":
         return "properties.id"
     own = {"datetime": "start_datetime", "collection": "collection_id"}
     return own.get(name, name.removeprefix("scanner:"))
@@ -114,7 +118,7 @@ def _in_our_names(search: Search, node: Any, instant: str) -> Any:
     if name in ("geometry", "bbox", "datetime"):
         return Property(instant if name == "datetime" else name)
     # Clients send extensions' fields, such as eo:cloud_cover, to any API. Others are mistakes.
-    return Property(search.field(_facet(name), strict=":" not in name))
+    return Property(search.field(_facet(node.name), strict=":" not in name))
 
 
 def _in_time(search: Search, matches: Matches, time: str) -> Matches:

@@ -55,7 +55,8 @@ const pairs = (facets) =>
 
 function asset(body, shared) {
   const own = Object.entries(body.properties).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(shared[name]));
-  const isOnTheWeb = /^https?:\/\//.test(body.location);
+  const href = body.href ?? body.location;
+  const isOnTheWeb = /^https?:\/\//.test(href);
   const roles = body.categories.filter((category) => category !== "data");
   return html("li", {},
     html("details", {},
@@ -63,7 +64,7 @@ function asset(body, shared) {
         html("b", {}, body.filename),
         html("span", { class: "muted" }, [...roles, period(body.properties), bytes(body.size)].filter(Boolean).join(" · ")))),
       facts([["modified", body.modified_time && moment(body.modified_time)], ["categories", text(body.categories)], ...pairs(Object.fromEntries(own))])),
-    html("code", { class: "location muted" }, isOnTheWeb ? html("a", { href: body.location }, body.location) : body.location));
+    html("code", { class: "location muted" }, isOnTheWeb ? html("a", { href }, body.location) : body.location));
 }
 
 dialog.addEventListener("close", () => !dialog.open && current().has("item") && change({ item: "" }));

@@ -26,6 +26,7 @@ export const moment = (time) => time.replace("T", " ").replace("Z", " UTC");
 
 export function period(facets, spell = (time) => time.slice(0, 10)) {
   const ends = [facets.start_datetime ?? facets.datetime, facets.end_datetime].filter(Boolean).map(spell);
+  if (facets.ongoing === true && ends.length) return `since ${ends[0]}`;
   return [...new Set(ends)].join(" to ");
 }
 
