@@ -189,3 +189,13 @@ def test_bad_options_are_refused_before_any_request(project, server, options, wo
     assert words in " ".join(stderr.split())
     assert "hunter22" not in stderr
     assert not server.requests
+
+
+def test_a_change_to_any_member_of_a_grouped_folder_is_noticed(project, server):
+    server.objects = {f"b/a.set/{name}": b"1" for name in [*range(9), "x/deep"]}
+    server.page_size = 3
+    configure(project, url="s3://b", delimiter=".set/")
+    project.run()
+    for name in ("8", "x/deep"):
+        server.objects[f"b/a.set/{name}"] = b"22"
+        assert project.run()["changed"] == 1

@@ -151,3 +151,23 @@ def test_whatever_the_facets_the_stac_is_valid(validate, facets):
     validate(item(facets))
     validate(item({}, asset(**facets)))
     validate(stac_collection("c", facets | {"summaries": {"a": [1], "b": []}}))
+
+
+def test_an_assets_own_href_stands_and_a_lone_percent_sign_is_escaped():
+    raw = asset("https://h/a#1.nc", fields={"href": "https://h/a%231.nc"})
+    made = item(DAY, raw, asset("https://h/100%.txt"))["assets"].values()
+    assert [each["href"] for each in made] == ["https://h/a%231.nc", "https://h/100%25.txt"]
+
+
+def test_an_ongoing_item_says_so_and_its_cube_has_levels_and_steps(validate):
+    times = {"start_datetime": RANGE[0], "ongoing": True}
+    cube = {"dimensions": {"t": 2, "p": 2, "lon": 3}, "variables": [], "time_dimension": "t"}
+    cube |= {"time_step": "P1D", "grid_spacing": {"x": 2, "y": 1, "units": "degrees"}}
+    cube["vertical"] = {"name": "p", "units": "hPa", "min": 500, "max": 850, "count": 2}
+    made = validate(item(times, asset(**cube, **times), bbox=[0, 0, 4, 4]))["properties"]
+    assert (made["ongoing"], made["end_datetime"]) == (True, "9999-12-31T23:59:59Z")
+    assert made["cube:dimensions"] == {
+        "t": {"type": "temporal", "extent": [RANGE[0], None], "step": "P1D"},
+        "p": {"type": "spatial", "axis": "z", "extent": [500, 850], "unit": "hPa"},
+        "lon": {"type": "spatial", "axis": "x", "extent": [0, 4], "step": 2},
+    }

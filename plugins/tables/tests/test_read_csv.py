@@ -130,3 +130,34 @@ def test_the_memory_limit_grows_to_fit_unless_the_user_has_fixed_it(rows_of, mon
     monkeypatch.setenv("SCANNER_TABLES_MEMORY", "2MB")
     with pytest.raises(ScannerError, match="ran out of memory"):
         rows_of(text)
+
+
+@pytest.mark.parametrize(
+    "form", ['# by me, "today\n{}', "# made today, by me\n{}", "```csv\n{}```\n", "{}# the end\n"]
+)
+@pytest.mark.parametrize("clean", ["site,t\noban,1\nwick,2\n", "site,t\n"])
+def test_comments_and_fences_are_not_rows(rows_of, form, clean):
+    assert rows_of(form.format(clean)) == rows_of(clean)
+
+
+def test_a_row_of_units_is_named_then_left_out(rows_of):
+    text, step = "site,t\n,degC\noban,9\nwick,10\n", {"group": {"max": "t"}}
+    with pytest.raises(ScannerError, match=r"row 2 .*'degC'.*`units: 1`"):
+        rows_of(text, step)
+    assert rows_of(text, step, units=1) == [{"max_t": "10"}]
+
+
+def test_one_column_with_unquoted_commas_is_not_split_silently(rows_of):
+    text = "Name\nSmith, J\nLi, X\nWu, Y\n"
+    with pytest.raises(ScannerError, match=r"single column.*`skip: 0`"):
+        rows_of(text)
+    assert rows_of(text, skip=0)[0] == {"Name": "Smith, J"}
+
+
+def test_size_and_time_columns_in_any_case_are_the_assets_own(project):
+    project.write("files.csv", "Location,SIZE,modified_time\n/a.nc,12,2020-01-02\n/b.nc,big,\n")
+    project.configure({}, {"name": "read_csv", "path": "files.csv"})
+    project.run(status=1)
+    body = project.assets()["a.nc"]
+    assert (body["size"], body["modified_time"]) == (12, "2020-01-02T00:00:00Z")
+    assert "not a whole number of bytes" in project.failures()[0].reason

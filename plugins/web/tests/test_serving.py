@@ -97,3 +97,17 @@ def test_it_says_why_it_cannot_start(project):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         busy = project.scanner("serve", "scanner.yml", "--port", taken.getsockname()[1], status=2)
     assert "Try another --port" in busy.stderr
+
+
+def test_the_page_and_stac_find_an_ongoing_item_by_one_of_many_values(project, serve):
+    row = '{"location": "/d/%d", "set": "a", "v": "v%d", "start_datetime": "2000", "ongoing": true}'
+    project.write("rows.jsonl", "\n".join(row % (n, n) for n in range(120)))
+    source = {"name": "read_json_lines", "path": "rows.jsonl"}
+    project.configure({"facets": {"aggregation_facets": ["set"]}}, source)
+    project.run()
+    with serve(project.folder, "scanner.yml") as server:
+        page = server.get("api/search?f.v=v119").json()
+        query = {"filter": "v = 'v119'", "datetime": "2500-01-01T00:00:00Z"}
+        stac = server.get("stac/search", params=query).json()
+    assert page["total"] == len(stac["features"]) == 1
+    assert page["histogram"][-1]["last"] < "2200"
