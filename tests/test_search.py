@@ -121,10 +121,11 @@ def test_code_is_found_by_symbol_language_and_licence(project):
     assert "function main (line 7)" in project.scanner("search", "symbol=main").stdout
 
 
-def test_a_facet_that_stays_on_the_assets_finds_them(project):
+def test_a_facet_that_stays_on_the_assets_finds_their_item(project):
     scan(project, {f"f{n}": {"site": "Oslo", "code": f"c{n}"} for n in range(101)}, by=["site"])
     (line,) = project.scanner("search", "code=c7", "--json").stdout.splitlines()
-    assert json.loads(line)["body"]["filename"] == "f7"
+    assert json.loads(line)["body"]["asset_count"] == 101
+    assert printed(project, "code=c7") == ["f7"]
 
 
 def test_values_stay_text(project):
@@ -143,7 +144,8 @@ def test_a_hash_is_found_only_as_a_whole(project):
 
 def test_a_facet_may_have_the_name_of_a_records_own_field(project):
     scan(project, {"a": {"location": "Oslo"}, "b": {"location": "Exeter"}})
-    assert names(project, facets={"location": "Exeter"}) == ["b"]
+    assert names(project, facets={"properties.location": "Exeter"}) == ["b"]
+    assert names(project, facets={"location": "Exeter"}) == []
     assert names(project) == ["a", "b"]
 
 

@@ -65,7 +65,7 @@ class _Axis(NamedTuple):
     def step(self) -> float:
         return (self.last - self.first) / max(self.length - 1, 1)
 
-    def index(self, time: float) -> int | None:
+    def step_at(self, time: float) -> int | None:
         """Return the number of the step at a time, or None if it falls between two steps."""
         if not self.step:
             return 0 if time == self.first else None
@@ -81,7 +81,7 @@ def _count_steps(axes: list[_Axis]) -> int | None:
         if axis.first > latest.last + _TOLERANCE * latest.step:
             count, latest = count + axis.length, axis
             continue
-        first, last = latest.index(axis.first), latest.index(axis.last)
+        first, last = latest.step_at(axis.first), latest.step_at(axis.last)
         if first is None or last is None or last - first + 1 != axis.length:
             return None
         if last >= latest.length:

@@ -113,8 +113,9 @@ def _node(input: Input, uri: str, is_expected: bool) -> _Node | None:
         return _Node(uri, is_array, files, attributes, attributes.get("_ARRAY_DIMENSIONS"))
     metadata = read("zarr.json")
     if "node_type" in metadata or (is_expected and "zarr.json" in files):
-        is_array, attributes = metadata.get("node_type") != "group", metadata.get("attributes")
-        return _Node(uri, is_array, files, _mapping(attributes), metadata.get("dimension_names"))
+        is_array = metadata.get("node_type") != "group"
+        attributes = _mapping(metadata.get("attributes"))
+        return _Node(uri, is_array, files, attributes, metadata.get("dimension_names"))
     return None
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import attrs
@@ -62,7 +62,9 @@ class Layout:
         if skip is None:
             layout._check_header(sample, start)
         below = [row for _, row in sample[start + 1 :]]
-        if units is None and below and (unit := unit_in(below[0], below[1:])):
+        # A cell with no name above it is another fault, which `rows` reports.
+        fits = below and not any(cell and not name for name, cell in zip_longest(cells, below[0]))
+        if units is None and fits and (unit := unit_in(below[0], below[1:])):
             raise ScannerError(
                 f"row {sample[start + 1][0] + 1} of {path} looks like a row of units: it has "
                 f"'{unit[:40]}' above a column of numbers. Leave it out with `units: 1`, or keep "
