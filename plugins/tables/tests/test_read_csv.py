@@ -145,6 +145,8 @@ def test_a_row_of_units_is_named_then_left_out(rows_of):
     with pytest.raises(ScannerError, match=r"row 2 .*'degC'.*`units: 1`"):
         rows_of(text, step)
     assert rows_of(text, step, units=1) == [{"max_t": "10"}]
+    with pytest.raises(ScannerError, match="row of units"):
+        rows_of(text.replace("degC", "-"), step)
 
 
 def test_one_column_with_unquoted_commas_is_not_split_silently(rows_of):

@@ -20,6 +20,8 @@ _CONVINCING = 8
 
 def unit_in(row: Sequence[str], below: Sequence[Sequence[str]]) -> str | None:
     """Return a unit from a row that has words, and no numbers, above the columns of numbers."""
+    if set(row) == {"", "-"} or (len(row) > 1 and set(row) == {"-"}):
+        return "-"  # It stands for no unit, and such a row holds no data.
     words: dict[int, int] = {}
     for at, cell in enumerate(row):
         column = [r[at] for r in below if at < len(r) and not _NO_VALUE.fullmatch(r[at])]
