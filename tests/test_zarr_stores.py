@@ -15,12 +15,12 @@ def test_a_stray_marker_does_not_make_a_store(project, marker):
     assert entry(project, "data") is None
 
 
-def test_links_that_loop_inside_a_store_end(project):
+def test_links_that_loop_inside_a_store_end_and_are_named(project):
     store = project.write("s.zarr/.zgroup", "{}").parent
-    before = entry(project, "s.zarr")
+    assert entry(project, "s.zarr").error is None
     for name, target in {"a": ".", "b": ".", "c": "c"}.items():
         (store / name).symlink_to(target)
-    assert entry(project, "s.zarr") == before
+    assert "s.zarr/a loops back" in entry(project, "s.zarr").error
 
 
 def test_a_store_changes_with_its_coordinates_but_not_its_data(project):

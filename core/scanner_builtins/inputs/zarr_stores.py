@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from scanner_core import Entry, Input, digest, path_to_uri, split_uri
+from scanner_core import Entry, Input, digest, is_within, path_to_uri, split_uri
 
 MARKERS = frozenset((".zgroup", ".zarray", ".zmetadata", "zarr.json"))
 METADATA = (".zgroup", ".zarray", ".zmetadata", ".zattrs", "zarr.json")
@@ -33,6 +33,8 @@ class _Node:
     files: dict[str, Entry]
     attributes: dict[str, Any]
     dimensions: Any
+    loop: str | None = None
+    """The URI of a member that is a link to this group or to one above it."""
 
 
 def store_entry(
@@ -57,7 +59,10 @@ def store_entry(
         [(name[len(uri) :], each.size, each.modified_ns, each.tag) for name, each in files]
     )
     modified = max(each.modified_ns or 0 for _, each in files)
-    return Entry(uri, None, modified, tag, is_store=True)
+    # A reader would follow such a link without end.
+    loop = next((node.loop for node in nodes if node.loop), None)
+    error = loop and f"the link {loop} loops back into its Zarr store; remove the link"
+    return Entry(uri, None, modified, tag, is_store=True, error=error)
 
 
 def _is_named_as_store(uri: str) -> bool:
@@ -72,7 +77,7 @@ def _is_stray(members: dict[str, list[_Node]]) -> bool:
 
 
 def _members(
-    input: Input, group: _Node, seen: set[object], depth: int
+    input: Input, group: _Node, seen: set[str], depth: int
 ) -> Iterator[tuple[str, list[_Node]]]:
     """Yield each name in a group, with the nodes at and below it. Other files have none."""
     if group.is_array or depth >= _DEEPEST:
@@ -81,13 +86,16 @@ def _members(
         uri = f"{group.uri}/{name}"
         if not (node := _node(input, uri, is_expected=True)):
             yield name, []
-        elif (place := _place(input, uri)) not in seen:  # A link may lead back into the store.
+        elif (place := _place(input, uri)) in seen:
+            if is_within(_place(input, group.uri), place):
+                group.loop = group.loop or uri
+        else:
             seen.add(place)
             below = _members(input, node, seen, depth + 1)
             yield name, [node, *(each for _, nodes in below for each in nodes)]
 
 
-def _place(input: Input, uri: str) -> object:
+def _place(input: Input, uri: str) -> str:
     path = input.local_path(uri)
     return os.path.realpath(path) if path else uri
 
