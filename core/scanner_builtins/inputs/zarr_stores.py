@@ -51,6 +51,9 @@ def store_entry(
     if not (_is_named_as_store(uri) or root.is_array) and _is_stray(members):
         return None
     nodes = [root, *(node for below in members.values() for node in below)]
+    if loop := next((node.loop for node in nodes if node.loop), None):
+        # It is not marked as a store, since a reader would follow the link without end.
+        return Entry(uri, error=f"the link {loop} loops back into its Zarr store; remove the link")
     files = [(f"{node.uri}/{name}", entry) for node in nodes for name, entry in node.files.items()]
     for node in _coordinates(nodes):
         chunks = (files_below or partial(_local_files, input))(node.uri)
@@ -59,10 +62,7 @@ def store_entry(
         [(name[len(uri) :], each.size, each.modified_ns, each.tag) for name, each in files]
     )
     modified = max(each.modified_ns or 0 for _, each in files)
-    # A reader would follow such a link without end.
-    loop = next((node.loop for node in nodes if node.loop), None)
-    error = loop and f"the link {loop} loops back into its Zarr store; remove the link"
-    return Entry(uri, None, modified, tag, is_store=True, error=error)
+    return Entry(uri, None, modified, tag, is_store=True)
 
 
 def _is_named_as_store(uri: str) -> bool:
