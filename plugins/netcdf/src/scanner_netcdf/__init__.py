@@ -1,91 +1,54 @@
-"""The `netcdf` extraction method, for NetCDF, HDF5 and Zarr."""
+"""Scanner's reader of NetCDF, HDF5 and Zarr, and the interface for adding a convention to it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import attrs
-
-from scanner_core import Asset, ExtractionMethod, Facets, ScannerError, hookimpl, option
+from scanner_netcdf.convention import Convention, Undetermined
+from scanner_netcdf.method import HeaderMethod, NetCdf
 
 if TYPE_CHECKING:
-    from scanner_netcdf.header import Header
+    from scanner_netcdf.boxes import pair_place
+    from scanner_netcdf.header import Header, Variable
+    from scanner_netcdf.layout import Layout
+    from scanner_netcdf.periods import axis_time, coverage_time, stamp_time
+    from scanner_netcdf.projections import area_box, grid_box, projection
+    from scanner_netcdf.units import unit_factor
+
+__all__ = [
+    "PRESET",
+    "Convention",
+    "Header",
+    "HeaderMethod",
+    "Layout",
+    "NetCdf",
+    "Undetermined",
+    "Variable",
+    "area_box",
+    "axis_time",
+    "coverage_time",
+    "grid_box",
+    "pair_place",
+    "projection",
+    "stamp_time",
+    "unit_factor",
+]
 
 PRESET = Path(__file__).with_name("netcdf.yml")
 
-_RESERVED = frozenset(
-    ("bbox", "geometry", "datetime", "start_datetime", "end_datetime", "latest", "media_type")
-)
-"""Facets with a meaning of their own, which an attribute gives only if it is asked for."""
-_OTHER_FORMATS = {
-    b"\x0e\x03\x13\x01": "HDF4",
-    b"\xcd\xf3\x00\x01": "NASA CDF",
-    b"\xcd\xf2\x60\x02": "NASA CDF",
-    b"\x00\x00\xff\xff": "NASA CDF",
-    b"GRIB": "GRIB",
-    b"\x1f\x8b": "compressed with gzip",
-    b"PK\x03\x04": "a zip archive",
-    b"<": "HTML or XML, perhaps from a failed download",
+# These modules import NumPy, which a run that opens no file should not wait for.
+_LAZY = {
+    "boxes": ("pair_place",),
+    "header": ("Header", "Variable"),
+    "layout": ("Layout",),
+    "periods": ("axis_time", "coverage_time", "stamp_time"),
+    "projections": ("area_box", "grid_box", "projection"),
+    "units": ("unit_factor",),
 }
 
 
-class _OtherFormat(ScannerError):
-    pass
-
-
-@attrs.frozen
-class NetCdf(ExtractionMethod):
-    """Reads the header and coordinates of NetCDF-3, NetCDF-4, HDF5 and Zarr.
-
-    Gives global attributes, `variables`, `dimensions`, the time range, `calendar` and the box.
-    """
-
-    attributes: list[str] | None = option("The global attributes to give. Default: all.", None)
-    skip_other_formats: bool = option(
-        "Give nothing for a file in another known format, such as HDF4, rather than fail.", False
-    )
-
-    reads_content = True
-    libraries = ("cftime", "h5py", "pyproj", "zarr")
-
-    @hookimpl
-    def extract(self, asset: Asset, facets: Facets) -> Facets | None:
-        from scanner_netcdf.conventions import describe
-
-        try:
-            with _opened(asset) as header:
-                found, names = header.attributes, self.attributes
-                if names is None:
-                    names = [name for name in found if name not in _RESERVED]
-                picked = {name: each for name in names if (each := found.get(name)) is not None}
-                return picked | describe(header)
-        except _OtherFormat:
-            if self.skip_other_formats:
-                return None
-            raise
-
-
-@contextmanager
-def _opened(asset: Asset) -> Iterator["Header"]:
-    if asset.is_store:
-        from scanner_netcdf.zarr_store import open_store
-
-        with open_store(asset) as header:
-            yield header
-        return
-    with asset.open() as file:
-        if not (magic := file.read(4)):
-            raise ScannerError("the file is empty")
-        if magic.startswith(b"CDF"):
-            from scanner_netcdf.classic import read_classic
-
-            yield read_classic(file)
-            return
-        for start, kind in _OTHER_FORMATS.items():
-            if magic.startswith(start):
-                raise _OtherFormat(f"not NetCDF or HDF5: it is {kind}")
-        from scanner_netcdf.hdf5 import open_hdf5
-
-        with open_hdf5(asset.path() or file) as header:
-            yield header
+def __getattr__(name: str) -> Any:
+    for module, names in _LAZY.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -1,11 +1,11 @@
-"""What the three kinds of storage have in common: attributes, and variables read on demand."""
+"""What all storage formats have in common: attributes, and variables read on demand."""
 
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +17,7 @@ MOST_VALUES = 1_000_000_000
 MOST_AT_ONCE = 50_000_000
 """Values of one coordinate in memory at a time."""
 _BLOCK = 1_000_000
+_ALL = slice(None)
 
 Values = NDArray[np.float64]
 
@@ -25,41 +26,81 @@ _UNWRITTEN = {"i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295}
 _UNWRITTEN_64 = 9e18
 _LIMITS = ("valid_range", "valid_min", "valid_max")
 _PACKING = frozenset(("_FillValue", "missing_value", "scale_factor", "add_offset", *_LIMITS))
+_UNPACKED = _PACKING | {"DIMENSION_LIST", "REFERENCE_LIST"}
 
 
-@attrs.define(eq=False)
 class Variable:
-    path: str
-    """Its name, after those of its groups."""
-    shape: tuple[int, ...]
-    attributes: Mapping[str, Any]
-    find_dimensions: Callable[[], tuple[str, ...]]
-    read: Callable[[slice], NDArray[Any] | None]
-    """Give a new array of rows as they are stored, or None if they are not numbers."""
-    group: str = attrs.field(init=False)
-    name: str = attrs.field(init=False)
-    _dimensions: tuple[str, ...] | None = attrs.field(init=False, default=None)
+    """An array and its attributes. Its values are read only when they are asked for."""
 
-    def __attrs_post_init__(self) -> None:
-        self.group, _, self.name = self.path.rpartition("/")
+    def __init__(
+        self,
+        path: str,
+        shape: tuple[int, ...],
+        attributes: Mapping[str, Any],
+        dimensions: tuple[str, ...] | Callable[[], tuple[str, ...]],
+        read: Callable[[slice], NDArray[Any] | None],
+        is_scattered: Callable[[], bool] = bool,
+    ) -> None:
+        self.path = path
+        """Its name, after those of its groups."""
+        self.group, _, self.name = path.rpartition("/")
+        self.shape = shape
+        self.attributes = attributes
+        self.attribute_names = attributes.keys()
+        self.read = read
+        """Returns rows as they are stored, or None if they are neither numbers nor text."""
+        self.is_scattered = is_scattered
+        """Returns whether its rows are stored far apart, so that each is a read of its own."""
+        self._dimensions = dimensions
+        self._units: str | None = None
 
     @property
     def dimensions(self) -> tuple[str, ...]:
         """Empty if the file names none."""
-        if self._dimensions is None:
-            self._dimensions = self.find_dimensions()
+        if not isinstance(self._dimensions, tuple):
+            self._dimensions = self._dimensions()
         return self._dimensions
+
+    @property
+    def units(self) -> str:
+        if self._units is None:
+            self._units = self.text("units") or self.text("Units")
+        return self._units
 
     @property
     def is_axis(self) -> bool:
         return len(self.shape) == 1 and self.dimensions == (self.name,)
 
     def text(self, attribute: str) -> str:
-        value = self.attributes.get(attribute)
+        """Return an attribute, or an empty string if it is missing or is not text."""
+        if attribute not in self.attribute_names:
+            return ""
+        value = self.attributes[attribute]
         return value.strip() if isinstance(value, str) else ""
 
+    def texts(self) -> list[str]:
+        """Return the strings of a text variable, with rows of characters joined."""
+        if not 0 < math.prod(self.shape) <= MOST_AT_ONCE:
+            return []
+        stored = self.read(slice(None))
+        if stored is None or stored.dtype.kind not in "SUOT":
+            return []
+        if stored.dtype == "S1" and stored.ndim:
+            stored = np.ascontiguousarray(stored).view(f"S{stored.shape[-1]}")
+        texts = (e.decode(errors="replace") if isinstance(e, bytes) else e for e in stored.flat)
+        return [str(each).partition("\0")[0].strip() for each in texts]
+
+    def without(self, is_bad: Callable[[slice], NDArray[np.bool_]]) -> "Variable":
+        """Return a copy in which the values that `is_bad` marks, for some rows, are missing."""
+        kept = {name: self.attributes[name] for name in self.attribute_names - _UNPACKED}
+
+        def read(rows: slice) -> Values:
+            return np.where(is_bad(rows), np.nan, self.values(rows))
+
+        return Variable(self.path, self.shape, kept, self.dimensions, read)
+
     def blocks(self) -> list[slice]:
-        """Give runs of rows that each fit in memory. They overlap, so no step between is lost."""
+        """Return runs of rows that each fit in memory. They overlap, so that no step is lost."""
         if (count := math.prod(self.shape)) <= _BLOCK:
             return [slice(None)]
         if count > MOST_VALUES:
@@ -67,14 +108,16 @@ class Variable:
         step = max(_BLOCK * self.shape[0] // count, 1)
         return [slice(start, start + step + 1) for start in range(0, self.shape[0], step)]
 
-    def values(self, rows: slice = slice(None)) -> Values:
-        """Give rows unpacked, with NaN for each fill value."""
-        shape = (len(range(self.shape[0])[rows]), *self.shape[1:]) if self.shape else ()
+    def values(self, rows: slice = _ALL) -> Values:
+        """Return rows unpacked, with NaN for each fill value."""
+        shape = self.shape
+        if shape and rows != _ALL:
+            shape = (len(range(shape[0])[rows]), *shape[1:])
         if (count := math.prod(shape)) > MOST_AT_ONCE:
             raise ScannerError(f"'{self.path}' passes the limit of {MOST_AT_ONCE:,} values")
-        if not count or (stored := self.read(rows)) is None:
+        if not count or (stored := self.read(rows)) is None or stored.dtype.kind not in "iuf":
             return np.full(shape, np.nan)
-        if stored.dtype.kind == "f" and _PACKING.isdisjoint(self.attributes):
+        if stored.dtype.kind == "f" and _PACKING.isdisjoint(self.attribute_names):
             values = stored.astype(np.float64, copy=False)
             if np.vdot(values, values) < _UNWRITTEN_64**2:  # The quickest test of them all at once.
                 return values
@@ -99,7 +142,7 @@ class Variable:
             return np.where(missing, np.nan, values)
 
     def _valid_range(self, dtype: np.dtype[Any]) -> tuple[float, float]:
-        """Give the limits of the values as they are stored."""
+        """Return the limits of the values as they are stored."""
         both, low, high = map(self.numbers, _LIMITS)
         limits = both if len(both) == 2 else [(low or [-math.inf])[0], (high or [math.inf])[0]]
         if self.numbers("scale_factor") not in ([], [1]) or any(self.numbers("add_offset")):
@@ -112,20 +155,30 @@ class Variable:
         return limits[0], limits[1]
 
     def numbers(self, attribute: str) -> list[float]:
-        if (value := self.attributes.get(attribute)) is not None:
-            with suppress(TypeError, ValueError):  # Such as a missing_value of "none".
-                return [float(each) for each in (value if isinstance(value, list) else [value])]
-        return []
+        """Return an attribute's numbers, or an empty list if it has none."""
+        return as_numbers(self.attributes.get(attribute))
 
 
-@attrs.frozen
-class Header:
+class Header(NamedTuple):
+    """What a reader finds in a file, before any convention is applied."""
+
     attributes: Mapping[str, Any]
     variables: list[Variable]
+    groups: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
+    """The attributes of each group below the root, by its path."""
+    format: str = ""
+    """Set by a reader whose format needs rules of its own, such as `HDF4`."""
+
+
+def as_numbers(value: Any) -> list[float]:
+    if value is not None:
+        with suppress(TypeError, ValueError):  # Such as a missing_value of "none".
+            return [float(each) for each in (value if isinstance(value, list) else [value])]
+    return []
 
 
 def attribute_value(array: NDArray[Any]) -> Any:
-    """Give an attribute's one value, or a list of its several."""
+    """Return an attribute's one value, or a list of its several."""
     return array.item() if array.size == 1 else array.tolist()
 
 

@@ -1,99 +1,128 @@
-"""The box of a rotated or projected grid that comes without latitudes and longitudes."""
+"""The box of a rotated or projected grid, through PROJ."""
 
-import math
-from itertools import takewhile
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyproj
+from numpy.typing import ArrayLike
 
-from scanner_core import BoxUnion
+from scanner_core import is_earth, to_box
 from scanner_core.coordinates import axes_box, points_box
-from scanner_netcdf.header import Values, Variable
-from scanner_netcdf.layout import Layout
+from scanner_netcdf.convention import Undetermined
+from scanner_netcdf.header import Values
+
+if TYPE_CHECKING:
+    import pyproj
+
+Box = list[float]
 
 _MOST_SAMPLES = 401
 """Along each axis."""
-_METRES = {
-    **dict.fromkeys(("km", "kilometer", "kilometre"), 1000),
-    **dict.fromkeys(("m", "meter", "metre"), 1),
-    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
-    **dict.fromkeys(("us_survey_foot", "us_survey_feet"), 1200 / 3937),
-}
-_STANDARD_NAMES = {
-    "X": ("grid_longitude", "projection_x_coordinate", "projection_x_angular_coordinate"),
-    "Y": ("grid_latitude", "projection_y_coordinate", "projection_y_angular_coordinate"),
-}
+_BISECTIONS = 30
+# PROJ would open a file or address that a definition names.
+_NAMES_A_FILE = re.compile(r"""(?ix)
+    (?:init|grids|file|model) \s*=\s* (?:"[^"]*|\S*) [/\\]
+    | (?:PARAMETERFILE\s*[\[(] | PROJ4_GRIDS) [^\])]* [/\\]
+    | ^\s*\{.*"value"\s*:\s*"[^"]*[/\\]""")
 
 
-def projected_box(layout: Layout, variables: list[Variable]) -> list[float] | None:
-    """Give the box of the first of some variables that has a mapping and coordinates for it."""
-    for variable in variables:
-        if "grid_mapping" not in variable.attributes:
-            continue
-        found = (layout.find(name, variable.group) for name in variable.dimensions)
-        own = [each for each in found if each and each.is_axis]
-        own += layout.named_by(variable, "coordinates")
-        # Either `crs`, or `crs: x y other_crs: u v`.
-        named = list(layout.named_by(variable, "grid_mapping"))
-        for number, mapping in enumerate(named):
-            listed = list(takewhile(own.__contains__, named[number + 1 :])) or own
-            x, y = (next((a for a in listed if _runs_along(a, axis)), None) for axis in "XY")
-            if x and y and mapping not in own:
-                return _box(layout, mapping, x, y)
-    return None
+class Projection:
+    """Turns coordinates in the units of a CRS into degrees. Get one from `projection`."""
+
+    def __init__(self, crs: "pyproj.CRS") -> None:
+        import pyproj
+
+        if not (crs.is_projected or crs.is_geographic) or crs.ellipsoid is None:
+            raise Undetermined(f"its CRS, `{crs.name}`, is not tied to the Earth")
+        if not is_earth(crs.ellipsoid.semi_major_metre):
+            raise Undetermined("its CRS is for a body that is not the Earth")
+        self.crs = crs
+        self._transformer = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+        # PROJ wraps the corners of a sinusoidal map, which are off the Earth, round to real places.
+        self._wraps = "sinu" in crs.to_wkt().lower()
+
+    def degrees(self, xs: Values, ys: Values) -> tuple[Values, Values]:
+        """Return latitudes and longitudes, with NaN for what is off the Earth."""
+        lon, lat = map(np.asarray, self._transformer.transform(xs, ys))
+        is_on = np.isfinite(lon) & np.isfinite(lat)
+        if self._wraps:
+            is_on &= np.abs(self.position(lon, lat)[0] - xs) < 1
+        return np.where(is_on, lat, np.nan), np.where(is_on, lon, np.nan)
+
+    def position(self, longitudes: ArrayLike, latitudes: ArrayLike) -> tuple[Values, Values]:
+        xs, ys = self._transformer.transform(longitudes, latitudes, direction="INVERSE")
+        return np.asarray(xs), np.asarray(ys)
 
 
-def _box(layout: Layout, mapping: Variable, x: Variable, y: Variable) -> list[float] | None:
-    # CF gives the false origin in the units of the coordinates, and pyproj takes it in metres.
-    origin = {
-        name: offset * _METRES.get(_units(axis), 1)
-        for name, axis in (("false_easting", x), ("false_northing", y))
-        for offset in mapping.numbers(name)
-    }
+@lru_cache(maxsize=64)
+def projection(definition: str) -> Projection:
+    """Return the projection of WKT, a PROJ string or a code such as `EPSG:32631`."""
+    import pyproj
+
+    if _NAMES_A_FILE.search(definition):
+        raise Undetermined("its CRS names another file, which is not opened")
+    # pyproj warns of this old spelling of a code.
+    definition = re.sub(r"(?i)^\s*\+?init=(epsg:\d+)(?:\s+\+no_defs)?\s*$", r"\1", definition)
     try:
-        crs = pyproj.CRS.from_cf({**mapping.attributes, **origin})
-        to_degrees = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
-    except (pyproj.exceptions.ProjError, KeyError):
-        return None  # The mapping is too sparse to place the grid, or is a local one.
-
-    def located(xs: Values, ys: Values) -> list[float] | None:
-        longitudes, latitudes = to_degrees.transform(xs, ys)
-        return points_box(latitudes, longitudes)
-
-    along_x, along_y = (_factor(axis, mapping, crs) for axis in (x, y))
-    if (x.shape, x.dimensions) == (y.shape, y.dimensions):  # Stations, or a mesh.
-        boxes = (located(x.values(rows) * along_x, y.values(rows) * along_y) for rows in x.blocks())
-        return BoxUnion(filter(None, boxes)).box()
-    xs, ys = _samples(x, layout.bounds(x)) * along_x, _samples(y, layout.bounds(y)) * along_y
-    if crs.is_geographic and not crs.is_derived:
-        return axes_box(ys, xs)
-    return located(*np.meshgrid(xs, ys))
+        return Projection(pyproj.CRS(definition))
+    except pyproj.exceptions.ProjError as error:
+        raise Undetermined(f"PROJ cannot build its CRS: {str(error)[:200]}") from error
 
 
-def _runs_along(variable: Variable, axis: str) -> bool:
-    return (
-        variable.text("standard_name") in _STANDARD_NAMES[axis]
-        or variable.text("axis").upper() == axis
-        or variable.name.upper() == axis
-    )
+def grid_box(crs: str, xs: ArrayLike, ys: ArrayLike) -> Box:
+    """Return the box of the part of a grid that is on the Earth. Axes are in the CRS's units."""
+    return _grid_box(crs, _samples(xs).tobytes(), _samples(ys).tobytes())
 
 
-def _samples(axis: Variable, bounds: Variable | None) -> Values:
-    values = (bounds or axis).values()
-    values = np.unique(values[~np.isnan(values)])
+def area_box(crs: str, x_range: tuple[float, float], y_range: tuple[float, float]) -> Box:
+    """Like `grid_box`, for the whole of a rectangle, which may hold a pole."""
+    box = grid_box(crs, *(np.linspace(*ends, _MOST_SAMPLES) for ends in (x_range, y_range)))
+    for pole in (-90.0, 90.0):
+        x, y = projection(crs).position(0.0, pole)
+        if min(x_range) < x < max(x_range) and min(y_range) < y < max(y_range):
+            box = to_box([-180, min(box[1], pole), 180, max(box[3], pole)])
+    return box
+
+
+def _samples(axis: ArrayLike) -> Values:
+    values = np.asarray(axis, np.float64)
+    values = np.unique(values[np.isfinite(values)])
     count = min(values.size, _MOST_SAMPLES)
     return values.take(np.linspace(0, values.size - 1, count).round().astype(np.intp))
 
 
-def _units(axis: Variable) -> str:
-    return axis.text("units").lower().removesuffix("s")
+@lru_cache(maxsize=256)
+def _grid_box(crs: str, packed_xs: bytes, packed_ys: bytes) -> Box:
+    xs, ys, located = np.frombuffer(packed_xs), np.frombuffer(packed_ys), projection(crs)
+    if not (xs.size and ys.size):
+        raise Undetermined("its grid's coordinates hold no valid value")
+    if located.crs.is_geographic and not located.crs.is_derived:
+        meridian = located.crs.prime_meridian
+        box = axes_box(ys, xs + (meridian.longitude if meridian else 0))
+    else:
+        grid = np.stack(np.meshgrid(xs, ys))
+        latitudes, longitudes = located.degrees(*grid)
+        box = points_box(latitudes, longitudes)
+        if box and (is_off := np.isnan(latitudes)).any():
+            rim = located.degrees(*_rim(located, grid, is_off))
+            box = points_box(np.append(latitudes, rim[0]), np.append(longitudes, rim[1]))
+    if not box:
+        raise Undetermined("no point of its grid is on the Earth")
+    return box
 
 
-def _factor(axis: Variable, mapping: Variable, crs: pyproj.CRS) -> float:
-    """Give what turns an axis's values into the units of the CRS."""
-    if (units := _units(axis)).startswith("rad"):
-        # The scanning angle of a geostationary imager, or else a rotated latitude or longitude.
-        return next(iter(mapping.numbers("perspective_point_height")), math.degrees(1))
-    if units in _METRES and crs.is_projected:
-        return _METRES[units] / crs.axis_info[0].unit_conversion_factor
-    return 1
+def _rim(located: Projection, grid: Values, is_off: Values) -> Values:
+    """Return the points where the edge of the Earth passes between two neighbours."""
+    on, off = [], []
+    for points, lost in ((grid, is_off), (grid.swapaxes(1, 2), is_off.T)):
+        for near, far in ((np.s_[:-1], np.s_[1:]), (np.s_[1:], np.s_[:-1])):
+            crosses = np.logical_and(np.logical_not(lost[near]), lost[far])
+            on.append(points[:, near][:, crosses])
+            off.append(points[:, far][:, crosses])
+    inner, outer = np.concatenate(on, 1), np.concatenate(off, 1)
+    for _ in range(_BISECTIONS):
+        middle = (inner + outer) / 2
+        is_lost = np.isnan(located.degrees(*middle)[0])
+        inner, outer = np.where(is_lost, inner, middle), np.where(is_lost, middle, outer)
+    return inner

@@ -4,13 +4,16 @@ import datetime as dt
 import re
 import warnings
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import cftime
 
 from scanner_core import to_time
 
-_SINCE = re.compile(r"(?i)(\w+)(?:\s+(?:since|after|from|ref)\s|\s*@)\s*([+-]?\d.*)")
+_SINCE = re.compile(
+    r"(?i)(\w+)(?:\s+(?:since|after|from|ref)\s|\s*@)\s*((?:[a-z]{3,9}\W+)?[+-]?\d.*)"
+)
 _CDO_UNITS = "day as %Y%m%d.%f"
 # cftime's own parser drops, without a word, a lone hour and most of the zones that CF allows.
 _ORIGIN = re.compile(
@@ -33,31 +36,43 @@ _LENGTHS = {
     "week": 7 * 86_400,
     "common_year": 365 * 86_400,
 }
-_SECONDS = {name: length for names, length in _LENGTHS.items() for name in names.split()}
-_MONTHS = {"month": 1, "year": 12, "yr": 12}
+SECONDS = {name: length for names, length in _LENGTHS.items() for name in names.split()}
+MONTHS = {"month": 1, "year": 12, "yr": 12}
 _CALENDARS = {
     "365_days": "365_day",
     "360_days": "360_day",
     "no_leap": "noleap",
+    "gregorian_noleap": "noleap",
     "utc": "standard",
     "tai": "standard",
 }
 
 
+@lru_cache(maxsize=1024)
 def is_time_unit(units: str) -> bool:
     return units == _CDO_UNITS or bool(_SINCE.fullmatch(units))
 
 
+def unit_of(units: str) -> str:
+    """Return `day` for `Days since 2000-01-01` or `days`."""
+    unit = re.split(r"[\s@]", units.lower(), maxsplit=1)[0]
+    return unit if unit in SECONDS else unit.removesuffix("s")
+
+
+@lru_cache(maxsize=1024)
+def is_duration_unit(units: str) -> bool:
+    return " " not in units and (unit_of(units) in SECONDS or unit_of(units) in MONTHS)
+
+
 def dates(numbers: Iterable[float], units: str, calendar: str) -> list[Any]:
-    """Raise ValueError or OverflowError for what gives no date."""
+    """Return the date of each number, or raise ValueError or OverflowError."""
     calendar = _CALENDARS.get(calendar.lower(), calendar.lower())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cftime.CFWarning)  # Of year 0.
         if not (parts := _SINCE.fullmatch(units)):
-            return [_later(_origin(f"{int(n):08d}", calendar), n % 1, "day") for n in numbers]
-        origin, unit = _origin(parts[2], calendar), parts[1].lower()
-        unit = unit if unit in _SECONDS else unit.removesuffix("s")
-        return [_later(origin, number, unit) for number in numbers]
+            return [later(_origin(f"{int(n):08d}", calendar), n % 1, "day") for n in numbers]
+        origin, unit = _origin(parts[2], calendar), unit_of(units)
+        return [later(origin, number, unit) for number in numbers]
 
 
 def _origin(text: str, calendar: str) -> Any:
@@ -72,13 +87,13 @@ def _origin(text: str, calendar: str) -> Any:
     return midnight + (clock + zone if found["sign"] == "-" else clock - zone)
 
 
-def _later(origin: Any, number: float, unit: str) -> Any:
-    if unit in _SECONDS:
-        return origin + dt.timedelta(seconds=number * _SECONDS[unit])
-    if unit not in _MONTHS:
+def later(origin: Any, number: float, unit: str) -> Any:
+    if unit in SECONDS:
+        return origin + dt.timedelta(seconds=number * SECONDS[unit])
+    if unit not in MONTHS:
         raise ValueError(f"'{unit}' is no unit of time")
     # To CF these have a fixed length, but writers mean those of the calendar.
-    whole, part = divmod(number * _MONTHS[unit], 1)
+    whole, part = divmod(number * MONTHS[unit], 1)
     this, following = (
         origin.replace(year=origin.year + month // 12, month=month % 12 + 1, day=1)
         for month in (origin.month - 1 + int(whole), origin.month + int(whole))

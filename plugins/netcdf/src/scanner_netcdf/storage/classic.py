@@ -17,6 +17,8 @@ from scanner_core import ScannerError
 from scanner_netcdf.header import Header, Variable, attribute_text, attribute_value, check_count
 
 MOST_HEADER_BYTES = 64_000_000
+_NEAR = 4096
+"""Rows with no more bytes than this between them are as cheap to read as adjacent ones."""
 
 _TYPES = {
     number: np.dtype(f">{code}")
@@ -58,7 +60,8 @@ def read_classic(file: BinaryIO) -> Header:
         if rows := shape[0] if shape else 1:
             needed = max(needed, begin + (rows - 1) * stride + row_size)
         read = partial(_read, file, begin, stride, shape, dtype)
-        variables.append(Variable(name, shape, own, partial(tuple, names), read))
+        is_scattered = stride - row_size > _NEAR
+        variables.append(Variable(name, shape, own, names, read, partial(bool, is_scattered)))
     if size < needed:
         raise ScannerError(f"the file is truncated: it has {size:,} of {needed:,} bytes")
     return Header(attributes, variables)
@@ -125,9 +128,7 @@ def _read(
     shape: tuple[int, ...],
     dtype: np.dtype[Any],
     rows: slice,
-) -> NDArray[Any] | None:
-    if dtype.kind == "S":
-        return None
+) -> NDArray[Any]:
     wanted, size = range(shape[0] if shape else 1)[rows], _row_size(shape, dtype)
     if size == stride and wanted.step == 1:
         wanted, size = wanted[:1], size * len(wanted)

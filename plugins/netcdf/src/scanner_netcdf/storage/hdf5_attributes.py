@@ -1,6 +1,6 @@
 """HDF5 attributes as plain values. Each costs several calls, so none is read until it is wanted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, KeysView, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -32,38 +32,44 @@ class Attributes(Mapping[str, Any]):
     def __contains__(self, name: object) -> bool:
         return name in self._stored
 
-    def __getitem__(self, name: str) -> Any:
-        if name not in self._stored:
-            raise KeyError(name)
-        return self.get(name)
+    def keys(self) -> KeysView[str]:
+        return self._stored.keys()
 
-    def get(self, name: str, default: Any = None) -> Any:
-        if name not in self._stored:
-            return default
+    def __getitem__(self, name: str) -> Any:
         if name not in self._values:
             self._values[name] = _attribute(h5a.open(self._owner, self._stored[name]))
         return self._values[name]
 
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self._stored else default
 
-class GlobalAttributes(Mapping[str, Any]):
-    """There are dozens of these, so they are listed only if all are wanted."""
 
-    def __init__(self, root: Any) -> None:
-        self._root = root
+class GroupAttributes(Mapping[str, Any]):
+    """A group has dozens of attributes, so they are listed only if all are wanted."""
+
+    def __init__(self, group: Any) -> None:
+        self._group = group
         self._stored: dict[str, bytes] = {}
 
     def __iter__(self) -> Iterator[str]:
-        self._stored = _names(self._root)
+        self._stored = _names(self._group)
         return (name for name in self._stored if name not in _BOOKKEEPING)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._stored or bool(name and h5a.exists(self._group, str(name).encode()))
+
     def __getitem__(self, name: str) -> Any:
-        stored = self._stored.get(name)
-        if not (stored or (name and h5a.exists(self._root, stored := name.encode()))):
+        if name not in self:
             raise KeyError(name)
-        return _attribute(h5a.open(self._root, stored))
+        return self.get(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name not in self:
+            return default
+        return _attribute(h5a.open(self._group, self._stored.get(name) or name.encode()))
 
 
 def _names(owner: Any, order: int = h5.ITER_INC) -> dict[str, bytes]:
@@ -78,7 +84,7 @@ def _decoded(*names: bytes) -> dict[str, bytes]:
 
 
 def _attribute(attribute: Any) -> Any:
-    """Give text or numbers, or None for references and compounds."""
+    """Return text or numbers, or None for references and compounds."""
     kind = attribute.get_type()
     try:
         size = attribute.get_storage_size()
@@ -101,8 +107,12 @@ def _attribute(attribute: Any) -> Any:
 
 
 def dtype_of(kind: Any) -> Any:
-    """Know the usual types at once: h5py takes as long to work one out as to read an axis."""
+    return usual_dtype(kind) or kind.dtype
+
+
+def usual_dtype(kind: Any) -> str | None:
+    """Recognise the usual types at once: h5py takes as long to work one out as to read an axis."""
     for usual, dtype in _USUAL:
         if kind.equal(usual):
             return dtype
-    return kind.dtype
+    return None

@@ -36,7 +36,8 @@ def open_store(asset: Asset) -> Iterator[Header]:
             nodes = dict(islice(root.members(max_depth=_DEEPEST), MOST_VARIABLES + 1))
             check_count(len(nodes))
             variables = [_variable(p, n) for p, n in nodes.items() if isinstance(n, zarr.Array)]
-            yield Header(root.attrs.asdict(), variables)
+            groups = {p: n.attrs.asdict() for p, n in nodes.items() if isinstance(n, zarr.Group)}
+            yield Header(root.attrs.asdict(), variables, groups)
     except (ValueError, TypeError, KeyError, RuntimeError, FileNotFoundError) as error:
         raise ScannerError(f"the Zarr store is damaged: {reason(error)}") from error
 
@@ -56,16 +57,20 @@ def _variable(path: str, array: Any) -> Variable:
     if array.dtype.kind == "M":
         attributes["units"] = "seconds since 1970-01-01"
         attributes["calendar"] = "proleptic_gregorian"
+    elif array.dtype.kind == "m":
+        attributes["units"] = "seconds"
     is_named = names and len(names) == array.ndim and all(isinstance(n, str) for n in names)
     dimensions = tuple(names) if names and is_named else ()
-    return Variable(path, array.shape, attributes, lambda: dimensions, partial(_read, array))
+    return Variable(path, array.shape, attributes, dimensions, partial(_read, array))
 
 
 def _read(array: Any, rows: slice) -> NDArray[Any] | None:
-    if array.dtype.kind not in "iufM":
+    if array.dtype.kind not in "iufMmSUT":
         return None  # Objects may be pickled, and reading them would run their code.
     values = np.array(array[rows] if array.shape else array[()])
-    return values.astype("M8[s]").astype(np.int64) if array.dtype.kind == "M" else values
+    if (kind := array.dtype.kind) in "Mm":
+        return values.astype(f"{kind}8[s]").astype(np.int64)
+    return values
 
 
 class _AssetStore(Store):

@@ -1,0 +1,1 @@
+"""Weather radar conventions for the `netcdf` extraction method."""

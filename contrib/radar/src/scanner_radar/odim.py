@@ -1,0 +1,67 @@
+"""ODIM_H5, the OPERA Data Information Model: polar volumes, scans, composites and profiles."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import scanner_netcdf
+from scanner_core import Facets
+from scanner_netcdf import Convention
+from scanner_radar.coverage import number, scan_place, sweep_time
+
+if TYPE_CHECKING:
+    from scanner_netcdf import Layout
+
+
+class Odim(Convention):
+    def recognises(self, layout: "Layout") -> bool:
+        return "what" in layout.groups and "dataset1" in layout.groups
+
+    def time(self, layout: "Layout") -> Facets | None:
+        stamps = [
+            f"{what[f'{end}date']}T{what[f'{end}time']}"
+            for what in _of_datasets(layout, "what")
+            for end in ("start", "end")
+            if f"{end}date" in what and f"{end}time" in what
+        ]
+        nominal = layout.groups["what"]
+        return sweep_time(stamps) or sweep_time([f"{nominal.get('date')}T{nominal.get('time')}"])
+
+    def place(self, layout: "Layout") -> Facets | None:
+        site, sweeps = layout.groups.get("where", {}), _of_datasets(layout, "where")
+        for where in (site, *sweeps):
+            if "LL_lat" in where:
+                return _image_place(where)
+        # Version 2.4 changed the unit of `rstart` from kilometres to metres.
+        version = re.findall(r"\d+", layout.text("Conventions").rpartition("V")[2])
+        unit = 1 if list(map(int, version)) >= [2, 4] else 1000
+        ranges = [
+            (number(each, "rstart") * unit if "rstart" in each else 0)
+            + number(each, "nbins") * number(each, "rscale")
+            for each in sweeps
+            if "nbins" in each
+        ]
+        return scan_place(number(site, "lat"), number(site, "lon"), max(ranges, default=0))
+
+
+def _of_datasets(layout: "Layout", name: str) -> list[Any]:
+    pattern = re.compile(rf"dataset\d+/(?:data\d+/)?{name}")
+    return [each for path, each in layout.groups.items() if pattern.fullmatch(path)]
+
+
+def _image_place(where: Any) -> Facets:
+    """The corners are the outer ones of the corner pixels, and the edges between them curve."""
+    corners = [(number(where, f"{c}_lon"), number(where, f"{c}_lat")) for c in ("LL", "UR")]
+    crs = str(where.get("projdef", ""))
+    is_geographic = bool(re.search("proj=(longlat|latlong|latlon|lonlat)", crs))
+    (left, bottom), (right, top) = corners
+    if is_geographic:
+        right += 360 if right < left else 0
+    else:
+        (left, bottom), (right, top) = (
+            map(float, scanner_netcdf.projection(crs).position(*corner)) for corner in corners
+        )
+    facets: Facets = {"bbox": scanner_netcdf.area_box(crs, (left, right), (bottom, top))}
+    if "xscale" in where and "yscale" in where and not is_geographic:
+        x, y = number(where, "xscale"), number(where, "yscale")
+        facets["grid_spacing"] = {"x": x, "y": y, "units": "m"}
+    return facets

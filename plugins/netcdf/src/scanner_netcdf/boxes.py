@@ -1,0 +1,79 @@
+"""The box and grid spacing of a pair of latitude and longitude variables."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from scanner_core import BoxUnion, Facets
+from scanner_core.coordinates import axes_box, points_box
+from scanner_netcdf.header import Values, Variable
+
+_MOST_REMEMBERED = 50_000
+_Packed = tuple[bytes, tuple[int, ...]] | None
+
+
+def pair_place(
+    latitude: Variable,
+    longitude: Variable,
+    latitude_bounds: Variable | None = None,
+    longitude_bounds: Variable | None = None,
+    *,
+    radians: bool = False,
+) -> Facets | None:
+    """Return `bbox`, and `grid_spacing` for regular axes. Returns None if no value is a place."""
+    variables = (latitude, longitude, latitude_bounds, longitude_bounds)
+    if (latitude.shape, latitude.dimensions) == (longitude.shape, longitude.dimensions):
+        blocks = (_measure(False, variables, rows, radians) for rows in latitude.blocks())
+        box = BoxUnion(each["bbox"] for each in blocks if each).box()
+        # Many points that are all at zero were never filled in.
+        is_unset = box == [0, 0, 0, 0] and math.prod(latitude.shape) > 1
+        return {"bbox": box} if box and not is_unset else None
+    if all(sum(n > 1 for n in each.shape) < 2 for each in (latitude, longitude)):
+        return _measure(True, variables, slice(None), radians)
+    return None
+
+
+def spacing(xs: Values, ys: Values, units: str) -> Facets:
+    """Return the facet `grid_spacing` if both axes are regular."""
+    steps = []
+    for values in (xs.ravel(), ys.ravel()):
+        if values.size < 2 or np.isnan(values).any():
+            return {}
+        if units == "degrees":
+            values = np.unwrap(values, period=360)
+        step = (values[-1] - values[0]) / (values.size - 1)
+        # Coordinates are often stored as 32-bit floats, whose last digit is noise.
+        noise = float(np.abs(values).max()) * 2e-7
+        if not step or np.abs(np.diff(values) - step).max() > max(abs(step) * 1e-3, 2 * noise):
+            return {}
+        rounded = (float(f"{abs(step):.{digits}g}") for digits in range(1, 9))
+        near = (each for each in rounded if abs(each - abs(step)) <= noise / (values.size - 1))
+        steps.append(next(near, abs(float(step))))
+    return {"grid_spacing": {"x": steps[0], "y": steps[1], "units": units}}
+
+
+def _measure(
+    are_axes: bool, variables: tuple[Variable | None, ...], rows: slice, radians: bool
+) -> Facets | None:
+    arrays = [each and each.values(rows) for each in variables]
+    if radians:
+        arrays = [None if each is None else np.degrees(each) for each in arrays]
+    if sum([each.size for each in arrays if each is not None]) > _MOST_REMEMBERED:
+        return _place(are_axes, arrays)
+    return _remembered(are_axes, *[None if a is None else (a.tobytes(), a.shape) for a in arrays])
+
+
+@lru_cache(maxsize=32)
+def _remembered(are_axes: bool, *packed: _Packed) -> Facets | None:
+    """The files of a dataset share a grid, and measuring it costs more than reading it."""
+    return _place(are_axes, [each and np.frombuffer(each[0]).reshape(each[1]) for each in packed])
+
+
+def _place(are_axes: bool, arrays: list[Values | None]) -> Facets | None:
+    latitudes, longitudes, *bounds = arrays
+    assert latitudes is not None
+    assert longitudes is not None
+    if not (box := (axes_box if are_axes else points_box)(latitudes, longitudes, *bounds)):
+        return None
+    return {"bbox": box} | (spacing(longitudes, latitudes, "degrees") if are_axes else {})

@@ -1,0 +1,170 @@
+"""Places a rotated or projected grid by its CRS, where it has no latitudes and longitudes."""
+
+import math
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from scanner_core import BoxUnion, Facets
+from scanner_core.coordinates import points_box
+from scanner_netcdf.boxes import spacing
+from scanner_netcdf.cf.mappings import PROJ_ATTRIBUTES, WKT_ATTRIBUTES, definition, stated_crs
+from scanner_netcdf.convention import Undetermined
+from scanner_netcdf.header import Variable, as_numbers
+from scanner_netcdf.layout import Layout
+from scanner_netcdf.projections import area_box, grid_box, projection
+from scanner_netcdf.units import unit_factor
+
+CRS_ATTRIBUTES = ("grid_mapping_name", *WKT_ATTRIBUTES, *PROJ_ATTRIBUTES)
+
+_STANDARD_NAMES = {
+    "X": ("grid_longitude", "projection_x_coordinate", "projection_x_angular_coordinate"),
+    "Y": ("grid_latitude", "projection_y_coordinate", "projection_y_angular_coordinate"),
+}
+_NAMES = {
+    "X": ("x", "xc", "easting", "rlon", "lon", "longitude"),
+    "Y": ("y", "yc", "northing", "rlat", "lat", "latitude"),
+}
+
+
+class Grid(NamedTuple):
+    mapping: Variable
+    """Holds the CRS in its attributes."""
+    x: Variable
+    y: Variable
+
+
+def find_grid(layout: Layout, variables: list[Variable]) -> Grid | None:
+    """Return the grid of the first of some variables that has a CRS and coordinates for it."""
+    for variable in variables:
+        if not variable.shape or variable in layout.coordinates:
+            continue
+        found = (layout.find(name, variable.group) for name in variable.dimensions)
+        own = [each for each in found if each and each.is_axis]
+        own += [each for each in layout.named_by(variable, "coordinates") if each.shape]
+        own += [each for each in variables if each.name in ("x", "y") and len(each.shape) == 1]
+        for mapping, listed in _mappings(layout, variable, own):
+            x, y = (along(axis, listed or own) for axis in "XY")
+            if x and y:
+                return Grid(mapping, x, y)
+    return None
+
+
+def along(axis: str, variables: list[Variable]) -> Variable | None:
+    """Return the coordinate that runs along `X` or `Y`."""
+    for each in variables:
+        if each.text("standard_name") in _STANDARD_NAMES[axis] or each.text("axis").upper() == axis:
+            return each
+    return next((each for each in variables if each.name.lower() in _NAMES[axis]), None)
+
+
+def mapping_of(layout: Layout, variable: Variable) -> Variable | None:
+    return next((mapping for mapping, _ in _mappings(layout, variable, [])), None)
+
+
+def grid_place(layout: Layout, grid: Grid) -> Facets:
+    mapping, x, y = grid
+    if _is_geostationary(mapping):
+        metres = _scan_length(x, mapping), _scan_length(y, mapping)
+    else:
+        metres = _length(x), _length(y)
+    crs = definition(mapping, metres)
+    located = projection(crs)
+    along_x, along_y = (_scale(axis, crs) for axis in (x, y))
+    if (x.shape, x.dimensions) == (y.shape, y.dimensions):  # Stations, or a mesh.
+        points = ((x.values(rows) * along_x, y.values(rows) * along_y) for rows in x.blocks())
+        box = BoxUnion(filter(None, (points_box(*located.degrees(*xy)) for xy in points))).box()
+        if not box:
+            raise Undetermined(f"`{x.path}` and `{y.path}` hold no place on the Earth")
+        return {"bbox": box}
+    xs, ys = (layout.bounds(x) or x).values(), (layout.bounds(y) or y).values()
+    return {"bbox": grid_box(crs, xs * along_x, ys * along_y)} | grid_spacing(grid)
+
+
+def grid_spacing(grid: Grid) -> Facets:
+    """Return the spacing in metres or degrees, whichever the axes are in."""
+    if len(grid.x.shape) == len(grid.y.shape) == 1 and grid.x.dimensions != grid.y.dimensions:
+        for target, units in (("m", "m"), ("degree", "degrees")):
+            along_x, along_y = (unit_factor(each.units, target) for each in (grid.x, grid.y))
+            if along_x and along_y and not _is_geostationary(grid.mapping):
+                return spacing(grid.x.values() * along_x, grid.y.values() * along_y, units)
+    return {}
+
+
+def transform_place(layout: Layout) -> Facets | None:
+    """Place a grid that has GDAL's `GeoTransform` instead of coordinates."""
+    for variable in layout.having("grid_mapping"):
+        for mapping in layout.named_by(variable, "grid_mapping"):
+            terms = as_numbers(mapping.text("GeoTransform").split())
+            if len(terms) == 6 and len(variable.shape) > 1 and not (terms[2] or terms[4]):
+                height, width = variable.shape[-2:]
+                xs = terms[0], terms[0] + terms[1] * width
+                ys = terms[3], terms[3] + terms[5] * height
+                return {"bbox": area_box(definition(mapping, (1, 1)), xs, ys)}
+    return None
+
+
+def _mappings(
+    layout: Layout, variable: Variable, own: list[Variable]
+) -> Iterator[tuple[Variable, list[Variable]]]:
+    """Yield what may hold a variable's CRS, each with the coordinates that are listed for it."""
+    # Either `crs`, or `crs: x y other_crs: u v`.
+    named = layout.named_by(variable, "grid_mapping")
+    for number, mapping in enumerate(named):
+        if mapping not in own:
+            yield mapping, list(takewhile(own.__contains__, named[number + 1 :]))
+    if named:
+        return
+    holders = [each for each in layout.having(*CRS_ATTRIBUTES) if _has_crs(each)]
+    listed = [each for each in layout.named_by(variable, "coordinates") if each in holders]
+    lone = [each for each in holders if math.prod(each.shape) == 1]
+    if listed or variable in holders or len(lone) == 1:
+        yield (listed or ([variable] if variable in holders else lone))[0], []
+    elif crs := stated_crs(layout.attributes, (*WKT_ATTRIBUTES, *PROJ_ATTRIBUTES, "projection")):
+        yield Variable("crs", (), {"crs": crs}, (), lambda rows: None), []
+
+
+def _has_crs(variable: Variable) -> bool:
+    return "grid_mapping_name" in variable.attribute_names or bool(
+        stated_crs(variable.attributes, CRS_ATTRIBUTES)
+    )
+
+
+def _is_geostationary(mapping: Variable) -> bool:
+    return mapping.text("grid_mapping_name") == "geostationary"
+
+
+def _length(axis: Variable) -> float:
+    return (axis.units and unit_factor(axis.units, "m")) or 1
+
+
+def _scan_length(axis: Variable, mapping: Variable) -> float:
+    height = next(iter(mapping.numbers("perspective_point_height")), 0)
+    degrees = unit_factor(axis.units or "radian", "degree")
+    return math.radians(degrees) * height if degrees else _length(axis)
+
+
+def _scale(axis: Variable, definition: str) -> float:
+    """Return what turns an axis's values into the units of the CRS."""
+    crs, units = projection(definition).crs, axis.units
+    if crs.is_geographic:
+        scale = unit_factor(units, "degree") if units else 1
+    else:
+        source = crs.source_crs if crs.is_bound else crs
+        operation = source.coordinate_operation if source else None
+        parameters = (
+            {each.name.lower(): each.value for each in operation.params} if operation else {}
+        )
+        # A geostationary imager's coordinates are its scanning angles.
+        if height := parameters.get("satellite height"):
+            is_angle = not units and np.nanmax(np.abs(axis.values()), initial=0) < 1
+            if degrees := unit_factor("radian" if is_angle else units, "degree"):
+                return math.radians(degrees) * float(height)
+        metres = unit_factor(units, "m") if units else crs.axis_info[0].unit_conversion_factor
+        scale = metres and metres / crs.axis_info[0].unit_conversion_factor
+    if not scale:
+        wanted = "an angle" if crs.is_geographic else "a length"
+        raise Undetermined(f"`{axis.path}` has the unit `{units}`, which is not known as {wanted}")
+    return scale

@@ -1,0 +1,183 @@
+"""Finds a file's horizontal coordinates."""
+
+import math
+import re
+from functools import lru_cache, partial
+
+from scanner_core import BoxUnion, Facets, is_earth
+from scanner_netcdf.boxes import pair_place
+from scanner_netcdf.cf.flags import trusted
+from scanner_netcdf.cf.grids import (
+    CRS_ATTRIBUTES,
+    along,
+    find_grid,
+    grid_place,
+    grid_spacing,
+    transform_place,
+)
+from scanner_netcdf.convention import Undetermined
+from scanner_netcdf.header import Variable
+from scanner_netcdf.layout import Layout, topmost
+
+Roles = dict[Variable, str]
+
+_UNITS = re.compile(
+    r"(?i)(?:decimal[_ ])?deg(?:rees?|s)?[_ ]?"
+    r"(?:(?P<latitude>n|north|latitude)|(?P<longitude>e|east|longitude))"
+)
+_NAMES = re.compile(
+    r"(?i)(?:nav_|x)?(?:(?P<latitude>lat|latitude)|(?P<longitude>long?|longitude))s?"
+)
+_PART_OF_NAME = re.compile(
+    r"(?i)(?:.*_)?(?:(?P<latitude>lat|latitude)|(?P<longitude>lon|longitude))(?:[_\d].*)?"
+)
+_ANGLE = re.compile(r"(?i)(?:decimal[_ ])?deg(?:rees?|s)?|°|rad(?:ians?)?")
+_NOT_A_PLACE = re.compile(r"(?i)sol|sun|moon|mag|geomag|err|uncert|delta|diff|std|res|rot|step|d_")
+
+
+def place(layout: Layout) -> Facets | None:
+    mappings = layout.having(*CRS_ATTRIBUTES, "earth_radius", "semi_major_axis")
+    for each in mappings:
+        if not _is_on_earth(each):
+            raise Undetermined(
+                f"the grid mapping `{each.path}` is for a body that is not the Earth"
+            )
+    roles = {each: role for each in layout.variables if (role := role_of(each))}
+    grid = find_grid(layout, layout.variables) if mappings else None
+    if grid and _is_rotated(grid.mapping):
+        for axis in (grid.x, grid.y):
+            if axis.is_axis and not _is_surely_true(axis):
+                roles.pop(axis, None)
+    # Beside a projected grid, a lone latitude and longitude are where the instrument is.
+    fields = {each: role for each, role in roles.items() if math.prod(each.shape) != 1}
+    if fields and (found := _union(topmost(roles, partial(_best, layout, roles, bool(grid))))):
+        return grid_spacing(grid) | found if grid else found
+    found = _union(topmost(layout.variables, partial(_projected, layout))) or transform_place(
+        layout
+    )
+    if found or (found := _union(topmost(roles, partial(_best, layout, roles, False)))):
+        return found
+    if roles or mappings:
+        raise Undetermined(why_no_place(layout))
+    return None
+
+
+def why_no_place(layout: Layout) -> str:
+    by_role = {role_of(each): each for each in reversed(layout.variables)}
+    lat, lon = by_role.get("latitude"), by_role.get("longitude")
+    if lat and lon:
+        return f"`{lat.path}` and `{lon.path}` hold no valid pair of values in this file"
+    for each in layout.variables:
+        if _NAMES.fullmatch(each.name) and not role_of(each):
+            if "grid_" in each.text("standard_name"):
+                return f"`{each.path}` is rotated, and no grid mapping gives the pole"
+            return f"`{each.path}` has the unit `{each.units}`"
+    if lone := lat or lon:
+        return f"it has `{lone.path}` but no {'longitude' if lat else 'latitude'}"
+    for each in layout.having("grid_mapping"):
+        if not layout.named_by(each, "grid_mapping"):
+            return f"it lacks the grid mapping `{each.text('grid_mapping')}` of `{each.path}`"
+    x, y = (along(axis, layout.variables) for axis in "XY")
+    if x and y:
+        return f"`{x.path}` and `{y.path}` have no CRS"
+    for each in layout.having("grid_mapping_name"):
+        return f"the grid mapping `{each.path}` has no coordinates"
+    return "it has no latitude and longitude, grid mapping or extent attributes"
+
+
+def role_of(variable: Variable) -> str | None:
+    """Return `latitude`, `longitude` or None."""
+    if " since " in (units := variable.units):  # Spares a time its other attributes.
+        return None
+    # `degrees_north` on a rotated axis is a mistake that only its standard name shows.
+    role = _role(variable.name, units, variable.text("standard_name"))
+    if not role and variable.shape and (not units or _ANGLE.fullmatch(units)):
+        label = variable.text("long_name").lower()
+        if label in ("latitude", "longitude") and not variable.text("standard_name"):
+            return None if variable.name.lower() in ("rlat", "rlon") else label
+    return role
+
+
+def located_pair(layout: Layout, lat: Variable, lon: Variable) -> Facets | None:
+    """Return the place of a latitude and a longitude, with their bounds, flags and units."""
+    return pair_place(
+        trusted(layout, lat),
+        trusted(layout, lon),
+        layout.bounds(lat),
+        layout.bounds(lon),
+        radians=lat.units.lower().startswith("rad"),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _role(name: str, units: str, standard_name: str) -> str | None:
+    if standard_name in ("latitude", "longitude"):
+        return standard_name
+    if standard_name in ("grid_latitude", "grid_longitude") or "projection_" in standard_name:
+        return None
+    found = _UNITS.fullmatch(units)
+    if not found and (not units or _ANGLE.fullmatch(units)):
+        found = _NAMES.fullmatch(name)
+        if not found and units and not any(map(_NOT_A_PLACE.match, name.split("_"))):
+            found = _PART_OF_NAME.fullmatch(name)
+    return found.lastgroup if found else None
+
+
+def _is_on_earth(mapping: Variable) -> bool:
+    radii = mapping.numbers("semi_major_axis") or mapping.numbers("earth_radius")
+    wkt = mapping.text("crs_wkt") or mapping.text("spatial_ref")
+    if not radii and (found := re.search(r'(?:SPHEROID|ELLIPSOID)\["[^"]*",\s*(\d+)', wkt)):
+        radii = [float(found[1])]
+    # Some writers give kilometres, and some 0 for "not known".
+    return all(is_earth(each) or is_earth(1000 * each) or each <= 0 for each in radii)
+
+
+def _is_rotated(mapping: Variable) -> bool:
+    return mapping.text("grid_mapping_name") == "rotated_latitude_longitude"
+
+
+def _is_surely_true(axis: Variable) -> bool:
+    """Regridding often leaves the old rotated mapping beside true coordinates."""
+    return bool(_UNITS.fullmatch(axis.units)) and "rotated" not in axis.text("long_name").lower()
+
+
+def _projected(layout: Layout, variables: list[Variable]) -> Facets | None:
+    grid = find_grid(layout, variables)
+    return grid_place(layout, grid) if grid else None
+
+
+def _union(places: list[Facets]) -> Facets | None:
+    if len(places) < 2:
+        return places[0] if places else None
+    shared = {k: v for k, v in places[0].items() if all(each.get(k) == v for each in places)}
+    return shared | {"bbox": BoxUnion(each["bbox"] for each in places).box()}
+
+
+def _best(layout: Layout, roles: Roles, has_grid: bool, variables: list[Variable]) -> Facets | None:
+    """Return the place of the likeliest pair of latitude and longitude that has values."""
+
+    def rank(each: Variable) -> tuple[bool, bool, bool, bool, int]:
+        is_named = bool(_NAMES.fullmatch(each.name))
+        is_used = each in layout.coordinates
+        is_lone = math.prod(each.shape) == 1 and not is_named
+        return is_lone, not is_used, layout.bounds(each) is None, not is_named, -len(each.shape)
+
+    ranked = sorted(variables, key=rank) if len(variables) > 2 else variables
+    longitudes = [each for each in ranked if roles[each] == "longitude"]
+    for lat in ranked:
+        if roles[lat] != "latitude" or (has_grid and math.prod(lat.shape) == 1):
+            continue
+        for lon in _partners(lat, longitudes):
+            if found := located_pair(layout, lat, lon):
+                return found
+    return None
+
+
+def _partners(lat: Variable, longitudes: list[Variable]) -> list[Variable]:
+    """Return the longitude whose name matches a latitude's, or else all of them."""
+    if len(longitudes) < 2:
+        return longitudes
+    pattern = (
+        re.escape(lat.name.lower()).replace("latitude", "lat").replace("lat", "lon(g|gitude)?")
+    )
+    return [each for each in longitudes if re.fullmatch(pattern, each.name.lower())] or longitudes

@@ -1,0 +1,1 @@
+"""The conventions that come with this package. Each is named by an entry point."""

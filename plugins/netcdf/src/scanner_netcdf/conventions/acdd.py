@@ -1,0 +1,42 @@
+"""The extents in global attributes, as the Attribute Convention for Data Discovery names them."""
+
+from scanner_core import Facets, to_box
+from scanner_netcdf.convention import Convention, Undetermined
+from scanner_netcdf.layout import Layout
+from scanner_netcdf.periods import coverage_time
+
+_COVERAGE = (
+    ("time_coverage_start", "time_coverage_end"),
+    ("start_datetime", "end_datetime"),
+    ("time_coverage_begin", "time_coverage_stop"),
+)
+_EDGES = (
+    ("geospatial_lon_min", "geospatial_lat_min", "geospatial_lon_max", "geospatial_lat_max"),
+    (
+        *("westernmost_longitude", "southernmost_latitude"),
+        *("easternmost_longitude", "northernmost_latitude"),
+    ),
+)
+
+
+class Acdd(Convention):
+    """A subset often keeps the attributes of its source, so any coordinates come first."""
+
+    priority = -30
+
+    def time(self, layout: Layout) -> Facets | None:
+        found = (coverage_time(*map(layout.attributes.get, names)) for names in _COVERAGE)
+        return next(filter(None, found), None)
+
+    def place(self, layout: Layout) -> Facets | None:
+        for names in _EDGES:
+            edges = [each for each in map(layout.number, names) if each is not None]
+            if len(edges) < 4 or not any(edges):
+                continue
+            units = layout.text("geospatial_lat_units")
+            if units and "deg" not in units.lower():
+                raise Undetermined(f"`geospatial_lat_units` is `{units}`")
+            if not (-90 <= edges[1] <= edges[3] <= 90 and all(abs(e) <= 360 for e in edges)):
+                raise Undetermined(f"`{names[0]}` and its kin, {edges}, are no box")
+            return {"bbox": to_box(edges)}
+        return None

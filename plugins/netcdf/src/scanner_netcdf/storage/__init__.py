@@ -1,0 +1,1 @@
+"""Each storage format, read into a `Header`."""

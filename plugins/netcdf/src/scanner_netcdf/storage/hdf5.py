@@ -1,0 +1,155 @@
+"""HDF5, and NetCDF-4 which is stored in it, through h5py's low-level API: it is twice as fast."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property, partial
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+from h5py import h5a, h5d, h5f, h5fd, h5g, h5l, h5o, h5p, h5r  # type: ignore[import-untyped]
+
+from scanner_core import ScannerError
+from scanner_netcdf.header import Header, Variable, check_count
+from scanner_netcdf.storage.hdf5_attributes import Attributes, GroupAttributes
+from scanner_netcdf.storage.hdf5_values import Dataset
+
+_BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
+_RENAMED = "_nc4_non_coord_"
+
+
+@contextmanager
+def open_hdf5(source: BinaryIO, path: str | None, has_user_block: bool) -> Iterator[Header]:
+    try:
+        if path:
+            file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, _local_access())
+        else:
+            access = _access()
+            access.set_fileobj_driver(h5fd.fileobj_driver, source)
+            file = h5f.open(b"asset", h5f.ACC_RDONLY, access)
+        objects = [h5o.open(file, b"/")]
+        try:
+            yield _header(objects, None if has_user_block else source)
+        except BaseException:
+            # The traceback would keep these, and so the file, open.
+            for each in (*objects, file):
+                each.close()
+            raise
+    except (OSError, KeyError, RuntimeError) as error:
+        # HDF5's own complaints have no errno; a fault of the disk or network must stay one.
+        if getattr(error, "errno", None) or type(error) not in (OSError, KeyError, RuntimeError):
+            raise
+        raise ScannerError(_explained(str(error))) from error
+
+
+def _explained(message: str) -> str:
+    if "file signature not found" in message:
+        return "not NetCDF or HDF5: it does not start with the signature of either"
+    if sizes := re.search(r"truncated file: eof = (\d+).*stored_eof = (\d+)", message):
+        return f"the file is truncated: it has {int(sizes[1]):,} of {int(sizes[2]):,} bytes"
+    return f"the HDF5 structure is damaged: {message}"
+
+
+def _access() -> Any:
+    access = h5p.create(h5p.FILE_ACCESS)
+    # A lock would stop a model from writing, and many shared file systems have none.
+    access.set_file_locking(False, True)
+    # Each chunk is read once, and a cache is slow to set up for every dataset.
+    access.set_cache(0, 0, 0, 0)
+    return access
+
+
+_local_access = cache(_access)
+
+
+def _header(objects: list[Any], source: BinaryIO | None) -> Header:
+    """Read the structure below the root, `objects[0]`, and add all that is opened to `objects`."""
+    root, paths = objects[0], []
+
+    def note(path: bytes, link: Any) -> None:
+        # A soft link may lead to an external one, and that to another file.
+        if link.type == h5l.TYPE_HARD:
+            paths.append(path)
+
+    root.links.visit(note, info=True)
+    check_count(len(paths))
+    variables, groups, scales = [], {}, _Scales()
+    for path in paths:
+        try:
+            member = h5d.open(root, path)  # Quicker than the call for any object.
+        except KeyError:
+            member = h5o.open(root, path)
+        objects.append(member)
+        name = path.decode(errors="replace").replace(_RENAMED, "")
+        if isinstance(member, h5g.GroupID):
+            groups[name] = GroupAttributes(member)
+        elif isinstance(member, h5d.DatasetID) and (
+            variable := _variable(Dataset(member, name, source), scales)
+        ):
+            variables.append(variable)
+    return Header(GroupAttributes(root), variables, groups)
+
+
+def _variable(dataset: Dataset, scales: "_Scales") -> Variable | None:
+    """Return None for a dataset that only stands for a dimension."""
+    attributes = Attributes(dataset.id)
+    names = attributes.keys()
+    dimensions: Any = partial(scales.names, dataset, attributes)
+    if "CLASS" in names and ("_Netcdf4Dimid" in names or attributes["CLASS"] == "DIMENSION_SCALE"):
+        own = dataset.name.rpartition("/")[2]
+        scales.found.append(_Scale(dataset, own, attributes))
+        if "units" not in names and str(attributes.get("NAME")).startswith(_BARE_DIMENSION):
+            return None
+        if len(dataset.shape) == 1:
+            dimensions = (own,)
+    return Variable(
+        dataset.name, dataset.shape, attributes, dimensions, dataset.read, dataset.is_scattered
+    )
+
+
+class _Scale(NamedTuple):
+    """A dataset that stands for a dimension."""
+
+    dataset: Dataset
+    name: str
+    attributes: Attributes
+
+
+class _Scales:
+    """Names a dataset's dimensions, by the cheapest way that is sure."""
+
+    def __init__(self) -> None:
+        self.found: list[_Scale] = []
+
+    @cached_property
+    def _by_room(self) -> dict[int, str]:
+        """Empty unless each dimension has a length of its own, with one unlimited at most."""
+        named = {room[0]: each.name for each in self.found if (room := each.dataset.room())}
+        return named if len(named) == len(self.found) else {}
+
+    @cached_property
+    def _by_number(self) -> dict[str, str]:
+        return {str(each.attributes.get("_Netcdf4Dimid")): each.name for each in self.found}
+
+    @cached_property
+    def _by_dataset(self) -> dict[Any, str]:
+        return {each.dataset.id: each.name for each in self.found}
+
+    def names(self, dataset: Dataset, attributes: Attributes) -> tuple[str, ...]:
+        room = dataset.room()
+        found: list[str | None] = []
+        if "_Netcdf4Coordinates" in attributes:
+            found = list(map(self._by_room.get, room))
+            if not all(found):
+                numbers = np.ravel(attributes["_Netcdf4Coordinates"])
+                found = [self._by_number.get(str(each)) for each in numbers]
+        if not (found and all(found)) and "DIMENSION_LIST" in attributes:
+            attribute = h5a.open(dataset.id, b"DIMENSION_LIST")
+            attribute.read(lists := np.empty(attribute.shape, attribute.dtype))
+            scales = (h5r.dereference(each[0], dataset.id) for each in lists if len(each))
+            found = list(map(self._by_dataset.get, scales))
+        if not found and "DimensionNames" in attributes:  # As NASA's GPM products have it.
+            found = [*str(attributes["DimensionNames"]).split(",")]
+        names = tuple(filter(None, found))
+        return names if len(names) == len(room) else ()
