@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from scanner_core.testing import run_plugin
+from scanner_netcdf import NetCdf
+
 
 @pytest.fixture
 def write_netcdf(project):
@@ -45,3 +48,17 @@ def model_output():
         "height": ("", 2.0, {"units": "m"}),
         "tas": ("time lat lon", np.ones((3, 2, 2), "i2"), field),
     }
+
+
+@pytest.fixture
+def read_netcdf(project, write_netcdf):
+    """Write one file and return its facets, with its `bbox` and findings among them."""
+
+    def read(variables, attributes=None, **options):
+        write_netcdf("a.nc", variables, attributes, **options)
+        result = run_plugin(NetCdf(), project.folder / "data")
+        assert not result.failures
+        body = result.assets["a.nc"]
+        return body["properties"] | {"bbox": body.get("bbox")} | result.findings.get("a.nc", {})
+
+    return read

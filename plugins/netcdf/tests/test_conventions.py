@@ -1,301 +1,236 @@
-"""Times and boxes by the CF conventions. Each test scans one file for each row of its table."""
+"""Files that follow a convention other than CF, and conventions from other packages."""
 
+import h5py
 import numpy as np
-import pyproj
 import pytest
+
+from scanner_core.testing import run_plugin
+from scanner_netcdf import NetCdf
 
 pytestmark = pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")
 
 NORTH, EAST = {"units": "degrees_north"}, {"units": "degrees_east"}
-DAYS = "days since 2000-01-01"
+GLOBE = [-180, -90, 180, 90]
 
 
-def axis(values, units=DAYS, calendar="standard", bounds=None, **attributes):
-    attributes |= {"units": units, "calendar": calendar}
-    if bounds is None:
-        return {"time": ("time", values, attributes)}
-    pointer = {} if "climatology" in attributes else {"bounds": "edges"}
-    return {"time": ("time", values, attributes | pointer), "edges": ("time two", bounds, {})}
+def characters(dimension, *texts):
+    return f"{dimension} length", np.array([list(each) for each in texts], "S1"), {}
 
 
-def span(body):
-    facets = body["properties"]
-    return tuple(
-        facets[name].removesuffix("Z").removesuffix("T00:00:00")
-        for name in ("start_datetime", "end_datetime")
-        if name in facets
+def span(found):
+    return [found[name].removesuffix("T00:00:00Z") for name in ("start_datetime", "end_datetime")]
+
+
+def names(found):
+    return [each["name"] for each in found["variables"]]
+
+
+def read_hdf5(project):
+    body = run_plugin(NetCdf(), project.folder / "data").assets["a.h5"]
+    return body["properties"] | {"bbox": body.get("bbox")}
+
+
+def test_wrf_gives_its_times_and_all_of_a_moving_nest(read_netcdf):
+    lat = np.array([[[1, 1], [2, 2]]]) + np.arange(3)[:, None, None]
+    variables = {
+        "Times": characters("Time", "2019-07-04_00:00:00", "2019-07-04_06:00:00", "?" * 19),
+        "XLAT_M": ("Time y x", lat, {"units": "degrees latitude"}),
+        "XLONG_M": ("Time y x", [[[5, 6], [5, 6]]] * 3, {"units": "degrees longitude"}),
+    }
+    found = read_netcdf(variables, {"DX": 3000.0, "DY": 3000.0, "MAP_PROJ": 1})
+    assert span(found) == ["2019-07-04", "2019-07-04T06:00:00Z"]
+    assert (found["bbox"], found["time_step"], names(found)) == ([5, 1, 6, 4], "PT6H", [])
+    assert (found["time_dimension"], found["grid_spacing"]["x"]) == ("Time", 3000)
+    assert "idealised" in read_netcdf(variables, {"MAP_PROJ": 0})["no_box"]
+
+
+def test_mpas_is_in_radians_and_a_mean_covers_its_period(read_netcdf):
+    variables = {
+        "xtime_startMonthly": characters("Time", "0002-02-01_00:00:00  "),
+        "xtime_endMonthly": characters("Time", "0002-03-01_00:00:00  "),
+        "latCell": ("nCells", np.radians([10, 20, 15, 15]), {}),
+        "lonCell": ("nCells", np.radians([350, 10, 0, 0]), {}),
+    }
+    found = read_netcdf(variables, {"config_calendar_type": "gregorian_noleap"})
+    assert span(found) == ["0002-02-01", "0002-02-28T23:59:59Z"]
+    assert (found["calendar"], found["bbox"]) == ("noleap", pytest.approx([-10, 10, 10, 20]))
+    assert read_netcdf(variables | {"v": ("nVertices", [0] * 4, {})})["bbox"] == GLOBE
+    assert "plane" in read_netcdf(variables, {"on_a_sphere": "NO"})["no_box"]
+
+
+def test_ioapi_is_placed_by_its_grid_attributes(read_netcdf):
+    flags = {"TFLAG": ("TSTEP VAR pair", np.int32([[[2016366, 230000]], [[2017001, 0]]]), {})}
+    grid = {"GDTYP": 2, "P_ALP": 33, "P_BET": 45, "P_GAM": -97, "XCENT": -90, "YCENT": 40}
+    grid |= {"XORIG": -500, "YORIG": -500, "XCELL": 1000, "YCELL": 1000, "NCOLS": 1, "NROWS": 1}
+    found = read_netcdf(flags, grid)
+    assert span(found) == ["2016-12-31T23:00:00Z", "2017-01-01"]
+    assert found["bbox"] == pytest.approx([-90, 40, -90, 40])
+    assert "`GDTYP` is 4" in read_netcdf(flags, grid | {"GDTYP": 4})["no_box"]
+
+
+def test_argo_leaves_out_what_is_flagged_as_bad(read_netcdf):
+    variables = {
+        "JULD": ("N_PROF", [0, 1, 9000], {"units": "days since 1950-01-01 00:00:00 UTC"}),
+        "JULD_QC": ("N_PROF", np.array(list("114"), "S1"), {}),
+        "LATITUDE": ("N_PROF", [80, 1, 2], NORTH),
+        "LONGITUDE": ("N_PROF", [80, 3, 4], EAST),
+        "POSITION_QC": ("N_PROF", np.array(list("418"), "S1"), {}),
+    }
+    found = read_netcdf(variables)
+    assert (span(found), found["bbox"]) == (["1950-01-01", "1950-01-02"], [3, 1, 4, 2])
+
+
+def mesh(latitudes, longitudes, faces):
+    topology = {
+        "cf_role": "mesh_topology",
+        "node_coordinates": "x y",
+        "face_node_connectivity": "f",
+    }
+    return {
+        "mesh": ("", 0, topology),
+        "y": ("node", latitudes, NORTH),
+        "x": ("node", longitudes, EAST),
+        "f": ("face corner", np.int32(faces) + 1, {"start_index": 1}),
+        "v": ("face", np.zeros(len(faces)), {"mesh": "mesh"}),
+    }
+
+
+def test_a_ugrid_mesh_gives_its_nodes_or_the_globe_that_it_covers(read_netcdf):
+    found = read_netcdf(mesh([0, 0, 5], [179, -179, 180], [[0, 1, 2]]))
+    assert (found["bbox"], names(found)) == ([179, 0, -179, 5], ["v"])
+    sides = [[n, (n + 1) % 4, (n + 1) % 4 + 4, n + 4] for n in range(4)]
+    cube = mesh([35] * 4 + [-35] * 4, [45, 135, 225, 315] * 2, [*sides, [0, 1, 2, 3], [4, 5, 6, 7]])
+    assert read_netcdf(cube)["bbox"] == GLOBE
+
+
+def test_geometries_give_the_box_of_their_nodes(read_netcdf):
+    container = {"geometry_type": "line", "node_coordinates": "e n", "node_count": "count"}
+    variables = {
+        "shape": ("", 0, container | {"grid_mapping": "crs"}),
+        "crs": ("", 0, {"crs_wkt": "EPSG:32631"}),
+        "e": ("node", [500_000] * 2, {"axis": "X"}),
+        "n": ("node", [0, 1_105_412.5], {"axis": "Y"}),
+        "count": ("line", [2], {}),
+        "lat": ("line", [5], NORTH),
+        "lon": ("line", [3], EAST),
+        "flow": ("line", [1], {"geometry": "shape", "coordinates": "lat lon"}),
+    }
+    found = read_netcdf(variables)
+    assert (found["bbox"], names(found)) == (pytest.approx([3, 0, 3, 10], abs=1e-3), ["flow"])
+
+
+def test_roms_is_placed_by_its_rho_points_unless_cartesian(read_netcdf):
+    variables = {
+        "lat_psi": ("a b", [[1.5]], NORTH),
+        "lon_psi": ("a b", [[3.5]], EAST),
+        "lat_rho": ("eta xi", [[1, 1], [2, 2]], NORTH),
+        "lon_rho": ("eta xi", [[3, 4], [3, 4]], EAST),
+    }
+    assert read_netcdf(variables)["bbox"] == [3, 1, 4, 2]
+    assert "Cartesian" in read_netcdf(variables | {"spherical": ("", 0, {})})["no_box"]
+
+
+def test_fvcom_has_exact_times_and_may_be_projected(read_netcdf):
+    days = {"units": "days since 1858-11-17 00:00:00"}
+    variables = {
+        "time": ("time", np.float32([58849 + 1 / 24]), days),
+        "Itime": ("time", np.int32([58849]), days),
+        "Itime2": ("time", np.int32([3_600_000]), {}),
+        "lat": ("node", [0, 0], NORTH),
+        "lon": ("node", [0, 0], EAST),
+        "x": ("node", [500_000] * 2, {}),
+        "y": ("node", [0, 1_105_412.5], {}),
+    }
+    found = read_netcdf(variables, {"CoordinateProjection": "proj=utm +ellps=WGS84 +zone=31"})
+    assert found["start_datetime"] == "2020-01-01T01:00:00Z"
+    assert found["bbox"] == pytest.approx([3, 0, 3, 10], abs=1e-3)
+    assert read_netcdf(variables)["bbox"] is None
+
+
+def test_nemo_leaves_out_the_subdomains_that_were_not_run(read_netcdf):
+    variables = {
+        "nav_lat": ("y x", [[50, 0, 50], [51, 51, -1]], NORTH),
+        "nav_lon": ("y x", [[5, 0, 7], [5, 6, -1]], EAST),
+    }
+    assert read_netcdf(variables)["bbox"] == [5, 50, 7, 51]
+
+
+def test_extent_attributes_serve_only_where_there_are_no_coordinates(read_netcdf):
+    sides = ("lon_min", "lat_min", "lon_max", "lat_max")
+    extent = {f"geospatial_{side}": n for side, n in zip(sides, (170, "1", 190, 2), strict=True)}
+    found = read_netcdf(
+        {}, extent | {"time_coverage_start": "2001", "time_coverage_end": "present"}
     )
+    assert (found["bbox"], found["ongoing"], "end_datetime" in found) == (
+        [170, 1, -170, 2],
+        True,
+        False,
+    )
+    assert read_netcdf({"lat": ("", 1.0, {}), "lon": ("", 2.0, {})}, extent)["bbox"] == [2, 1, 2, 1]
+    swapped = extent | {"geospatial_lon_min": 179.99, "geospatial_lon_max": -179.99}
+    assert "swapped" in read_netcdf({}, swapped)["no_box"]
 
 
-TIMES = {
-    "360_day": (axis([0, 360], calendar="360_day"), "2000-01-01", "2001-01-01"),
-    "noleap": (axis([59, 365], calendar="NOLEAP"), "2000-03-01", "2001-01-01"),
-    "julian": (axis([365], "days since 1900-01-01", "julian"), "1900-12-31", "1900-12-31"),
-    "30_february": (axis([419], calendar="360_day"), "2001-02-28", "2001-02-28"),
-    "29_february": (
-        axis([418.5], DAYS, "360_day", [[418, 419]]),
-        "2001-02-28",
-        "2001-02-28T23:59:59",
-    ),
-    "far_years": (
-        axis([0, 730_485], "days since 0850-1-1", "proleptic_gregorian"),
-        "0850-01-01",
-        "2850-01-01",
-    ),
-    "year_0": (axis([0, 365], "days since 0000-01-01", "noleap"), "0000-01-01", "0001-01-01"),
-    "ncep": (axis([17_067_072], "hours since 1-1-1 00:00:0.0"), "1948-01-01", "1948-01-01"),
-    "zone": (axis([0], "seconds since 2000-01-01 06:00:00 +06:00"), "2000-01-01", "2000-01-01"),
-    "short_zone": (
-        axis([0], "seconds since 1999-12-31 18:00:00 -6:00"),
-        "2000-01-01",
-        "2000-01-01",
-    ),
-    "unsigned_zone": (
-        axis([0], "days since 2000-01-01  05:30:00 5:30"),
-        "2000-01-01",
-        "2000-01-01",
-    ),
-    **{
-        f"origin_{number}": (axis([0], f"s {origin}"), "2000-01-01", "2000-01-01")
-        for number, origin in enumerate(
-            (
-                "since 2000-1-1 5:30:0 530",
-                "since 2000-1-1 5:30:0 0530",
-                "since 2000-1-1 5:3:0 5:3",
-                "since 2000-1-1 2:0:0 2",
-                "since 1999-12-31 18:00:00-6",
-                "since 1999-12-31 23:59:59.9 UTC",
-                "since +2000-01-01T11:00+11",
-                "since 2000-01-01 01:00 UTC+1",
-                "since 2000-01-01_00:00:00 (no leap seconds, as in 1993)",
-                "since 2000-01-01 00:00:00 UT",
-                "since 19991231T230000-0100",
-                "ref 2000-01-01",
-                "@ 2000-01-01",
-            )
+def test_gpm_gives_the_time_in_its_file_header(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file.attrs["FileHeader"] = (
+            "StartGranuleDateTime=2014-12-06T09:50:02.500Z;\nStopGranuleDateTime=2014-12-07T00:00:00Z;"
         )
-    },
-    "lone_hour": (axis([12], "hrs since 1999-12-31 12"), "2000-01-01", "2000-01-01"),
-    "packed_clock": (axis([30], "min since 1999-12-31 2330"), "2000-01-01", "2000-01-01"),
-    "zone_alone": (axis([18], "h since 1999-12-31 -6:00"), "2000-01-01", "2000-01-01"),
-    "julian_days": (
-        axis([2_451_544.5], "days since -4713-01-01 12:00:00"),
-        "2000-01-01",
-        "2000-01-01",
-    ),
-    "tai": (axis([1], calendar="tai"), "2000-01-02", "2000-01-02"),
-    "small_t": ({"t": ("obs", [1], {"units": DAYS, "axis": "t"})}, "2000-01-02", "2000-01-02"),
-    "packed_range": (
-        axis(np.int16([0, 2, 999]), scale_factor=0.5, valid_max=np.int16(10)),
-        "2000-01-01",
-        "2000-01-02",
-    ),
-    "unpacked_range": (
-        axis(np.int16([0, 20]), scale_factor=0.5, valid_max=10.0),
-        "2000-01-01",
-        "2000-01-11",
-    ),
-    "own_fill_value": (
-        axis(np.int16([-32767, -32766]), add_offset=32767.0, _FillValue=-32768),
-        "2000-01-01",
-        "2000-01-02",
-    ),
-    "climatology_from_midyear": (
-        axis([1, 2, 3], bounds=[[366, 700], [0, 731], [31, 425]], climatology="edges"),
-        "2000-01-01",
-        "2001-12-31T23:59:59",
-    ),
-    "weeks": (axis([0, 2], "weeks since 2000-01-01"), "2000-01-01", "2000-01-15"),
-    "valid_range": (axis([0, 1, 999], valid_range=[0.0, 9.0]), "2000-01-01", "2000-01-02"),
-    "unsigned": (axis(np.array([0, -128], "i1"), _Unsigned="true"), "2000-01-01", "2000-05-08"),
-    "odd_spelling": (axis([1], "Days since 2000/01/01 00:00 UTC"), "2000-01-02", "2000-01-02"),
-    "nanoseconds": (axis([86_400e9], "nanoseconds since 2000-01-01"), "2000-01-02", "2000-01-02"),
-    "months": (axis([1, 14], "months since 1960-01-01"), "1960-02-01", "1961-03-01"),
-    "years": (axis([0, 2], "years since 1960"), "1960-01-01", "1962-01-01"),
-    "cdo": (axis([20000229.5], "day as %Y%m%d.%f"), "2000-02-29T12:00:00", "2000-02-29T12:00:00"),
-    "descending": (axis([2, 1, 0]), "2000-01-01", "2000-01-03"),
-    "unwritten_end": (axis([0, 1, 9.969209968386869e36]), "2000-01-01", "2000-01-02"),
-    "bounds": (axis([15, 45], bounds=[[0, 31], [31, 60]]), "2000-01-01", "2000-02-29T23:59:59"),
-    "zero_bounds": (axis([1, 2], bounds=[[0, 0], [0, 0]]), "2000-01-02", "2000-01-03"),
-    "climatology": (
-        axis([15], bounds=[[0, 3653]], climatology="edges"),
-        "2000-01-01",
-        "2009-12-31T23:59:59",
-    ),
-    "no_records": (axis(np.zeros(0)),),
-    "no_calendar": (axis([1], calendar="none"),),
-    "unsorted": (
-        {"time": ("obs", [1, 9, -1, 0, 2], {"units": DAYS, "_FillValue": -1})},
-        "2000-01-01",
-        "2000-01-10",
-    ),
-    "dates_as_data": ({"melt": ("x", [1, 9], {"units": DAYS})},),
-    "forecast": (
-        axis([0], standard_name="forecast_reference_time")
-        | {"valid": ("time", [3], {"units": DAYS, "standard_name": "time"})},
-        "2000-01-04",
-        "2000-01-04",
-    ),
-}
-
-
-def test_a_time_axis_gives_its_range(project, write_netcdf):
-    for name, (variables, *_) in TIMES.items():
-        write_netcdf(f"{name}.nc", variables)
-    project.scanner("scan", "data")
-    found = {name[:-3]: span(body) for name, body in project.assets().items()}
-    assert found == {name: row[1:] for name, row in TIMES.items()}
-
-
-def test_coverage_attributes_serve_where_the_root_has_no_axis(project, write_netcdf):
-    coverage = {"time_coverage_start": "20100102T030405Z", "time_coverage_end": "2011"}
-    midnight = {"PRODUCT/time": ("time", [0], {"units": DAYS})}
-    write_netcdf("none.nc", {}, coverage)
-    write_netcdf("swath.nc", midnight, coverage)
-    write_netcdf("group.nc", midnight, {"time_coverage_end": "present"})
-    write_netcdf("axis.nc", axis([0]), coverage)
-    project.scanner("scan", "data")
-    spans = {name: span(body) for name, body in project.assets().items()}
-    assert spans["none.nc"] == spans["swath.nc"] == ("2010-01-02T03:04:05", "2011-12-31T23:59:59")
-    assert spans["axis.nc"] == spans["group.nc"] == ("2000-01-01", "2000-01-01")
+        file["NS/Latitude"], file["NS/Longitude"] = [[1, 2, -9999.9]], [[3, 4, -9999.9]]
+    found = read_hdf5(project)
+    assert (span(found), found["bbox"]) == (["2014-12-06T09:50:02Z", "2014-12-07"], [3, 1, 4, 2])
 
 
 @pytest.mark.parametrize(
-    ("time", "quoted"),
+    ("kind", "corners", "parameters", "box"),
     [
-        (axis([1, 2, 3], calendar="martian"), f"{DAYS}, in the calendar martian"),
-        (axis([1, 2, 3], calendar="", month_lengths=[34, *[30] * 11]), "calendar user_defined"),
-        (axis([1, 2, 3], f"{DAYS} 00:00:00 EST"), "00:00:00 EST"),
-        (axis([1, 2, 3], "moons since 2000-01-01"), "moons since"),
+        ("GEO", (-10030000, 5e6, 2e7, -5e6), "0", [-10.5, -5, 20, 5]),
+        # MODIS tile h10v02, most of which is off the Earth.
+        (
+            "SNSOID",
+            (-8895604.157, 7783653.638, -7783653.638, 6671703.118),
+            "6371007.181",
+            [-180, 60, -140, 67.11],
+        ),
+        (
+            "PS",
+            (-1e6, 1e6, 1e6, -1e6),
+            "6378137,-0.00669438,0,0,-45000000,70000000",
+            [-180, 77, 180, 90],
+        ),
     ],
 )
-def test_an_unreadable_time_is_a_failure_that_keeps_the_rest(
-    project, write_netcdf, model_output, time, quoted
-):
-    write_netcdf("a.nc", model_output | time)
-    project.scanner("scan", "data", status=1)
-    assert quoted in project.failures()[0].reason
-    body = project.assets()["a.nc"]
-    assert span(body) == ()
-    assert body["bbox"] == [170, -10, -170, 10]
+def test_an_hdfeos_grid_is_placed_by_its_structure(project, kind, corners, parameters, box):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file["HDFEOS INFORMATION/StructMetadata.0"] = (
+            f"GROUP=GRID_1\nUpperLeftPointMtrs={corners[:2]}\nLowerRightMtrs={corners[2:]}\n"
+            f"Projection=HE5_GCTP_{kind}\nProjParams=({parameters})\nEND_GROUP=GRID_1\n"
+        )
+        file.attrs.update(RangeBeginningDate="2025-01-01", RangeEndingDate="2025-01-08")
+    found = read_hdf5(project)
+    assert span(found) == ["2025-01-01", "2025-01-08T23:59:59Z"]
+    assert (found["bbox"], names(found)) == (pytest.approx(box, abs=0.01), [])
 
 
-def mapped(x, y, mapping, units="m", names=("projection_x_coordinate", "projection_y_coordinate")):
-    return {
-        "x": ("x", x, {"standard_name": names[0], "units": units}),
-        "y": ("y", y, {"standard_name": names[1], "units": units}),
-        "crs": ("", 0, mapping),
-        "field": ("y x", np.zeros((len(y), len(x))), {"grid_mapping": "crs"}),
-    }
+CRUISE = """
+from scanner_netcdf import Convention
+
+class Cruise(Convention):
+    result_version = {}
+
+    def time(self, layout):
+        return {{"start_datetime": layout.text("sailed")}}
+"""
 
 
-def grouped(group, variables):
-    return {f"{group}/{name}": each for name, each in variables.items()}
-
-
-ROTATED = {
-    "grid_mapping_name": "rotated_latitude_longitude",
-    "grid_north_pole_latitude": 40,
-    "grid_north_pole_longitude": -170,
-}
-UTM, POLAR = pyproj.CRS(32631).to_cf(), pyproj.CRS(3413).to_cf()
-MERCATOR = {name: UTM[name] for name in UTM if name != "crs_wkt"}
-EQUATOR = [500_000], [0, 1_105_412.5]
-GRID = {"lat": ("lat", [1, 2], NORTH), "lon": ("lon", [3, 4], EAST)}
-PACKED = {"scale_factor": 0.01, "add_offset": 10.0, "_FillValue": 0}
-BOXES = {
-    "track": (
-        {"a": ("n", [1, -99, 3], NORTH | {"missing_value": -99}), "b": ("n", [179, 0, -179], EAST)},
-        [179, 1, -179, 3],
-    ),
-    "station": ({"lat": ("", 51.5, NORTH), "lon": ("", 359.0, EAST)}, [-1, 51.5, -1, 51.5]),
-    "packed": (
-        {
-            "lat": ("n", np.int16([100, 0]), NORTH | PACKED),
-            "lon": ("n", np.int16([200, 0]), EAST | PACKED),
-        },
-        [12, 11, 12, 11],
-    ),
-    "radians": (
-        {
-            name[:3]: ("n", np.radians([10, 20]), {"standard_name": name, "units": "radian"})
-            for name in ("latitude", "longitude")
-        },
-        [10, 10, 20, 20],
-    ),
-    "rotated": (
-        mapped([0], [0, 5], ROTATED, "degrees", ("grid_longitude", "grid_latitude")),
-        [10, 50, 10, 55],
-    ),
-    "utm": (mapped([500], [0, 1105.4125], UTM, "km"), [3, 0, 3, 10]),
-    "false_origin_in_km": (
-        mapped([500], [0, 1105.4125], MERCATOR | {"false_easting": 500}, "km"),
-        [3, 0, 3, 10],
-    ),
-    "feet": (mapped([0], [0, 3_626_681], MERCATOR | {"false_easting": 0}, "ft"), [3, 0, 3, 10]),
-    "rotated_radians": (
-        mapped([0], np.radians([0, 5]), ROTATED, "radians", ("grid_longitude", "grid_latitude")),
-        [10, 50, 10, 55],
-    ),
-    "two_mappings": (
-        mapped(*EQUATOR, UTM)
-        | {
-            "other": ("", 0, POLAR),
-            "u": ("x", [0], {}),
-            "field": ("y x", [[0], [0]], {"grid_mapping": "other: u crs: x y", "coordinates": "u"}),
-        },
-        [3, 0, 3, 10],
-    ),
-    "projected_stations": (
-        {
-            "e": ("n", [500_000] * 2, {"standard_name": "projection_x_coordinate"}),
-            "north": ("n", EQUATOR[1], {"standard_name": "projection_y_coordinate"}),
-            "crs": ("", 0, UTM),
-            "field": ("n", [0, 0], {"grid_mapping": "./crs", "coordinates": "e north"}),
-        },
-        [3, 0, 3, 10],
-    ),
-    "a_grid_in_each_group": (
-        grouped("a", mapped(*EQUATOR, UTM))
-        | grouped("b", mapped(EQUATOR[0], [-1_105_412.5, 0], pyproj.CRS(32632).to_cf())),
-        [3, -10, 9, 10],
-    ),
-    "polar": (mapped([-1e6, 0, 1e6], [-1e6, 0, 1e6], POLAR), [-180, 76.999, 180, 90]),
-    "unmapped": (mapped([1, 2], [1, 2], {"grid_mapping_name": "unheard_of"}), None),
-    "latitude_alone": ({"lat": GRID["lat"]}, None),
-    "mars": (
-        GRID
-        | {
-            "crs": ("", 0, {"earth_radius": 3_396_190}),
-            "v": ("lat", [0, 0], {"grid_mapping": "crs"}),
-        },
-        None,
-    ),
-    "long_track": (
-        {
-            "lat": ("n", np.linspace(0, 9, 1_500_000, dtype="f4"), NORTH),
-            "lon": ("n", np.linspace(170, 190, 1_500_000, dtype="f4"), EAST),
-        },
-        [170, 0, -170, 9],
-    ),
-}
-
-
-def test_each_kind_of_grid_gives_its_true_box(project, write_netcdf):
-    for name, (variables, _) in BOXES.items():
-        write_netcdf(f"{name}.nc", variables)
-    project.scanner("scan", "data")
-    found = {name[:-3]: body.get("bbox") for name, body in project.assets().items()}
-    assert found == {name: box and pytest.approx(box, abs=0.01) for name, (_, box) in BOXES.items()}
-
-
-def test_the_terms_of_a_vertical_coordinates_bounds_are_not_data(project, write_netcdf):
-    variables = {
-        "lev": ("lev", [1], {"bounds": "lev_bnds", "formula_terms": "a: a"}),
-        "lev_bnds": ("lev two", [[0, 2]], {"formula_terms": "a: a_bnds"}),
-        "a_bnds": ("lev two", [[0, 2]], {}),
-        **dict.fromkeys(("a", "cl"), ("lev", [1], {})),
-    }
-    write_netcdf("a.nc", variables)
-    project.scanner("scan", "data")
-    assert [each["name"] for each in project.assets()["a.nc"]["properties"]["variables"]] == ["cl"]
+def test_another_packages_convention_is_used_and_expires_cached_results(project, write_netcdf):
+    write_netcdf("a.nc", {}, {"sailed": "1999-05-04"})
+    project.configure({"facets": {"extraction_methods": ["netcdf"]}})
+    project.run()
+    for version, opened in ((1, 1), (1, 0), (2, 1)):
+        project.install(CRUISE.format(version), netcdf_conventions={"cruise": "Cruise"})
+        assert project.run()["opened"] == opened
+    assert project.assets()["a.nc"]["properties"]["start_datetime"] == "1999-05-04T00:00:00Z"
+    project.install("import absent", netcdf_conventions={"cruise": "Cruise"})
+    message = project.scanner("run", "scanner.yml", status=2).stderr
+    assert "convention 'cruise' of trial failed to load" in " ".join(message.split())

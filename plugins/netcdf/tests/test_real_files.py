@@ -1,9 +1,16 @@
+import csv
 import datetime as dt
 import json
+import re
 
 import pytest
 
+from scanner_core.testing import run_plugin
+from scanner_netcdf import NetCdf
+
 pytestmark = [pytest.mark.realdata, pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")]
+
+OURS = re.compile(r".*(\.nc|\.HDF5|snow.*\.h5|wrfout_.*)$")
 
 # West and east of those that neither circle the globe nor hold a pole.
 REGIONAL = {
@@ -69,3 +76,20 @@ def test_the_real_zarr_store_agrees_with_xarray(project, real_data):
     # Its coordinates were never written: they hold NetCDF's default fill value.
     assert all((dataset[name] > 9e36).all() for name in ("time", "lat", "lon"))
     assert not {"bbox", "start_datetime"} & {*body, *body["properties"]}
+
+
+@pytest.mark.parametrize("folder", ["conventions", "made"])
+def test_files_in_other_conventions_have_the_expected_time_and_box(real_data, folder):
+    result = run_plugin(NetCdf(), real_data / folder)
+    with open(real_data / "expected.tsv") as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if OURS.match(row["path"])]
+    assert len(rows) == 10
+    for row in (each for each in rows if each["path"].startswith(folder)):
+        body = result.assets[name := row["path"].partition("/")[2]]
+        for end in ("start", "end"):
+            time = body["properties"].get(f"{end}_datetime", "")
+            assert time[: len(row[end][:19]) or None] == row[end][:19], name
+        box = row["bbox"] and pytest.approx(json.loads(row["bbox"]), abs=0.01)
+        assert body.get("bbox", "") == box, name
+        missing = {"no_time": not row["start"], "no_box": not row["bbox"]}
+        assert set(result.findings.get(name, ())) == {check for check in missing if missing[check]}

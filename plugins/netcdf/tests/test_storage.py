@@ -1,5 +1,6 @@
 """The same facets from each kind of storage, and a clear failure from a damaged one."""
 
+import gzip
 import json
 import random
 
@@ -34,6 +35,11 @@ EXPECTED = {
     "calendar": "360_day",
     "start_datetime": "2000-01-01T00:00:00Z",
     "end_datetime": "2000-03-31T23:59:59Z",
+    "time_kind": "interval",
+    "time_step": "P1M",
+    "time_dimension": "time",
+    "grid_spacing": {"x": 10, "y": 10, "units": "degrees"},
+    "vertical": {"name": "height", "units": "m", "min": 2, "max": 2, "count": 1},
 }
 REMOTE = """
 import io
@@ -89,8 +95,11 @@ def test_every_kind_of_storage_gives_the_same_facets(project, write_netcdf, mode
     for version in (2, 3):
         to_zarr(path, f"v{version}.zarr", zarr_format=version, consolidated=True)
         to_zarr(path, f"unnamed-{version}", zarr_format=version, consolidated=False)
+    for format in FORMATS[0], FORMATS[-1]:
+        packed = gzip.compress(path.with_name(f"{format}.nc").read_bytes())
+        project.write(f"data/{format}.nc.gz", packed)
     project.scanner("scan", "data")
-    assert_as_expected(project, 10)
+    assert_as_expected(project, 12)
 
 
 def test_without_a_local_path_little_of_a_large_file_is_read(project, write_netcdf, model_output):
@@ -165,7 +174,6 @@ def test_each_damaged_file_fails_alone_with_its_cause(project, write_netcdf, mod
     for name, (content, _) in damaged.items():
         project.write(f"data/{name}", content)
     project.write("data/other.cdf", b"\xcd\xf3\x00\x01")
-    project.write("data/other.hdf", b"\x0e\x03\x13\x01")
     (to_zarr(good, "json.zarr", zarr_format=3, consolidated=False) / "zarr.json").write_text("{")
     (to_zarr(good, "chunk.zarr", zarr_format=2) / "lat/0").write_bytes(b"x" * 30)
     damaged |= {

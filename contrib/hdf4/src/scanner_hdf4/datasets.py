@@ -25,10 +25,12 @@ def open_hdf4(asset: Asset) -> Iterator[Header]:
         name = path if path.isascii() else f"/dev/fd/{file.fileno()}"  # pyhdf cannot encode all.
         try:
             stack.callback((datasets := SD(name)).end)
-            stack.callback((whole := HDF(name)).close)
-            stack.callback((tables := VS(whole)).end)
-            variables = _datasets(datasets, is_external, stack) + _tables(tables)
-            yield Header(_attributes(datasets), variables, format="HDF4")
+            attributes, variables = _attributes(datasets), _datasets(datasets, is_external, stack)
+            if "SwathName" in str(attributes.get("StructMetadata.0")):
+                stack.callback((whole := HDF(name)).close)
+                stack.callback((tables := VS(whole)).end)
+                variables += _tables(tables)
+            yield Header(attributes, variables, format="HDF4")
         except HDF4Error as error:
             raise ScannerError(f"the HDF4 structure is damaged: {error}") from error
 

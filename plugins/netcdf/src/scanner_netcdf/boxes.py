@@ -26,12 +26,14 @@ def pair_place(
     if (latitude.shape, latitude.dimensions) == (longitude.shape, longitude.dimensions):
         blocks = (_measure(False, variables, rows, radians) for rows in latitude.blocks())
         box = BoxUnion(each["bbox"] for each in blocks if each).box()
-        # Many points that are all at zero were never filled in.
-        is_unset = box == [0, 0, 0, 0] and math.prod(latitude.shape) > 1
-        return {"bbox": box} if box and not is_unset else None
-    if all(sum(n > 1 for n in each.shape) < 2 for each in (latitude, longitude)):
-        return _measure(True, variables, slice(None), radians)
-    return None
+        facets = {"bbox": box} if box else None
+    elif all(math.prod(each.shape) == max(each.shape, default=1) for each in variables[:2]):
+        facets = _measure(True, variables, slice(None), radians)
+    else:
+        return None
+    # Many points that are all at zero were never filled in.
+    is_unset = facets and facets["bbox"] == [0, 0, 0, 0] and math.prod(latitude.shape) > 1
+    return None if is_unset else facets
 
 
 def spacing(xs: Values, ys: Values, units: str) -> Facets:

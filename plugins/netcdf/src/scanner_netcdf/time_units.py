@@ -43,6 +43,7 @@ _CALENDARS = {
     "360_days": "360_day",
     "no_leap": "noleap",
     "gregorian_noleap": "noleap",
+    "gregorian_proleptic": "proleptic_gregorian",
     "utc": "standard",
     "tai": "standard",
 }

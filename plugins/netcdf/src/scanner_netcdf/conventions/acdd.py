@@ -38,5 +38,8 @@ class Acdd(Convention):
                 raise Undetermined(f"`geospatial_lat_units` is `{units}`")
             if not (-90 <= edges[1] <= edges[3] <= 90 and all(abs(e) <= 360 for e in edges)):
                 raise Undetermined(f"`{names[0]}` and its kin, {edges}, are no box")
+            if edges[0] > 179 and edges[2] < -179:
+                # Either a sliver across the antimeridian, or the whole globe written backwards.
+                raise Undetermined(f"`{names[0]}` and `{names[2]}` may be swapped")
             return {"bbox": to_box(edges)}
         return None

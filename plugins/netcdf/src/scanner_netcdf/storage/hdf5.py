@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from h5py import h5a, h5d, h5f, h5fd, h5g, h5l, h5o, h5p, h5r  # type: ignore[import-untyped]
+from h5py import h5a, h5d, h5f, h5fd, h5g, h5l, h5o, h5p, h5r, h5t  # type: ignore[import-untyped]
 
 from scanner_core import ScannerError
 from scanner_netcdf.header import Header, Variable, check_count
@@ -108,6 +108,16 @@ def _variable(dataset: Dataset, scales: "_Scales") -> Variable | None:
     )
 
 
+def _attached_scales(dataset: Any) -> list[Any]:
+    attribute = h5a.open(dataset, b"DIMENSION_LIST")
+    kind = attribute.get_type()
+    # h5py cannot read the newer kind of reference, which may also point into another file.
+    if not (isinstance(kind, h5t.TypeVlenID) and kind.get_super().equal(h5t.STD_REF_OBJ)):
+        return []
+    attribute.read(lists := np.empty(attribute.shape, attribute.dtype))
+    return [h5r.dereference(each[0], dataset) for each in lists if len(each)]
+
+
 class _Scale(NamedTuple):
     """A dataset that stands for a dimension."""
 
@@ -145,10 +155,7 @@ class _Scales:
                 numbers = np.ravel(attributes["_Netcdf4Coordinates"])
                 found = [self._by_number.get(str(each)) for each in numbers]
         if not (found and all(found)) and "DIMENSION_LIST" in attributes:
-            attribute = h5a.open(dataset.id, b"DIMENSION_LIST")
-            attribute.read(lists := np.empty(attribute.shape, attribute.dtype))
-            scales = (h5r.dereference(each[0], dataset.id) for each in lists if len(each))
-            found = list(map(self._by_dataset.get, scales))
+            found = list(map(self._by_dataset.get, _attached_scales(dataset.id)))
         if not found and "DimensionNames" in attributes:  # As NASA's GPM products have it.
             found = [*str(attributes["DimensionNames"]).split(",")]
         names = tuple(filter(None, found))

@@ -1,0 +1,84 @@
+import h5py
+import numpy as np
+import pytest
+
+from scanner_core.testing import run_plugin
+from scanner_netcdf import NetCdf
+
+pytestmark = pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")
+
+DEGREE = 111_000
+CIRCLE = pytest.approx([9, -1, 11, 1], abs=0.01)
+SITE = {"what": {"date": "20200101", "time": "120000"}, "where": {"lat": 0.0, "lon": 10.0}}
+
+
+def read(path):
+    result = run_plugin(NetCdf(), {"a": path.read_bytes()})
+    assert not result.failures
+    facets = result.facets["a"]
+    span = [facets.get(name) for name in ("start_datetime", "end_datetime")]
+    return span, result.assets["a"].get("bbox") or result.findings["a"]["no_box"]
+
+
+def write(path, groups, **attributes):
+    with h5py.File(path, "w") as file:
+        file.attrs.update(attributes)
+        for name, own in groups.items():
+            file.require_group(name).attrs.update(own)
+    return path
+
+
+@pytest.mark.parametrize(("version", "start"), [("2_2", 11), ("2_4", 11_000)])
+def test_an_odim_volume_covers_its_sweeps_and_their_range(tmp_path, version, start):
+    groups = dict(SITE)
+    for n, bins in ((1, 100), (2, 50)):
+        days = dict.fromkeys(("startdate", "enddate"), "20200101")
+        groups[f"dataset{n}/what"] = days | {"starttime": f"120{n}00", "endtime": f"120{n}30"}
+        groups[f"dataset{n}/where"] = {"nbins": bins, "rscale": 1000.0, "rstart": start}
+    span, box = read(write(tmp_path / "a", groups, Conventions=f"ODIM_H5/V{version}"))
+    assert (span, box) == (["2020-01-01T12:01:00Z", "2020-01-01T12:02:30Z"], CIRCLE)
+
+
+def test_a_projected_composite_includes_the_bulge_of_its_edges(tmp_path):
+    where = {"projdef": "+proj=stere +lat_0=90 +lon_0=0 +R=6371000", "LL_lat": 40, "LL_lon": -10}
+    groups = SITE | {"where": where | {"UR_lat": 60, "UR_lon": 15}, "dataset1": {}}
+    span, box = read(write(tmp_path / "a", groups))
+    assert (span[0], box[1]) == ("2020-01-01T12:00:00Z", pytest.approx(40))
+    assert box[3] == pytest.approx(60.98, abs=0.01)
+
+
+def test_a_volume_with_no_site_is_a_finding(tmp_path):
+    assert "`lat` is missing" in read(write(tmp_path / "a", {"what": {}, "dataset1": {}}))[1]
+
+
+def test_a_gamic_volume(tmp_path):
+    how = {
+        "timestamp": "2020-01-01T12:00:00.000Z",
+        "bin_count": 222,
+        "range_step": 250,
+        "range_samples": 2,
+    }
+    assert read(write(tmp_path / "a", SITE | {"scan0/how": how})) == (
+        ["2020-01-01T12:00:00Z"] * 2,
+        CIRCLE,
+    )
+
+
+@pytest.mark.parametrize(
+    ("elevation", "box"), [(0.5, CIRCLE), (90, pytest.approx([10, 0, 10, 0], abs=1e-6))]
+)
+def test_a_cfradial_scan_reaches_as_far_as_its_lowest_beam(tmp_path, elevation, box):
+    with h5py.File(tmp_path / "a", "w") as file:
+        file.update(latitude=0.0, longitude=10.0, azimuth=[0, 180], elevation=[elevation] * 2)
+        file["range"] = np.array([0.0, DEGREE])
+    assert read(tmp_path / "a")[1] == box
+
+
+@pytest.mark.realdata
+def test_real_odim_files(real_data):
+    span, box = read(real_data / "conventions/knmi_polar_volume.h5")
+    assert span == ["2011-06-10T11:40:02Z", "2011-06-10T11:43:55Z"]
+    # 320 km round the site at 4.79 E, 52.953 N.
+    assert box == pytest.approx([0.02, 50.08, 9.56, 55.83], abs=0.02)
+    span, box = read(real_data / "made/composite.h5")
+    assert (span, box) == (["2022-09-13T07:35:00Z", "2022-09-13T07:40:00Z"], [0, 49, 10, 56])

@@ -1,0 +1,124 @@
+"""Each mapping of CF's Appendix F, against the PROJ string that means the same."""
+
+import numpy as np
+import pyproj
+import pytest
+
+pytestmark = pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")
+
+LON, LAT = "longitude_of_projection_origin", "latitude_of_projection_origin"
+MERIDIAN, PARALLEL = "longitude_of_central_meridian", "standard_parallel"
+SCALE, HEIGHT = "scale_factor_at_projection_origin", "perspective_point_height"
+AT, ABOUT = {LON: 20, LAT: 40}, {MERIDIAN: 20, LAT: 40}
+MAPPINGS = [
+    ("albers_conical_equal_area", ABOUT | {PARALLEL: 50}, "aea +lat_1=50 +lat_2=50 +lat_0=40"),
+    (
+        "albers_conical_equal_area",
+        ABOUT | {PARALLEL: [30, 50]},
+        "aea +lat_1=30 +lat_2=50 +lat_0=40",
+    ),
+    ("azimuthal_equidistant", AT, "aeqd +lat_0=40"),
+    (
+        "geostationary",
+        {LON: 20, HEIGHT: 35786023, "fixed_angle_axis": "Y"},
+        "geos +h=35786023 +sweep=x",
+    ),
+    ("lambert_azimuthal_equal_area", AT, "laea +lat_0=40"),
+    ("lambert_conformal_conic", ABOUT | {PARALLEL: 50}, "lcc +lat_1=50 +lat_2=50 +lat_0=40"),
+    ("lambert_cylindrical_equal_area", {MERIDIAN: 20, PARALLEL: 30}, "cea +lat_ts=30"),
+    ("mercator", {LON: 20, PARALLEL: 30}, "merc +lat_ts=30"),
+    ("mercator", {LON: 20, SCALE: 0.9}, "merc +k=0.9"),
+    (
+        "oblique_mercator",
+        AT | {"azimuth_of_central_line": 60, SCALE: 1},
+        "omerc +lonc=20 +lat_0=40 +alpha=60",
+    ),
+    ("orthographic", AT, "ortho +lat_0=40"),
+    ("polar_stereographic", {LON: 20, LAT: 90, PARALLEL: 70}, "stere +lat_0=90 +lat_ts=70"),
+    ("polar_stereographic", {LON: 20, LAT: -90, PARALLEL: 70}, "stere +lat_0=-90 +lat_ts=-70"),
+    (
+        "polar_stereographic",
+        {"straight_vertical_longitude_from_pole": 20, LAT: 90, SCALE: 0.9},
+        "stere +lat_0=90 +k=0.9",
+    ),
+    ("sinusoidal", {LON: 20}, "sinu"),
+    ("stereographic", AT | {SCALE: 0.9}, "stere +lat_0=40 +k=0.9"),
+    (
+        "transverse_mercator",
+        ABOUT | {"scale_factor_at_central_meridian": 0.9},
+        "tmerc +lat_0=40 +k=0.9",
+    ),
+    ("vertical_perspective", AT | {HEIGHT: 3e7}, "nsper +lat_0=40 +h=3e7"),
+]
+GOES = {"grid_mapping_name": "geostationary", LON: -75, HEIGHT: 35786023, "sweep_angle_axis": "x"}
+
+
+def grid(xs, ys, mapping, units="m"):
+    return {
+        "x": ("x", xs, {"units": units}),
+        "y": ("y", ys, {"units": units}),
+        "crs": ("", 0, mapping),
+        "field": ("y x", np.zeros((len(ys), len(xs))), {"grid_mapping": "crs"}),
+    }
+
+
+@pytest.mark.parametrize(("name", "parameters", "proj"), MAPPINGS)
+def test_a_mapping_gives_the_box_that_proj_does(read_netcdf, name, parameters, proj):
+    xs, ys = [3e5, 9e5], [2e5, 7e5]
+    shared = {"grid_mapping_name": name, "earth_radius": 6371000, "false_easting": 1e5}
+    reference = pyproj.Proj(f"+proj={proj} +lon_0=20 +R=6371000 +x_0=1e5")
+    lon, lat = reference(*np.meshgrid(xs, ys), inverse=True)
+    expected = [lon.min(), lat.min(), lon.max(), lat.max()]
+    assert read_netcdf(grid(xs, ys, shared | parameters))["bbox"] == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("units", "scale"), [("rad", 1), ("microradian", 1e6), ("degrees", 180 / np.pi)]
+)
+def test_a_full_disc_gives_the_box_of_the_limb(read_netcdf, units, scale):
+    angles = np.linspace(-0.16, 0.16, 41) * scale
+    box = read_netcdf(grid(angles, angles, GOES, units))["bbox"]
+    assert box == pytest.approx([-156.3, -81.33, 6.3, 81.33], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("mapping", "units", "reason"),
+    [
+        (GOES, "bushels of wheat", "`x` has the unit `bushels of wheat`"),
+        ({"crs_wkt": "EPSG:32631"}, "degrees", "`x` has the unit `degrees`"),
+        ({"grid_mapping_name": "orthographic", LAT: 0}, "m", f"lacks `{LON}`"),
+        ({"grid_mapping_name": "bonne"}, "m", "`bonne`, which is not supported"),
+        ({"crs_wkt": 'PROJCS["cut'}, "m", "PROJ cannot build"),
+        ({"proj4": "+proj=merc +nadgrids=../shift.gsb"}, "m", "names another file"),
+        ({"proj4": "+proj=merc +R=3396190"}, "m", "not the Earth"),
+    ],
+)
+def test_a_grid_that_cannot_be_placed_is_a_finding(read_netcdf, mapping, units, reason):
+    site = {"lat": ("", 1.0, {}), "lon": ("", 2.0, {})}
+    found = read_netcdf(grid([1, 2], [1, 2], mapping, units) | site)
+    assert found["bbox"] is None
+    assert reason in found["no_box"]
+
+
+@pytest.mark.parametrize(("cells", "box"), [(48, [-180, -90, 180, 90]), (47, None)])
+def test_a_healpix_grid_is_the_globe_only_if_whole(read_netcdf, cells, box):
+    mapping = {"grid_mapping_name": "healpix", "indexing_scheme": "ring", "refinement_level": 1}
+    field = ("cell", np.zeros(cells), {"grid_mapping": "crs"})
+    assert read_netcdf({"crs": ("", 0, mapping), "field": field})["bbox"] == box
+
+
+def test_a_reduced_gaussian_grid_circles_the_globe(read_netcdf):
+    mapping = {
+        "grid_mapping_name": "reduced_gaussian",
+        "latitude_dimension": "lat",
+        "points_per_latitude": "pl",
+    }
+    variables = {
+        "crs": ("", 0, mapping),
+        "lat": ("lat", [35, -35], {"units": "degrees_north"}),
+        "pl": ("lat", [20, 20], {}),
+        "field": ("cell", np.zeros(40), {"grid_mapping": "crs"}),
+    }
+    assert read_netcdf(variables)["bbox"] == [-180, -35, 180, 35]
