@@ -19,7 +19,7 @@ def axes_box(
     latitude_bounds: ArrayLike | None = None,
     longitude_bounds: ArrayLike | None = None,
 ) -> Box | None:
-    """Give the box of a grid that pairs every latitude with every longitude.
+    """Return the box of a grid that pairs every latitude with every longitude.
 
     Bounds have one more dimension, for a cell's edges. Values that are NaN, or no place on
     Earth, are left out; with none left there is no box.
@@ -59,7 +59,7 @@ def _degrees(values: ArrayLike, most: float) -> Degrees:
 
 
 def _turn(difference: Degrees) -> Degrees:
-    """Give differences of longitude the short way round."""
+    """Return differences of longitude the short way round."""
     return difference - 360 * np.round(difference / 360)
 
 
@@ -68,7 +68,7 @@ def _has_pole(lat: Degrees) -> bool:
 
 
 def _latitudes(centres: Degrees, bounds: ArrayLike | None) -> tuple[float, float] | None:
-    """Give south and north by the bounds, unless these fall short of the centres."""
+    """Return south and north by the bounds, unless these fall short of the centres."""
     if bounds is None:
         return None
     # Bounds that were worked out as centre plus half a step pass the poles.
@@ -80,7 +80,7 @@ def _latitudes(centres: Degrees, bounds: ArrayLike | None) -> tuple[float, float
 
 
 def _cells(centres: Degrees, bounds: ArrayLike | None) -> tuple[Degrees, Degrees]:
-    """Give the west and east of each cell that has a centre."""
+    """Return the west and east of each cell that has a centre."""
     known = ~np.isnan(centres)
     if bounds is None:
         return centres[known], centres[known]
@@ -94,7 +94,7 @@ def _cells(centres: Degrees, bounds: ArrayLike | None) -> tuple[Degrees, Degrees
 
 
 def _arc(wests: Degrees, easts: Degrees, least_gap: float) -> tuple[float, float]:
-    """Give the shortest arc that holds some cells, by leaving out the widest gap between them."""
+    """Return the shortest arc that holds some cells, by leaving out the widest gap between them."""
     shift = 360 * np.floor((wests + 180) / 360)
     order = np.argsort(wests - shift)
     wests, easts = (wests - shift)[order], (easts - shift)[order]
@@ -108,7 +108,8 @@ def _arc(wests: Degrees, easts: Degrees, least_gap: float) -> tuple[float, float
 
 
 def _axis_circles(lon: Degrees) -> bool:
-    places = np.unique(lon[~np.isnan(lon)] % 360)
+    # `np.unique` would import `numpy.ma`, which takes as long as reading ten files.
+    places = np.array(sorted(set((lon[~np.isnan(lon)] % 360).tolist())))
     gaps = np.diff(places, append=places[0] + 360)
     widest = gaps.argmax()
     beside = max(gaps[widest - 1], gaps[(widest + 1) % gaps.size])
@@ -116,7 +117,7 @@ def _axis_circles(lon: Degrees) -> bool:
 
 
 def _grid_circles(lon: Degrees) -> bool:
-    """Tell whether a row or column goes round the globe, or the outline round a pole."""
+    """Return whether a row or column goes round the globe, or the outline round a pole."""
     for lines in (lon, lon.swapaxes(-1, -2)):
         if lines.shape[-1] > 2:
             steps = _turn(np.diff(lines))

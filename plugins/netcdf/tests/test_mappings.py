@@ -64,7 +64,7 @@ def grid(xs, ys, mapping, units="m"):
 
 @pytest.mark.parametrize(("name", "parameters", "proj"), MAPPINGS)
 def test_a_mapping_gives_the_box_that_proj_does(read_netcdf, name, parameters, proj):
-    xs, ys = [3e5, 9e5], [2e5, 7e5]
+    xs, ys = [3e5, 9e5], [-2e5, 1e5]
     shared = {"grid_mapping_name": name, "earth_radius": 6371000, "false_easting": 1e5}
     reference = pyproj.Proj(f"+proj={proj} +lon_0=20 +R=6371000 +x_0=1e5")
     lon, lat = reference(*np.meshgrid(xs, ys), inverse=True)

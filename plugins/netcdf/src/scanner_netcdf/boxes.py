@@ -58,7 +58,7 @@ def spacing(xs: Values, ys: Values, units: str) -> Facets:
 def _measure(
     are_axes: bool, variables: tuple[Variable | None, ...], rows: slice, radians: bool
 ) -> Facets | None:
-    arrays = [each and each.values(rows) for each in variables]
+    arrays = [each.values(rows) if each else None for each in variables]
     if radians:
         arrays = [None if each is None else np.degrees(each) for each in arrays]
     if sum([each.size for each in arrays if each is not None]) > _MOST_REMEMBERED:

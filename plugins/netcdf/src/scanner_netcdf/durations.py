@@ -30,7 +30,7 @@ def time_step(values: Values, positions: Values, units: str, calendar: str) -> s
     step, error = step * SECONDS[unit], error * SECONDS[unit]
     if step >= 28 * _DAY and error < 4 * _DAY:
         # No time is far from its place, so a few show whether all follow the months.
-        some = np.unique(np.r_[: min(values.size, _MOST_DATES), values.size - 1])
+        some = [*range(min(values.size - 1, _MOST_DATES)), -1]
         found = dates(values[some].tolist(), units, calendar)
         if count := _months_between(found, positions[some].tolist()):
             return _in_months(count)

@@ -170,6 +170,12 @@ class Header(NamedTuple):
     """Set by a reader whose format needs rules of its own, such as `HDF4`."""
 
 
+def distinct(values: Values) -> Values:
+    """Return each finite value once, in order. `np.unique` would import all of `numpy.ma`."""
+    known = np.sort(values[np.isfinite(values)])
+    return known[np.diff(known, prepend=-np.inf) > 0]
+
+
 def as_numbers(value: Any) -> list[float]:
     if value is not None:
         with suppress(TypeError, ValueError):  # Such as a missing_value of "none".

@@ -11,7 +11,7 @@ import numpy as np
 from scanner_core import Facets, time_span, to_time
 from scanner_netcdf.convention import Undetermined
 from scanner_netcdf.durations import time_step
-from scanner_netcdf.header import Values, Variable
+from scanner_netcdf.header import Values, Variable, distinct
 from scanner_netcdf.time_units import MONTHS, SECONDS, dates, is_time_unit, unit_of
 
 Ends = tuple[float, float]
@@ -158,7 +158,7 @@ def _survey(axis: Variable, units: str, calendar: str) -> Survey:
 
 def _survey_values(data: bytes, is_line: bool, units: str, calendar: str) -> Survey:
     values = np.frombuffer(data)
-    known = np.unique(values[~np.isnan(values)])
+    known = distinct(values)
     low, high = _limits(units, calendar)
     if (possible := known[(known >= low) & (known <= high)]).size:
         known = possible

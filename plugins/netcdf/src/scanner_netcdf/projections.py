@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scanner_core import is_earth, to_box
 from scanner_core.coordinates import axes_box, points_box
 from scanner_netcdf.convention import Undetermined
-from scanner_netcdf.header import Values
+from scanner_netcdf.header import Values, distinct
 
 if TYPE_CHECKING:
     import pyproj
@@ -86,8 +86,7 @@ def area_box(crs: str, x_range: tuple[float, float], y_range: tuple[float, float
 
 
 def _samples(axis: ArrayLike) -> Values:
-    values = np.asarray(axis, np.float64)
-    values = np.unique(values[np.isfinite(values)])
+    values = distinct(np.asarray(axis, np.float64))
     count = min(values.size, _MOST_SAMPLES)
     return values.take(np.linspace(0, values.size - 1, count).round().astype(np.intp))
 
@@ -106,7 +105,8 @@ def _grid_box(crs: str, packed_xs: bytes, packed_ys: bytes) -> Box:
         box = points_box(latitudes, longitudes)
         if box and (is_off := np.isnan(latitudes)).any():
             rim = located.degrees(*_rim(located, grid, is_off))
-            box = points_box(np.append(latitudes, rim[0]), np.append(longitudes, rim[1]))
+            # Rounding puts a rim that is at the antimeridian exactly on it.
+            box = points_box(np.append(latitudes, rim[0]), np.append(longitudes, rim[1].round(6)))
     if not box:
         raise Undetermined("no point of its grid is on the Earth")
     return box

@@ -14,7 +14,7 @@ def unit_factor(units: str, target: str) -> float | None:
     """Return what turns values into `m` or `degree`, or None if they measure something else."""
     if known := _KNOWN[target].get(units.lower()):
         return known
-    import cf_units
+    import cf_units  # type: ignore[import-untyped]
 
     try:
         with cf_units.suppress_errors():

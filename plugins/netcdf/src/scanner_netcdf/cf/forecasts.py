@@ -50,7 +50,7 @@ def valid_time(layout: Layout, reference: Variable, lead: Variable) -> Facets | 
         ends = map(later, dates(starts, reference.units, calendar), leads, [lead_unit] * 2)
         kind = "interval" if bounds else "instant"
         return {"calendar": calendar, "time_kind": kind, **time_span(*ends, bounds=bool(bounds))}
-    factor = lengths[lead_unit] / lengths[unit]  # type: ignore[index]
+    factor = lengths[lead_unit] / lengths[unit]
     is_paired = (reference.shape, reference.dimensions) == (lead.shape, lead.dimensions)
     times = reference.values().ravel()
     times = times if is_paired else times[:, None]

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from scanner_core import Facets
-from scanner_netcdf.header import Variable
+from scanner_netcdf.header import Variable, distinct
 from scanner_netcdf.layout import Layout
 
 _VERTICAL_STANDARD_NAMES = re.compile(
@@ -72,8 +72,7 @@ def _vertical(layout: Layout, candidates: list[Variable]) -> Facets | None:
     for each in sorted(candidates, key=lambda v: (-uses[v.name], not v.shape)):
         if math.prod(each.shape) > _MOST_LEVELS or (each in terms and not each.is_axis):
             continue
-        values = each.values()
-        if (levels := np.unique(values[~np.isnan(values)])).size:
+        if (levels := distinct(each.values())).size:
             # Seven digits are what a 32-bit float holds.
             least, greatest = (float(f"{level:.7g}") for level in (levels[0], levels[-1]))
             named = {"name": each.name, "units": each.units or None}

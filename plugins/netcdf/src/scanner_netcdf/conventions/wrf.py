@@ -50,6 +50,6 @@ def _without_repeats(lat: Variable, lon: Variable) -> tuple[Variable, Variable]:
     if len(lat.shape) != 3 or lat.shape != lon.shape or lat.shape[0] < 2:
         return lat, lon
     grids = [[each.values(rows) for each in (lat, lon)] for rows in (slice(1), slice(-1, None))]
-    if not np.array_equal(*grids):
+    if not np.array_equal(grids[0], grids[1]):
         return lat, lon
     return array_variable(grids[0][0][0], {}), array_variable(grids[0][1][0], {})

@@ -12,6 +12,14 @@ from scanner_netcdf.header import attribute_text, attribute_value
 NUMBERS = (h5t.TypeIntegerID, h5t.TypeFloatID, h5t.TypeEnumID)
 _USUAL = ((h5t.IEEE_F64LE, "<f8"), (h5t.IEEE_F32LE, "<f4"), (h5t.STD_I32LE, "<i4"))
 _ANY_TEXT = h5t.py_create(np.dtype(object))
+_TEXTS = frozenset(
+    ("units", "standard_name", "long_name", "bounds", "calendar", "axis", "coordinates", "NAME")
+)
+_SHORT = 80
+_POINTER = 16
+"""The stored size of each text of variable length."""
+_SHORT_TEXT_DTYPE = np.dtype(f"S{_SHORT}")
+_SHORT_TEXT = h5t.py_create(_SHORT_TEXT_DTYPE)
 _BOOKKEEPING = frozenset(("_NCProperties", "_nc3_strict", "_Netcdf4Dimid"))
 
 
@@ -37,7 +45,7 @@ class Attributes(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._values:
-            self._values[name] = _attribute(h5a.open(self._owner, self._stored[name]))
+            self._values[name] = _attribute(h5a.open(self._owner, self._stored[name]), name in _TEXTS)
         return self._values[name]
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -83,13 +91,15 @@ def _decoded(*names: bytes) -> dict[str, bytes]:
     return {name.decode(errors="replace"): name for name in names}
 
 
-def _attribute(attribute: Any) -> Any:
+def _attribute(attribute: Any, expects_text: bool = False) -> Any:
     """Return text or numbers, or None for references and compounds."""
-    kind = attribute.get_type()
     try:
         size = attribute.get_storage_size()
     except (OSError, RuntimeError):  # h5py takes the size of an empty one for an error.
-        return "" if isinstance(kind, h5t.TypeStringID) else None
+        return "" if isinstance(attribute.get_type(), h5t.TypeStringID) else None
+    if expects_text and (short := _short_text(attribute, size)) is not None:
+        return short
+    kind = attribute.get_type()
     if not isinstance(kind, h5t.TypeStringID):
         if not isinstance(kind, NUMBERS):
             return None
@@ -104,6 +114,22 @@ def _attribute(attribute: Any) -> Any:
         attribute.read(texts := np.empty(size // width, f"S{width}"), kind)
     found = [attribute_text(each or b"") for each in texts.flat]
     return found[0] if len(found) == 1 else found
+
+
+def _short_text(attribute: Any, size: int) -> str | None:
+    """Return one short text, or None for anything else.
+
+    Not asking for the type saves two fifths of the time, and most reads are of such texts.
+    """
+    if size >= _SHORT or size % _POINTER == 0:
+        return None
+    texts = np.zeros(size, _SHORT_TEXT_DTYPE)  # It has no more elements than bytes.
+    try:
+        attribute.read(texts, _SHORT_TEXT)
+    except (OSError, TypeError):
+        return None  # It is not ASCII text, and the caller reads it by its type.
+    # A text that does not fill the stored size is padded, or is one of several.
+    return attribute_text(text) if size - 1 <= len(text := texts[0]) <= size else None
 
 
 def dtype_of(kind: Any) -> Any:
