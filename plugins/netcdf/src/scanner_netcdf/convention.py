@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from scanner_netcdf.layout import Layout
 
 GROUP = "scanner.netcdf_conventions"
+_OWN_VERSION = 1
+"""Increase it when any rule in this package changes, so that HDF4's results expire too."""
 
 
 class Undetermined(Exception):
@@ -52,9 +54,9 @@ def installed() -> list[Convention]:
 
 def installed_versions() -> str:
     """Return a text that changes with the set of conventions, or raise if one is broken."""
-    # This package's own count in the method's `result_version`, and loading them needs NumPy.
+    # Loading this package's own would import NumPy, so they share one version.
     return " ".join(
-        each.name
+        f"{each.name}={_OWN_VERSION}"
         if each.module.startswith(f"{__package__}.")
         else f"{each.name}={_load(each).result_version}"
         for each in _entry_points()

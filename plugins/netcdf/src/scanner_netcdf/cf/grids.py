@@ -38,13 +38,22 @@ class Grid(NamedTuple):
 
 def find_grid(layout: Layout, variables: list[Variable]) -> Grid | None:
     """Return the grid of the first of some variables that has a CRS and coordinates for it."""
+    plain = [each for each in variables if each.name in ("x", "y") and len(each.shape) == 1]
+    tried = set()
     for variable in variables:
         if not variable.shape or variable in layout.coordinates:
             continue
+        # Thousands of variables may share a grid.
+        pointers = map(variable.text, ("grid_mapping", "coordinates", "crs"))
+        if (key := (variable.group, variable.dimensions, *pointers)) in tried:
+            continue
+        tried.add(key)
         found = (layout.find(name, variable.group) for name in variable.dimensions)
         own = [each for each in found if each and each.is_axis]
         own += [each for each in layout.named_by(variable, "coordinates") if each.shape]
-        own += [each for each in variables if each.name in ("x", "y") and len(each.shape) == 1]
+        own += plain
+        if len(own) < 2:
+            continue
         for mapping, listed in _mappings(layout, variable, own):
             x, y = (along(axis, listed or own) for axis in "XY")
             if x and y:

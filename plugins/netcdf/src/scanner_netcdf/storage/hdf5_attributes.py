@@ -75,9 +75,10 @@ class GroupAttributes(Mapping[str, Any]):
         return self.get(name)
 
     def get(self, name: str, default: Any = None) -> Any:
-        if name not in self:
+        stored = self._stored.get(name)
+        if not (stored or (name and h5a.exists(self._group, stored := name.encode()))):
             return default
-        return _attribute(h5a.open(self._group, self._stored.get(name) or name.encode()))
+        return _attribute(h5a.open(self._group, stored))
 
 
 def _names(owner: Any, order: int = h5.ITER_INC) -> dict[str, bytes]:
@@ -97,7 +98,8 @@ def _attribute(attribute: Any, expects_text: bool = False) -> Any:
         size = attribute.get_storage_size()
     except (OSError, RuntimeError):  # h5py takes the size of an empty one for an error.
         return "" if isinstance(attribute.get_type(), h5t.TypeStringID) else None
-    if expects_text and (short := _short_text(attribute, size)) is not None:
+    # Numbers of more than one byte have an even size.
+    if (expects_text or size % 2) and (short := _short_text(attribute, size)) is not None:
         return short
     kind = attribute.get_type()
     if not isinstance(kind, h5t.TypeStringID):
