@@ -174,7 +174,7 @@ def test_extent_attributes_serve_only_where_there_are_no_coordinates(read_netcdf
 def test_gpm_gives_the_time_in_its_file_header(project):
     with h5py.File(project.write("data/a.h5"), "w") as file:
         file.attrs["FileHeader"] = (
-            "StartGranuleDateTime=2014-12-06T09:50:02.500Z;\nStopGranuleDateTime=2014-12-07T00:00:00Z;"
+            "StartGranuleDateTime=2014-12-06T09:50:02.500Z;\nStopGranuleDateTime=2014-12-07T00:00:00Z"
         )
         file["NS/Latitude"], file["NS/Longitude"] = [[1, 2, -9999.9]], [[3, 4, -9999.9]]
     found = read_hdf5(project)

@@ -8,6 +8,9 @@ import h5py
 import numpy as np
 import pytest
 
+from scanner_core.testing import run_plugin
+from scanner_netcdf import NetCdf
+
 pytestmark = pytest.mark.filterwarnings("ignore:numpy.ndarray size changed", "ignore:Consolidated")
 
 FORMATS = [
@@ -281,3 +284,20 @@ def test_a_coordinate_past_the_limit_is_refused_unread(project):
             file.create_dataset(name, (10**6, 10**6), "f4", chunks=(100, 100))
     project.scanner("scan", "data", status=1)
     assert "limit of 1,000,000,000 values" in project.failures()[0].reason
+
+
+@pytest.mark.parametrize("others", [0, 12, 28, 60], ids="{} other attributes".format)
+@pytest.mark.parametrize("text", [np.bytes_, str], ids=["fixed", "variable length"])
+def test_files_that_differ_in_one_detail_are_never_confused(project, others, text):
+    """Runs of like files come before each change, so that their descriptions are remembered."""
+    chance, expected = random.Random(others), {}
+    for number in range(30):
+        if number % 5 == 0:
+            year, count = 2001 + number // 10, chance.choice((2, 3))
+        with h5py.File(project.write(f"data/{number:02d}.h5"), "w", libver="v110") as file:
+            time = file.create_dataset("time", data=np.arange(count) + float(number % 9))
+            time.attrs.update({f"remark_{n}": np.bytes_("text") for n in range(others)})
+            time.attrs["units"] = text(f"days since {year}-01-01")
+        expected[f"{number:02d}.h5"] = f"{year}-01-{number % 9 + count:02d}T00:00:00Z"
+    facets = run_plugin(NetCdf(), project.folder / "data").facets
+    assert {name: each["end_datetime"] for name, each in facets.items()} == expected

@@ -4,8 +4,6 @@ import math
 import re
 from collections import Counter
 
-import numpy as np
-
 from scanner_core import Facets
 from scanner_netcdf.header import Variable, distinct
 from scanner_netcdf.layout import Layout

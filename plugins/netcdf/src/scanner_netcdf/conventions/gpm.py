@@ -27,4 +27,4 @@ class Gpm(Convention):
 
 
 def _fields(text: str) -> dict[str, str]:
-    return dict(re.findall(r"(\w+)=([^;]*);", text))
+    return dict(re.findall(r"(\w+)=([^;\n]*)", text))

@@ -13,6 +13,7 @@ from h5py import h5a, h5d, h5f, h5fd, h5g, h5l, h5o, h5p, h5r, h5t  # type: igno
 from scanner_core import ScannerError
 from scanner_netcdf.header import Header, Variable, check_count
 from scanner_netcdf.storage.hdf5_attributes import Attributes, GroupAttributes
+from scanner_netcdf.storage.hdf5_memory import Memory
 from scanner_netcdf.storage.hdf5_values import Dataset
 
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
@@ -21,6 +22,7 @@ _RENAMED = "_nc4_non_coord_"
 
 @contextmanager
 def open_hdf5(source: BinaryIO, path: str | None, has_user_block: bool) -> Iterator[Header]:
+    memory = Memory(source, path) if path and not has_user_block else None
     try:
         if path:
             file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, _local_access())
@@ -30,7 +32,9 @@ def open_hdf5(source: BinaryIO, path: str | None, has_user_block: bool) -> Itera
             file = h5f.open(b"asset", h5f.ACC_RDONLY, access)
         objects = [h5o.open(file, b"/")]
         try:
-            yield _header(objects, None if has_user_block else source)
+            yield _header(objects, None if has_user_block else source, memory)
+            if memory:
+                memory.keep()
         except BaseException:
             # The traceback would keep these, and so the file, open.
             for each in (*objects, file):
@@ -63,37 +67,47 @@ def _access() -> Any:
 _local_access = cache(_access)
 
 
-def _header(objects: list[Any], source: BinaryIO | None) -> Header:
+def _header(objects: list[Any], source: BinaryIO | None, memory: Memory | None) -> Header:
     """Read the structure below the root, `objects[0]`, and add all that is opened to `objects`."""
-    root, paths = objects[0], []
+    root, links = objects[0], []
 
     def note(path: bytes, link: Any) -> None:
         # A soft link may lead to an external one, and that to another file.
         if link.type == h5l.TYPE_HARD:
-            paths.append(path)
+            links.append((path, link.u))
 
     root.links.visit(note, info=True)
-    check_count(len(paths))
+    check_count(len(links))
     variables, groups, scales = [], {}, _Scales()
-    for path in paths:
-        try:
-            member = h5d.open(root, path)  # Quicker than the call for any object.
-        except KeyError:
-            member = h5o.open(root, path)
-        objects.append(member)
-        name = path.decode(errors="replace").replace(_RENAMED, "")
-        if isinstance(member, h5g.GroupID):
-            groups[name] = GroupAttributes(member)
-        elif isinstance(member, h5d.DatasetID) and (
-            variable := _variable(Dataset(member, name, source), scales)
-        ):
+    for key in links:
+        name = key[0].decode(errors="replace").replace(_RENAMED, "")
+        if memory and (recalled := memory.recall(key)):
+            dataset = Dataset(name, partial(_open, objects, key[0]), source, recalled)
+        elif isinstance(member := _open(objects, key[0]), h5d.DatasetID):
+            dataset = Dataset(name, member, source, None)
+            if memory:
+                memory.note(key, dataset.description)
+        else:
+            if isinstance(member, h5g.GroupID):
+                groups[name] = GroupAttributes(member)
+            continue
+        if variable := _variable(dataset, scales):
             variables.append(variable)
     return Header(GroupAttributes(root), variables, groups)
 
 
+def _open(objects: list[Any], path: bytes) -> Any:
+    try:
+        member = h5d.open(objects[0], path)  # Quicker than the call for any object.
+    except KeyError:
+        member = h5o.open(objects[0], path)
+    objects.append(member)
+    return member
+
+
 def _variable(dataset: Dataset, scales: "_Scales") -> Variable | None:
     """Return None for a dataset that only stands for a dimension."""
-    attributes = Attributes(dataset.id)
+    attributes = Attributes(dataset)
     names = attributes.keys()
     dimensions: Any = partial(scales.names, dataset, attributes)
     if "CLASS" in names and ("_Netcdf4Dimid" in names or attributes["CLASS"] == "DIMENSION_SCALE"):
@@ -101,10 +115,15 @@ def _variable(dataset: Dataset, scales: "_Scales") -> Variable | None:
         scales.found.append(_Scale(dataset, own, attributes))
         if "units" not in names and str(attributes.get("NAME")).startswith(_BARE_DIMENSION):
             return None
-        if len(dataset.shape) == 1:
+        if len(dataset.description.shape) == 1:
             dimensions = (own,)
     return Variable(
-        dataset.name, dataset.shape, attributes, dimensions, dataset.read, dataset.is_scattered
+        dataset.name,
+        dataset.description.shape,
+        attributes,
+        dimensions,
+        dataset.read,
+        dataset.is_scattered,
     )
 
 
@@ -135,7 +154,9 @@ class _Scales:
     @cached_property
     def _by_room(self) -> dict[int, str]:
         """Empty unless each dimension has a length of its own, with one unlimited at most."""
-        named = {room[0]: each.name for each in self.found if (room := each.dataset.room())}
+        named = {
+            room[0]: each.name for each in self.found if (room := each.dataset.description.room)
+        }
         return named if len(named) == len(self.found) else {}
 
     @cached_property
@@ -147,7 +168,7 @@ class _Scales:
         return {each.dataset.id: each.name for each in self.found}
 
     def names(self, dataset: Dataset, attributes: Attributes) -> tuple[str, ...]:
-        room = dataset.room()
+        room = dataset.description.room
         found: list[str | None] = []
         if "_Netcdf4Coordinates" in attributes:
             found = list(map(self._by_room.get, room))

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, KeysView, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from h5py import h5, h5a, h5t  # type: ignore[import-untyped]
 
 from scanner_netcdf.header import attribute_text, attribute_value
+
+if TYPE_CHECKING:
+    from scanner_netcdf.storage.hdf5_values import Dataset
 
 NUMBERS = (h5t.TypeIntegerID, h5t.TypeFloatID, h5t.TypeEnumID)
 _USUAL = ((h5t.IEEE_F64LE, "<f8"), (h5t.IEEE_F32LE, "<f4"), (h5t.STD_I32LE, "<i4"))
@@ -26,10 +29,9 @@ _BOOKKEEPING = frozenset(("_NCProperties", "_nc3_strict", "_Netcdf4Dimid"))
 class Attributes(Mapping[str, Any]):
     """A dataset's attributes."""
 
-    def __init__(self, owner: Any) -> None:
-        self._owner = owner
-        self._stored = _names(owner, h5.ITER_NATIVE)
-        self._values: dict[str, Any] = {}
+    def __init__(self, dataset: "Dataset") -> None:
+        self._dataset, self._stored = dataset, dataset.description.names
+        self._values = dict(dataset.description.values)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._stored)
@@ -45,7 +47,10 @@ class Attributes(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._values:
-            self._values[name] = _attribute(h5a.open(self._owner, self._stored[name]), name in _TEXTS)
+            attribute = h5a.open(self._dataset.id, self._stored[name])
+            self._values[name] = value = _attribute(attribute, name in _TEXTS)
+            if not self._dataset.is_recalled and _is_inline(attribute, value):
+                self._dataset.description.values[name] = value
         return self._values[name]
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -79,6 +84,20 @@ class GroupAttributes(Mapping[str, Any]):
         if not (stored or (name and h5a.exists(self._group, stored := name.encode()))):
             return default
         return _attribute(h5a.open(self._group, stored))
+
+
+def attribute_names(dataset: Any) -> dict[str, bytes]:
+    return _names(dataset, h5.ITER_NATIVE)
+
+
+def _is_inline(attribute: Any, value: Any) -> bool:
+    """Return whether an attribute's value and type are stored with its name."""
+    if not value:
+        return False
+    if isinstance(value, str) and attribute.get_storage_size() % _POINTER:
+        return True
+    kind = attribute.get_type()
+    return not (kind.committed() or (isinstance(kind, h5t.TypeStringID) and kind.is_variable_str()))
 
 
 def _names(owner: Any, order: int = h5.ITER_INC) -> dict[str, bytes]:

@@ -10,41 +10,57 @@ from numpy.typing import NDArray
 
 from scanner_core import ScannerError
 from scanner_netcdf.header import attribute_text
-from scanner_netcdf.storage.hdf5_attributes import NUMBERS, dtype_of, usual_dtype
+from scanner_netcdf.storage.hdf5_attributes import NUMBERS, attribute_names, dtype_of, usual_dtype
+from scanner_netcdf.storage.hdf5_memory import Description
 
 _FEW_VALUES = 16
 _ALL = slice(None)
 
 
 class Dataset:
-    __slots__ = ("_source", "_space", "_storage", "id", "name", "shape")
+    """A dataset, which is opened only if its description leaves a question unanswered."""
 
-    def __init__(self, id: Any, name: str, source: BinaryIO | None) -> None:
-        """`source` is the open file, if HDF5's addresses are offsets in it."""
-        self.id, self.name, self._source = id, name, source
-        self._space = id.get_space()
+    __slots__ = ("_id", "_source", "_storage", "description", "is_recalled", "name")
+
+    def __init__(
+        self,
+        name: str,
+        id: Any,
+        source: BinaryIO | None,
+        recalled: Description | None,
+    ) -> None:
+        """`id` is the open dataset, or a function that opens it.
+
+        `source` is the open file, if HDF5's addresses are offsets in it.
+        """
+        self.name, self._id, self._source = name, id, source
         self._storage: Any = None
-        shape = self._space.get_simple_extent_dims()
-        self.shape: tuple[int, ...] = (0,) if shape is None else shape
+        self.is_recalled = recalled is not None
+        self.description = recalled or self._describe()
 
-    def room(self) -> tuple[int, ...]:
-        """Return the shape that the dataset may grow to."""
-        return self._space.get_simple_extent_dims(True) or ()
+    @property
+    def id(self) -> Any:
+        if callable(self._id):
+            self._id = self._id()
+        return self._id
 
     def is_scattered(self) -> bool:
-        storage = self._properties()
-        return bool(storage.get_layout() == h5d.CHUNKED and storage.get_chunk()[0] < _FEW_VALUES)
+        if (found := self.description.is_scattered) is None:
+            storage = self._properties()
+            found = storage.get_layout() == h5d.CHUNKED and storage.get_chunk()[0] < _FEW_VALUES
+            if not self.is_recalled:
+                self.description.is_scattered = found
+        return found
 
     def read(self, rows: slice) -> NDArray[Any] | None:
-        kind = self.id.get_type()
         # For a plain array, one read of the file takes a fifth of the time of HDF5's calls.
-        is_plain = self._source and rows == _ALL and (offset := self.id.get_offset())
-        if self._source and is_plain and (dtype := usual_dtype(kind)):
-            values = np.empty(self.shape, dtype)
-            self._source.seek(offset)
+        if self._source and rows == _ALL and (plain := self.description.plain or self._plain()):
+            values = np.empty(self.description.shape, plain[1])
+            self._source.seek(plain[0])
             if self._source.readinto(values) != values.nbytes:  # type: ignore[attr-defined]
                 raise ScannerError(f"the file is truncated: it ends inside '{self.name}'")
             return values
+        kind = self.id.get_type()
         if not isinstance(kind, (*NUMBERS, h5t.TypeStringID)):
             return None
         storage = self._properties()
@@ -65,6 +81,18 @@ class Dataset:
             raise
         return values
 
+    def _describe(self) -> Description:
+        space = self.id.get_space()
+        shape, room = space.get_simple_extent_dims(), space.get_simple_extent_dims(True)
+        return Description((0,) if shape is None else shape, room or (), attribute_names(self.id))
+
+    def _plain(self) -> tuple[int, str] | None:
+        if not ((offset := self.id.get_offset()) and (dtype := usual_dtype(self.id.get_type()))):
+            return None
+        if not self.is_recalled:
+            self.description.plain = offset, dtype
+        return offset, dtype
+
     def _properties(self) -> Any:
         if self._storage is None:
             self._storage = self.id.get_create_plist()
@@ -72,10 +100,11 @@ class Dataset:
 
     def _selection(self, rows: slice) -> tuple[tuple[int, ...], Any, Any]:
         """Return the shape of some rows, and their dataspaces in memory and in the file."""
-        shape, space = self.shape, self._space
+        shape = self.description.shape
         if not shape or len(wanted := range(shape[0])[rows]) == shape[0]:
             return shape, h5s.ALL, h5s.ALL
         shape, rest = (len(wanted), *shape[1:]), len(shape) - 1
+        space = self.id.get_space()
         if math.prod(shape) <= _FEW_VALUES:
             # For a hyperslab of an axis's two ends, HDF5 would go through every chunk between.
             space.select_elements(list(product(wanted, *map(range, shape[1:]))))
