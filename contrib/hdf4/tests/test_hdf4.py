@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scanner_core.testing import run_plugin
+from scanner_core.testing import check_contract, run_plugin
 from scanner_hdf4 import Hdf4
 
 pytestmark = pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")
@@ -94,3 +94,20 @@ def test_a_real_modis_tile(real_data):
     assert body["bbox"] == pytest.approx([-117.49, 30, -92.38, 40], abs=0.01)
     assert body["properties"]["start_datetime"] == "2022-02-02T00:00:00Z"
     assert body["properties"]["end_datetime"] == "2022-02-09T23:59:59Z"
+
+
+def test_a_track_is_placed_by_the_tables_that_hold_its_coordinates(project):
+    from pyhdf.HDF import HC, HDF
+    from pyhdf.VS import VS
+
+    path = write(project, "track.hdf", {}, {"StructMetadata.0": 'SwathName="Track"'})
+    tables = VS(file := HDF(str(path), HC.WRITE))
+    for name, values in (("Latitude", [1.0, 2.0]), ("Longitude", [3.0, 4.0])):
+        tables.storedata(name, values, HC.FLOAT32, name, "")
+    tables.end()
+    file.close()
+    assert run_plugin(Hdf4(), path.parent).assets["track.hdf"]["bbox"] == [3, 1, 4, 2]
+
+
+def test_it_keeps_the_contract(project):
+    check_contract(Hdf4(), {"a.hdf": write(project, "a.hdf", SWATH).read_bytes()})
