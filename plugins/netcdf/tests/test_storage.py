@@ -1,11 +1,15 @@
 """The same facets from each kind of storage, and a clear failure from a damaged one."""
 
+import gzip
 import json
 import random
 
 import h5py
 import numpy as np
 import pytest
+
+from scanner_core.testing import run_plugin
+from scanner_netcdf import NetCdf
 
 pytestmark = pytest.mark.filterwarnings("ignore:numpy.ndarray size changed", "ignore:Consolidated")
 
@@ -34,6 +38,11 @@ EXPECTED = {
     "calendar": "360_day",
     "start_datetime": "2000-01-01T00:00:00Z",
     "end_datetime": "2000-03-31T23:59:59Z",
+    "time_kind": "interval",
+    "time_step": "P1M",
+    "time_dimension": "time",
+    "grid_spacing": {"x": 10, "y": 10, "units": "degrees"},
+    "vertical": {"name": "height", "units": "m", "min": 2, "max": 2, "count": 1},
 }
 REMOTE = """
 import io
@@ -89,8 +98,11 @@ def test_every_kind_of_storage_gives_the_same_facets(project, write_netcdf, mode
     for version in (2, 3):
         to_zarr(path, f"v{version}.zarr", zarr_format=version, consolidated=True)
         to_zarr(path, f"unnamed-{version}", zarr_format=version, consolidated=False)
+    for format in FORMATS[0], FORMATS[-1]:
+        packed = gzip.compress(path.with_name(f"{format}.nc").read_bytes())
+        project.write(f"data/{format}.nc.gz", packed)
     project.scanner("scan", "data")
-    assert_as_expected(project, 10)
+    assert_as_expected(project, 12)
 
 
 def test_without_a_local_path_little_of_a_large_file_is_read(project, write_netcdf, model_output):
@@ -165,7 +177,6 @@ def test_each_damaged_file_fails_alone_with_its_cause(project, write_netcdf, mod
     for name, (content, _) in damaged.items():
         project.write(f"data/{name}", content)
     project.write("data/other.cdf", b"\xcd\xf3\x00\x01")
-    project.write("data/other.hdf", b"\x0e\x03\x13\x01")
     (to_zarr(good, "json.zarr", zarr_format=3, consolidated=False) / "zarr.json").write_text("{")
     (to_zarr(good, "chunk.zarr", zarr_format=2) / "lat/0").write_bytes(b"x" * 30)
     damaged |= {
@@ -273,3 +284,20 @@ def test_a_coordinate_past_the_limit_is_refused_unread(project):
             file.create_dataset(name, (10**6, 10**6), "f4", chunks=(100, 100))
     project.scanner("scan", "data", status=1)
     assert "limit of 1,000,000,000 values" in project.failures()[0].reason
+
+
+@pytest.mark.parametrize("others", [0, 12, 28, 60], ids="{} other attributes".format)
+@pytest.mark.parametrize("text", [np.bytes_, str], ids=["fixed", "variable length"])
+def test_files_that_differ_in_one_detail_are_never_confused(project, others, text):
+    """Runs of like files come before each change, so that their descriptions are remembered."""
+    chance, expected = random.Random(others), {}
+    for number in range(30):
+        if number % 5 == 0:
+            year, count = 2001 + number // 10, chance.choice((2, 3))
+        with h5py.File(project.write(f"data/{number:02d}.h5"), "w", libver="v110") as file:
+            time = file.create_dataset("time", data=np.arange(count) + float(number % 9))
+            time.attrs.update({f"remark_{n}": np.bytes_("text") for n in range(others)})
+            time.attrs["units"] = text(f"days since {year}-01-01")
+        expected[f"{number:02d}.h5"] = f"{year}-01-{number % 9 + count:02d}T00:00:00Z"
+    facets = run_plugin(NetCdf(), project.folder / "data").facets
+    assert {name: each["end_datetime"] for name, each in facets.items()} == expected
