@@ -1,135 +1,161 @@
-"""What the fields of a GRIB file have between them."""
+"""Splits a field's header into its time, its ensemble member, and the product that it is of.
 
-import datetime as dt
-from collections.abc import Iterable
-from contextlib import closing
-from typing import Any
+ecCodes takes about a millisecond to decode a header, and an archive repeats the same few products
+at many times. So the time and member are read from their bytes and blanked, and ecCodes decodes
+what is left only once.
+"""
 
-import eccodes  # type: ignore[import-untyped]
-import numpy as np
+import hashlib
+from typing import NamedTuple
 
-from scanner_core import BoxUnion, Facets, ScannerError, is_earth, time_span, to_time
-from scanner_core.coordinates import axes_box, points_box
-
-MOST_POINTS = 50_000_000
-"""Of a rotated or projected grid, whose every point is located."""
+from scanner_grib import periods
+from scanner_grib.decoding import Cache, Keys
+from scanner_grib.grids import Grid, grid_of
+from scanner_grib.messages import Header
 
 _UNKNOWN = (None, "unknown", "~")
-_PROJECTED = frozenset(
-    (
-        "rotated_ll",
-        "rotated_gg",
-        "lambert",
-        "lambert_lam",
-        "lambert_azimuthal_equal_area",
-        "mercator",
-        "polar_stereographic",
-        "space_view",
-    )
-)
 _NAMES = {"standard_name": "cfName", "long_name": "name", "units": "units"}
-_SHARED = {"centre": "centre", "grid_type": "gridType", "edition": "edition"}
+_LEVEL_UNITS = {
+    "isobaricInhPa": "hPa",
+    "heightAboveGround": "m",
+    "heightAboveSea": "m",
+    "depthBelowSea": "m",
+    "depthBelowLand": "m",
+    "depthBelowLandLayer": "m",
+    "theta": "K",
+    **dict.fromkeys(("hybrid", "hybridLayer", "generalVertical", "generalVerticalLayer"), "1"),
+    **dict.fromkeys(("soil", "soilLayer", "snowLayer", "seaIceLayer", "oceanModel"), "1"),
+}
+_MONTHLY_STREAMS = frozenset(("moda", "mnth", "edmo", "edmm", "wamd", "wamo", "ewmo", "ewmm"))
+"""ECMWF's monthly means, whose P1, P2 and N do not follow the WMO table."""
+_NOWHERE = slice(0, 0)
 
 
-class _Field:
-    def __init__(self, header: bytes) -> None:
-        self.handle = eccodes.codes_new_from_message(header)
-
-    def close(self) -> None:
-        eccodes.codes_release(self.handle)
-
-    def __getitem__(self, key: str) -> Any:
-        """Give a key's value, or None if this kind of field lacks it."""
-        if not eccodes.codes_is_defined(self.handle, key):
-            return None
-        return eccodes.codes_get(self.handle, key)
-
-    def time(self, date_key: str, time_key: str) -> dt.datetime:
-        text = to_time(f"{self[date_key]:08d}{self[time_key]:04d}")
-        return dt.datetime.fromisoformat(text)
+class Level(NamedTuple):
+    name: str
+    units: str
+    value: float
 
 
-def describe(headers: Iterable[bytes]) -> Facets:
-    variables: dict[Any, Facets] = {}
-    boxes: dict[str, list[float] | None] = {}
-    shared: dict[str, set[Any]] = {name: set() for name in _SHARED}
-    references, starts, ends, count = set(), set(), set(), 0
-    for count, header in enumerate(headers, 1):
-        try:
-            with closing(_Field(header)) as field:
-                if (key := _parameter(field)) not in variables:
-                    variables[key] = _variable(field, key)
-                if (grid := field["md5GridSection"]) not in boxes:
-                    boxes[grid] = _box(field)
-                for name, values in shared.items():
-                    values.add(field[_SHARED[name]])
-                references.add(to_time(field.time("dataDate", "dataTime")))
-                span = _valid(field)
-        except (eccodes.CodesInternalError, ValueError, TypeError) as error:
-            raise ScannerError(f"field {count:,} cannot be decoded: {error}") from error
-        starts.add(span["start_datetime"])
-        ends.add(span["end_datetime"])
-    facets: Facets = {
-        "variables": sorted(variables.values(), key=lambda each: each["name"]),
-        "start_datetime": min(starts),
-        "end_datetime": max(ends),
-        "reference_datetime": min(references),
-        "message_count": count,
-        "bbox": BoxUnion(filter(None, boxes.values())).box(),
-    }
-    for name, values in shared.items():
-        if known := sorted(values - {None}, key=str):
-            facets[name] = known[0] if len(known) == 1 else known
-    return {name: value for name, value in facets.items() if value is not None}
+class Product(NamedTuple):
+    """What a field is, apart from its time."""
+
+    name: str
+    descriptions: tuple[tuple[str, str], ...]
+    centre: str | None
+    edition: int
+    grid: Grid
+    level: Level | None
+    member: int | None
+    """The ensemble member, where the layout does not locate it."""
+    is_ensemble: bool
+    is_monthly: bool
+    verifying_month: int | None
 
 
-def _parameter(field: _Field) -> str:
-    """Give the short name; or the codes, for a parameter from a table that ecCodes lacks."""
-    if (name := field["shortName"]) not in _UNKNOWN:
-        return str(name)
-    keys = ("discipline", "parameterCategory", "parameterNumber")
-    if field["edition"] == 1:
-        return f"param{field['table2Version']}.{field['indicatorOfParameter']}"
-    return "param" + ".".join(str(field[key]) for key in keys)
+class _Layout(NamedTuple):
+    """Where the parts that vary from field to field are in a message."""
+
+    step: slice
+    interval: slice
+    member: slice
+    blanks: tuple[slice, ...]
 
 
-def _variable(field: _Field, name: str) -> Facets:
-    known = {facet: value for facet, key in _NAMES.items() if (value := field[key]) not in _UNKNOWN}
-    return {"name": name} | known
+_layouts = Cache[_Layout](1024)
+_products = Cache[Product](50_000)
 
 
-def _valid(field: _Field) -> dict[str, str]:
-    """Give the instant of a field, or the period of a mean, a sum or an extreme."""
-    end = field.time("validityDate", "validityTime")
-    if field["stepType"] in (None, "instant"):
-        return time_span(end, end)
-    eccodes.codes_set(field.handle, "stepUnits", "m")
-    first, last = (eccodes.codes_get(field.handle, key, int) for key in ("startStep", "endStep"))
-    return time_span(end - dt.timedelta(minutes=last - first), end, bounds=first < last)
+class Field:
+    def __init__(self, header: Header) -> None:
+        message, start = self._header = header
+        if message[7] == 1:  # The length, centre, subcentre and local definition
+            template = message[8:11] + message[12:13] + message[33:34] + message[48:49]
+        else:  # The length and template number
+            template = message[start : start + 9]
+        self._layout = layout = _layouts.get((start, template), _layout, header)
+        blanked = bytearray(message)
+        for part in layout.blanks:
+            blanked[part] = b"\1" * (part.stop - part.start)  # Ones are a valid date.
+        self.product = _products.get(hashlib.blake2b(blanked).digest(), _product, blanked)
+        number = message[layout.member]
+        self.member = int.from_bytes(number) if number else self.product.member
+
+    def period(self) -> periods.Period:
+        """Return the time that the field is valid for, or raise ValueError or OverflowError."""
+        message, layout, product = self._header.message, self._layout, self.product
+        if product.edition == 1:
+            period = periods.edition_1(message[8:36])
+        else:
+            step, interval = message[layout.step], message[layout.interval]
+            period = periods.edition_2(message[16:37], step, interval)
+        if product.verifying_month:
+            return periods.whole_month(period, *divmod(product.verifying_month, 100))
+        if product.is_monthly:
+            return periods.whole_month(period, period.start.year, period.start.month)
+        return period
 
 
-def _box(field: _Field) -> list[float] | None:
-    kind = field["gridType"]
-    if field["earthIsOblate"] == 0 and (radius := field["radius"]) and not is_earth(radius):
-        return None
-    if kind == "sh":  # Spherical harmonics
-        return [-180.0, -90.0, 180.0, 90.0]
-    if kind in ("regular_ll", "regular_gg", "reduced_ll", "reduced_gg"):
-        south, north, first, last = (
-            field[f"{axis}Of{which}GridPointInDegrees"]
-            for axis in ("latitude", "longitude")
-            for which in ("First", "Last")
+def _layout(header: Header) -> _Layout:
+    step = interval = member = _NOWHERE
+    with Keys(header.message) as keys:
+        first, after = keys.offset("perturbationNumber"), keys.offset("numberOfForecastsInEnsemble")
+        if first and after and first > header.product and after - first in (1, 4):
+            member = slice(first, after)
+        if keys["edition"] == 1:  # The reference time; P1 and P2; N; the century
+            times = slice(20, 25), slice(26, 28), slice(29, 31), slice(32, 33)
+            return _Layout(step, interval, member, (*times, member))
+        if (count := keys.offset("forecastTime")) and count > header.product:
+            is_short = keys.offset("typeOfFirstFixedSurface") == count + 2  # Template 4.44
+            step = slice(count - 1, count + (2 if is_short else 4))
+        if end := keys.offset("yearOfEndOfOverallTimeInterval"):
+            interval = slice(end, end + 24)
+    # The length of the interval stays, because it is part of names such as `mx2t6`.
+    stated_end = slice(end, end + 7) if end else _NOWHERE
+    return _Layout(step, interval, member, (slice(28, 35), step, stated_end, member))
+
+
+def _product(message: bytearray) -> Product:
+    with Keys(bytes(message)) as keys:
+        edition = keys["edition"]
+        described = ((facet, keys[key]) for facet, key in _NAMES.items())
+        return Product(
+            name=_name(keys),
+            descriptions=tuple(each for each in described if each[1] not in _UNKNOWN),
+            centre=keys["centre"],
+            edition=edition,
+            grid=grid_of(keys),
+            level=_level(keys),
+            member=keys["perturbationNumber"],
+            is_ensemble=bool(keys["numberOfForecastsInEnsemble"])
+            or (edition == 2 and "typeOfEnsembleForecast" in keys),
+            is_monthly=edition == 1 and keys["marsStream"] in _MONTHLY_STREAMS,
+            verifying_month=keys["verifyingMonth"] if edition == 1 else None,
         )
-        west, east = (last, first) if field["iScansNegatively"] else (first, last)
-        is_reduced = kind.startswith("reduced")
-        count = eccodes.codes_get_array(field.handle, "pl").max() if is_reduced else field["Ni"]
-        # Some writers give 0 to 0, or -180 to 180, for a whole circle.
-        width = (east - west) % 360 or (360 if count > 1 else 0)
-        return axes_box([south, north], west + np.linspace(0, width, min(count, 100_000)))
-    if kind not in _PROJECTED:
-        return None  # An unstructured grid's coordinates are in another file.
-    if field["numberOfDataPoints"] > MOST_POINTS:
-        raise ScannerError(f"its grid passes the limit of {MOST_POINTS:,} points")
-    shape = (field["Ni"], field["Nj"])[:: 1 if field["jPointsAreConsecutive"] else -1]
-    lat, lon = (eccodes.codes_get_array(field.handle, key) for key in ("latitudes", "longitudes"))
-    return points_box(lat.reshape(shape), lon.reshape(shape))
+
+
+def _name(keys: Keys) -> str:
+    """Return the short name; or the codes, for a parameter from a table that ecCodes lacks."""
+    if (name := keys["shortName"]) not in _UNKNOWN:
+        return str(name)
+    if keys["edition"] == 1:
+        return f"param{keys['table2Version']}.{keys['indicatorOfParameter']}"
+    codes = ("discipline", "parameterCategory", "parameterNumber")
+    return "param" + ".".join(str(keys[key]) for key in codes)
+
+
+def _level(keys: Keys) -> Level | None:
+    """Return the level, or None for a surface such as the ground or the tropopause."""
+    name = keys["typeOfLevel"]
+    name = "isobaricInhPa" if (in_pascals := name == "isobaricInPa") else name
+    if name not in _LEVEL_UNITS:
+        return None
+    if keys["edition"] == 1:
+        in_hundredths = in_pascals or name.startswith("depthBelowLand")
+        value = keys.number("topLevel" if name.endswith("Layer") else "level")
+    else:  # ecCodes rounds `level` to a whole number.
+        scaled, scale = (keys[f"scale{n}OfFirstFixedSurface"] for n in ("dValue", "Factor"))
+        if abs(scale) > 30:  # Missing
+            return None
+        in_hundredths, value = name == "isobaricInhPa", scaled / 10**scale
+    return Level(name, _LEVEL_UNITS[name], value / 100 if in_hundredths else value)

@@ -1,0 +1,119 @@
+"""The box and spacing of a field's grid."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scanner_core import Facets, is_earth
+from scanner_core.coordinates import axes_box, points_box
+from scanner_grib.decoding import Cache, DecodingError, Keys
+
+MAX_POINTS = 50_000_000
+"""The limit for a projected grid, whose every point is located."""
+
+_MAX_ROTATED_SIDE = 500
+"""A rotated grid with longer sides is sampled."""
+_GLOBAL = frozenset(("sh", "rotated_sh", "stretched_sh", "stretched_rotated_sh", "healpix"))
+_GEOGRAPHIC = frozenset(("regular_ll", "regular_gg", "reduced_ll", "reduced_gg"))
+_ROTATED = frozenset(("rotated_ll", "rotated_gg", "regular_rotated_gg", "reduced_rotated_gg"))
+
+
+class Grid(NamedTuple):
+    type: str | None
+    box: tuple[float, ...] | None
+    why_no_box: str
+    spacing: tuple[float, float, str] | None
+
+    def spacing_facet(self) -> Facets | None:
+        return self.spacing and dict(zip(("x", "y", "units"), self.spacing, strict=True))
+
+
+_grids = Cache[Grid](256)
+
+
+def grid_of(keys: Keys) -> Grid:
+    identity = keys["edition"], keys["md5GridSection"], keys["gridDefinition"]
+    return _grids.get(identity, _decode, keys)
+
+
+def _decode(keys: Keys) -> Grid:
+    kind = keys["gridType"]
+    try:
+        box = _box(keys, kind)
+        if box is None:
+            raise ValueError("none of its points is on the Earth")
+        return Grid(kind, tuple(box), "", _spacing(keys, kind))
+    except (DecodingError, ValueError) as error:
+        return Grid(kind, None, f"the grid of type {kind} cannot be placed: {error}", None)
+
+
+def _box(keys: Keys, kind: str | None) -> list[float] | None:
+    if keys["earthIsOblate"] == 0 and (radius := keys["radius"]) and _is_other_body(radius):
+        raise ValueError(f"it is on a sphere of radius {radius:,.0f} m, which is not the Earth")
+    if kind in _GLOBAL:
+        return [-180.0, -90.0, 180.0, 90.0]
+    if kind in _GEOGRAPHIC:
+        return axes_box(*_axes(keys, 100_000))
+    if kind in _ROTATED:
+        return points_box(*_unrotated(keys))
+    if kind == "unstructured_grid":
+        raise ValueError("its coordinates are in another file")
+    if "latitudes" not in keys:
+        raise ValueError("ecCodes computes no coordinates for it")
+    if keys.number("numberOfDataPoints") > MAX_POINTS:
+        raise ValueError(f"it exceeds the limit of {MAX_POINTS:,} points")
+    lat, lon = keys.array("latitudes"), keys.array("longitudes")
+    if kind == "space_view":  # ecCodes puts the points that are in space at 0, 0.
+        lat = np.where((lat == 0) & (lon == 0), np.nan, lat)
+    shape = (keys["Ni"] or -1, keys["Nj"] or 1)[:: 1 if keys["jPointsAreConsecutive"] else -1]
+    return points_box(lat.reshape(shape), lon.reshape(shape))
+
+
+def _is_other_body(radius: float) -> bool:
+    # Some writers state the Earth's radius in kilometres.
+    return not (is_earth(radius) or is_earth(radius * 1000))
+
+
+def _corners(keys: Keys) -> tuple[float, float, float, float]:
+    """Return the first and last latitude, the west edge and the width."""
+    first_lat, last_lat, first, last = (
+        keys.number(f"{axis}Of{which}GridPointInDegrees")
+        for axis in ("latitude", "longitude")
+        for which in ("First", "Last")
+    )
+    west, east = (last, first) if keys["iScansNegatively"] else (first, last)
+    # Some writers state 0 to 0, or -180 to 180, for a whole circle.
+    return first_lat, last_lat, west, (east - west) % 360 or (360 if keys["Ni"] != 1 else 0)
+
+
+def _axes(keys: Keys, max_count: int) -> tuple[Any, Any]:
+    first_lat, last_lat, west, width = _corners(keys)
+    columns = keys.array("pl").max() if keys["PLPresent"] else keys["Ni"]
+    return (
+        np.linspace(first_lat, last_lat, min(keys["Nj"], max_count)),
+        np.linspace(west, west + width, min(columns, max_count)),
+    )
+
+
+def _unrotated(keys: Keys) -> tuple[Any, Any]:
+    """Return the true latitudes and longitudes. ecCodes leaves Gaussian grids rotated."""
+    if keys["angleOfRotationInDegrees"]:
+        raise ValueError("it has an angle of rotation, whose direction writers disagree on")
+    lat, lon = map(np.radians, np.meshgrid(*_axes(keys, _MAX_ROTATED_SIDE), indexing="ij"))
+    tilt = np.radians(90 + keys.number("latitudeOfSouthernPoleInDegrees"))
+    x, y, z = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
+    x, z = x * np.cos(tilt) - z * np.sin(tilt), x * np.sin(tilt) + z * np.cos(tilt)
+    true_lon = np.degrees(np.arctan2(y, x)) + keys.number("longitudeOfSouthernPoleInDegrees")
+    return np.degrees(np.arctan2(z, np.hypot(x, y))).round(6), true_lon.round(6)
+
+
+def _spacing(keys: Keys, kind: str | None) -> tuple[float, float, str] | None:
+    if kind in ("regular_ll", "rotated_ll") and min(keys["Ni"], keys["Nj"]) > 1:
+        # The stated increments may be missing, and edition 1 rounds them to a thousandth.
+        first_lat, last_lat, _, width = _corners(keys)
+        x, y = width / (keys["Ni"] - 1), abs(last_lat - first_lat) / (keys["Nj"] - 1)
+        return round(x, 6), round(y, 6), "degrees"
+    for x_key, y_key in (("DxInMetres", "DyInMetres"), ("DiInMetres", "DjInMetres")):
+        if x_key in keys and y_key in keys:
+            return keys.number(x_key), keys.number(y_key), "m"
+    return None
