@@ -3,10 +3,10 @@
 import csv
 import math
 from collections.abc import Iterator
+from typing import TextIO
 
-from scanner_core import Facets, ScannerError, to_box, to_time
+from scanner_core import Asset, Facets, ScannerError, to_box, to_time
 from scanner_core.coordinates import points_box
-from scanner_nasa_ames import MOST_HEADER_LINES
 from scanner_nasa_ames.columns import (
     counted_span,
     place_role,
@@ -14,13 +14,25 @@ from scanner_nasa_ames.columns import (
     stated_origin,
     unit_seconds,
 )
+from scanner_nasa_ames.lines import MAX_HEADER_LINES, TOO_LARGE, read_lines
 
 _WHOLE_FILE = "G"
 _Labels = dict[str, list[list[str]]]
 """For each label, the values of each line that has it."""
 
 
-def describe(lines: Iterator[str], delimiter: str, is_small: bool) -> Facets:
+def describe(asset: Asset, file: TextIO, delimiter: str, is_small: bool) -> Facets:
+    facets = _facets(read_lines(file), delimiter, is_small)
+    if "start_datetime" not in facets:
+        reason = "no column holds times in units such as 'days since 2007-03-14'"
+        asset.report("no_time", f"there is no date_valid, and {reason if is_small else TOO_LARGE}")
+    if "bbox" not in facets:
+        reason = "no columns hold latitudes and longitudes" if is_small else TOO_LARGE
+        asset.report("no_box", f"there is no location in degrees, and {reason}")
+    return facets
+
+
+def _facets(lines: Iterator[str], delimiter: str, is_small: bool) -> Facets:
     rows = _rows(lines, delimiter)
     columns = _header(rows)
     whole = columns.pop(_WHOLE_FILE, {})
@@ -46,8 +58,8 @@ def describe(lines: Iterator[str], delimiter: str, is_small: bool) -> Facets:
     if "time" in roles and (times := list(filter(math.isfinite, table[roles["time"]]))):
         units = variables[roles["time"]]["units"]
         if (origin := stated_origin(units)) and (seconds := unit_seconds(units)):
-            facets |= counted_span(origin, seconds, times)
-    if has_places:
+            facets |= counted_span(origin, seconds, min(times), max(times))
+    if has_places and all(table[name] for name in names[-2:]):
         degrees = (
             [place_sign(variables[name].get("units", "")) * each for each in table[name]]
             for name in names[-2:]
@@ -64,7 +76,7 @@ def _rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
             while row and not row[-1].strip():
                 row.pop()
             if row:
-                yield [cell.strip() for cell in row]
+                yield list(map(str.strip, row))
     except csv.Error as error:
         raise ScannerError(f"line {reader.line_num:,} is not CSV: {error}") from error
 
@@ -74,8 +86,8 @@ def _header(rows: Iterator[list[str]]) -> dict[str, _Labels]:
     for count, (label, *rest) in enumerate(rows):
         if label.lower() == "data" and not rest:
             return columns
-        if count > MOST_HEADER_LINES:
-            raise ScannerError(f"the header passes the limit of {MOST_HEADER_LINES:,} lines")
+        if count > MAX_HEADER_LINES:
+            raise ScannerError(f"the header exceeds the limit of {MAX_HEADER_LINES:,} lines")
         if len(rest) > 1:
             columns.setdefault(rest[0], {}).setdefault(label.lower(), []).append(rest[1:])
     raise ScannerError("the file is truncated: its header is not followed by the line 'data'")
@@ -101,7 +113,7 @@ def _role(variable: Facets) -> str | None:
 
 
 def _location(lines: list[list[str]]) -> list[float] | None:
-    """Give the box of a latitude and longitude, or of two corners. A place's name has none."""
+    """Return the box of a latitude and longitude, or of two corners. A place's name has none."""
     for values in lines:
         numbers = list(map(_number, values))
         if len(numbers) in (2, 4) and all(map(math.isfinite, numbers)):
@@ -111,15 +123,15 @@ def _location(lines: list[list[str]]) -> list[float] | None:
 
 
 def _table(rows: Iterator[list[str]], wanted: dict[str, _Labels]) -> dict[str, list[float]]:
-    """Give some columns, with NaN for what is missing."""
+    """Return some columns, with NaN for what is missing."""
     headings = next(rows, [])
     table: dict[str, list[float]] = {name: [] for name in wanted}
+    places = [(headings.index(name), table[name]) for name in wanted if name in headings]
     for row in rows:
         if row[0].lower() == "end data":
             return {name: _unpacked(values, wanted[name]) for name, values in table.items()}
-        cells = dict(zip(headings, row, strict=False))
-        for name, values in table.items():
-            values.append(_number(cells.get(name, "")))
+        for place, values in places:
+            values.append(_number(row[place]) if place < len(row) else math.nan)
     raise ScannerError("the file is truncated: it lacks the line 'end data'")
 
 

@@ -1,5 +1,6 @@
 description: Variables, time range and box of BADC-CSV.
 claims: '(?i)\.csv$'
+signature: '(?i)(?:\xef\xbb\xbf)?"?Conventions"? *[,;\t][ "]*G[ "]*[,;\t][ "]*BADC-CSV'
 categories:
   - {label: hidden, regex: '/\.', below_root: true}
 facets:

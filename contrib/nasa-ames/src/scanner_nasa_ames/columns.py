@@ -2,7 +2,6 @@
 
 import datetime as dt
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 from scanner_core import Facets, time_span, to_time
@@ -14,36 +13,47 @@ _PLACE = re.compile(
     r"(?i)^\W*(?:(?:station|site|gps|aircraft|gin|ship)[ _])?"
     r"(?:(?P<latitude>lat|latitude)|(?P<longitude>long?|longitude))(?![a-z -]*wave)(?![a-z])"
 )
-_REVERSED = re.compile(r"(?i)(?:deg[a-z]*\.?[ _]|° ?)(?:w|west|s|south)\b")
+# Instruments' names, such as GGLAT, LATC and FMS_LON, count only if their unit is the degree.
+_CODED_PLACE = re.compile(
+    r"(?i)^\s*(?!\w*(?:eq|sun|solar|mag|err|unc|std|delta))(?:\w+_)?[a-z]{0,3}?"
+    r"(?:(?P<latitude>lat(?:itude)?)|(?P<longitude>lon(?:g|gitude)?))c?(?:_\w+)?"
+    r"\s*[,(\[]\s*(?:decimal[ _])?(?:deg|°)"
+)
+_REVERSED = re.compile(
+    r"(?i)(?:(?:deg[a-z]*\.?[ _]|° ?)(?:w|west|s|south)|deg(?-i:[WS]))\b(?!\W*(?:is |are )?neg)"
+)
 
 
 def place_role(label: str) -> str | None:
-    """Give `latitude`, `longitude` or None."""
-    found = _PLACE.search(label)
+    """Return `latitude`, `longitude` or None."""
+    found = _PLACE.search(label) or _CODED_PLACE.search(label)
     return found.lastgroup if found else None
 
 
 @lru_cache(maxsize=256)
 def place_sign(label: str) -> int:
-    """Give -1 for a column that counts west or south."""
+    """Return -1 for a column that counts west or south."""
     return -1 if _REVERSED.search(label) else 1
 
 
 def unit_seconds(label: str) -> int | None:
-    """Give the length of the first unit of time in a label."""
+    """Return the length of the first unit of time in a label."""
     found = _UNIT.search(label.replace("_", " "))
     return _SECONDS[found.lastindex - 1] if found and found.lastindex else None
 
 
 def stated_origin(label: str) -> dt.datetime | None:
-    """Give the date in a label such as `days since 2007-03-14`."""
+    """Return the date in a label such as `days since 2007-03-14`."""
     found = _SINCE.search(label)
     return dt.datetime.fromisoformat(to_time(found[1])) if found else None
 
 
-def counted_span(origin: dt.datetime, seconds: int, values: Sequence[float]) -> Facets:
+def counted_span(
+    origin: dt.datetime, seconds: int, first: float, last: float, *, bounds: bool = False
+) -> Facets:
+    """Return the range between two counts of a unit. With `bounds`, the last is exclusive."""
     try:
-        ends = [origin + dt.timedelta(seconds=seconds * each(values)) for each in (min, max)]
+        ends = [origin + dt.timedelta(seconds=seconds * each) for each in (first, last)]
     except OverflowError:
-        raise ValueError(f"the times from {min(values)} to {max(values)} are no dates") from None
-    return time_span(*ends)
+        raise ValueError(f"the times from {first} to {last} are not dates") from None
+    return time_span(*ends, bounds=bounds)
