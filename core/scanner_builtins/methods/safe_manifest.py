@@ -25,13 +25,15 @@ _TEXTS = {
 
 @attrs.frozen
 class SafeManifest(ExtractionMethod):
-    """Gives the footprint, times and orbit in the manifest of a Sentinel product.
+    """Returns the footprint, times and orbit in the manifest of a SAFE product.
 
     The asset is the manifest itself, or a zipped product that holds one.
     """
 
     max_size: Size = option("A larger manifest is refused.", 32_000_000)
 
+    hooks_version = 1
+    result_version = 2
     reads_content = True
 
     @hookimpl
@@ -47,16 +49,19 @@ class SafeManifest(ExtractionMethod):
         }
         for name in found.keys() & {"absolute_orbit", "relative_orbit"}:
             found[name] = found[name].lstrip("0") or "0"
-        if "start_datetime" in found:  # Sentinel-2 gives only the start.
+        if "start_datetime" in found:  # Sentinel-2 states only the start.
             found.setdefault("end_datetime", found["start_datetime"])
         if (orbit := section.find(_TEXTS["absolute_orbit"])) is not None:
             found.setdefault("orbit_state", orbit.get("groundTrackDirection"))
         if state := found.pop("orbit_state", None):
             found["orbit_state"] = state.lower()
+        if "start_datetime" not in found:
+            asset.report("no_time", "the manifest has no acquisitionPeriod with a startTime")
         # Wave mode has a footprint for each of its small scenes.
-        return found | footprint(
-            *(_ring(each.text or "") for each in section.iterfind(".//{*}footPrint/*"))
-        )
+        outlines = section.iterfind(".//{*}footPrint/*")
+        if not (place := footprint(*(_ring(each.text or "") for each in outlines))):
+            asset.report("no_box", "the manifest has no footPrint with coordinates")
+        return found | place
 
     def _unzipped(self, asset: Asset) -> bytes:
         import zipfile
@@ -77,7 +82,7 @@ class SafeManifest(ExtractionMethod):
 
 
 def _ring(text: str) -> list[tuple[float, float]]:
-    """Read latitude, longitude pairs, which commas or spaces divide."""
+    """Read latitude, longitude pairs, separated by commas or spaces."""
     try:
         numbers = [float(each) for each in text.replace(",", " ").split()]
         return list(zip(numbers[1::2], numbers[::2], strict=True))

@@ -12,7 +12,7 @@ _DIGITS = 7  # A centimetre.
 
 
 def footprint(*outlines: Iterable[Sequence[float]]) -> dict[str, Any]:
-    """Give the facets `bbox` and `geometry` of outlines, each a ring of (longitude, latitude).
+    """Return the facets `bbox` and `geometry` of outlines, each a ring of (longitude, latitude).
 
     An edge takes the short way round. A ring that circles the globe holds the nearer pole.
     """
@@ -36,8 +36,11 @@ def footprint(*outlines: Iterable[Sequence[float]]) -> dict[str, Any]:
 
 
 def _unwrapped(outline: Iterable[Sequence[float]]) -> list[Point]:
-    """Give a ring with no jump in longitude, and without its closing point."""
+    """Return a ring with no jump in longitude, and without its closing point."""
     points = [(float(x), float(y)) for x, y in outline]
+    if {x for x, _ in points} == {-180, 180}:  # A band round the globe, drawn by its corners.
+        south, north = min(y for _, y in points), max(y for _, y in points)
+        return [(-180, south), (180, south), (180, north), (-180, north)]
     ring = points[:1]
     for x, y in points[1:] + points[:1]:
         point = x - 360 * round((x - ring[-1][0]) / 360), y
@@ -59,7 +62,7 @@ def _on_the_map(ring: list[Point]) -> list[Point]:
 
 
 def _clipped(ring: list[Point], meridian: float) -> Iterator[Point]:
-    """Give the part of a ring on Greenwich's side of 180 east or west."""
+    """Return the part of a ring on Greenwich's side of 180 east or west."""
     for (x0, y0), (x1, y1) in pairwise(ring + ring[:1]):
         if x0 / meridian <= 1:
             yield x0, y0

@@ -17,11 +17,14 @@ _CLOCK = (
     r"\s*(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
 _YEAR_FIRST = (
+    # XML Schema's dates with a zone and no time. Only a real offset is taken for one.
+    r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?()()()"
+    r"(?:Z|(?P<sign>[+-])(?P<hours>0\d|1[0-4]):(?P<minutes>00|30|45))",
     r"(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?Z?",
     r"(\d{4})(\d\d)(\d\d)" + _CLOCK,
     r"(\d{4})[-/._ ](\d\d?|[a-z]{3,9})(?:[-/._ ](\d\d?)" + _CLOCK + ")?",
 )
-_DIRECTIVES = ("Yy", "mbB", "djx", "HI", "M", "SXcf")  # By the field that each one gives.
+_DIRECTIVES = ("Yy", "mbB", "djx", "HI", "M", "SXcf")  # By the field that each one sets.
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _EPOCH = dt.datetime(1970, 1, 1)
 _SECOND = dt.timedelta(seconds=1)
@@ -29,7 +32,7 @@ _HALF_SECOND = _SECOND / 2
 
 
 def to_time(value: Any, *, end: bool = False, format: str | None = None) -> str:
-    """Give a text, number, date or cftime date as a record's time, or raise ValueError.
+    """Return a text, number, date or cftime date as a record's time, or raise ValueError.
 
     A partial date is its period's first second, or its last if `end` is set.
     `format` is for `strptime`; a value that does not fit it is read as if there were none.
@@ -43,7 +46,7 @@ def to_time(value: Any, *, end: bool = False, format: str | None = None) -> str:
 
 
 def time_span(first: Any, last: Any, *, bounds: bool = False) -> dict[str, str]:
-    """Give the facets for the two ends of a time axis, which are datetimes of any calendar.
+    """Return the facets for the two ends of a time axis, which are datetimes of any calendar.
 
     With `bounds`, the last is an upper bound, and so is not itself covered.
     """
@@ -60,12 +63,12 @@ def time_span(first: Any, last: Any, *, bounds: bool = False) -> dict[str, str]:
 
 @lru_cache(maxsize=4096)
 def from_epoch(seconds: int) -> str:
-    """Give a POSIX time as a record's time."""
+    """Return a POSIX time as a record's time."""
     return (_EPOCH + dt.timedelta(seconds=seconds)).isoformat() + "Z"
 
 
 def time_range(facets: Mapping[str, Any]) -> tuple[str, str] | None:
-    """Give the first and last second that a record's properties cover."""
+    """Return the first and last second that a record's properties cover."""
     instant = facets.get("datetime")
     start, end = facets.get("start_datetime"), facets.get("end_datetime")
     if start and end:

@@ -12,18 +12,23 @@ PRESET = Path(__file__).with_name("iso19115.yml")
 
 _OPENING = 65_536
 _FIRST_ELEMENT = re.compile(rb"<!--.*?(?:-->|$)|<([A-Za-z_][^\s/>]*)", re.DOTALL)
+_RECORDS = (b"MD_Metadata", b"MI_Metadata")
+_WRAPPERS = (b"DS_Series", b"DS_DataSet", b"GetRecordByIdResponse")
 
 
 @attrs.frozen
 class Iso19115(ExtractionMethod):
     """Reads an ISO 19115 record, in the XML of ISO 19139 or ISO 19115-3.
 
-    Gives `identifier`, `title`, `description`, `keywords`, the time range and the box.
+    Returns `identifier`, `title`, `description`, `keywords`, the time range and the box.
+    A range that has not ended has `ongoing` instead of an end.
     """
 
-    skip_other_formats: bool = option("Give nothing for other XML, rather than fail.", False)
+    skip_other_formats: bool = option("Skip other XML files instead of failing.", False)
     max_size: Size = option("A larger record is refused.", 32_000_000)
 
+    hooks_version = 1
+    result_version = 2
     reads_content = True
     libraries = ("lxml",)
 
@@ -35,8 +40,9 @@ class Iso19115(ExtractionMethod):
             # Without its zero bytes, the markup of UTF-16 reads as that of UTF-8.
             opening = file.read(_OPENING).replace(b"\0", b"")
         root = next((found[1] for found in _FIRST_ELEMENT.finditer(opening) if found[1]), b"")
-        if root.endswith((b"MD_Metadata", b"MI_Metadata")):
-            return describe(parse_xml(asset.read(self.max_size)))
+        is_wrapped = root.endswith(_WRAPPERS) and any(name in opening for name in _RECORDS)
+        if is_wrapped or root.endswith(_RECORDS):
+            return describe(parse_xml(asset.read(self.max_size)), asset.report)
         if self.skip_other_formats:
             return None
-        raise ScannerError("not an ISO 19115 record: its root is not MD_Metadata or MI_Metadata")
+        raise ScannerError("not an ISO 19115 record: its root is not MD_Metadata, MI_Metadata or DS_Series")

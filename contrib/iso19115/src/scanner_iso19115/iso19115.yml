@@ -1,5 +1,7 @@
 description: Title, keywords, time range and box of ISO 19115 records.
 claims: '(?i)\.xml$'
+# The root element, after any declaration and comments.
+signature: '(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*>|<!--(?:(?!-->).)*-->)*<(?:\w+:)?(?:\w*M[DI]_Metadata|DS_Series)\s'
 categories:
   - {label: hidden, regex: '/\.', below_root: true}
 facets:
