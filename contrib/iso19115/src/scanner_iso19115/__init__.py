@@ -45,4 +45,6 @@ class Iso19115(ExtractionMethod):
             return describe(parse_xml(asset.read(self.max_size)), asset.report)
         if self.skip_other_formats:
             return None
-        raise ScannerError("not an ISO 19115 record: its root is not MD_Metadata, MI_Metadata or DS_Series")
+        raise ScannerError(
+            "not an ISO 19115 record: its root is not MD_Metadata, MI_Metadata or DS_Series"
+        )

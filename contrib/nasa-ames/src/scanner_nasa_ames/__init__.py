@@ -46,7 +46,9 @@ class _TextFormat(ExtractionMethod):
         return self.signature.search(opening)
 
     @abstractmethod
-    def describe(self, asset: Asset, file: TextIO, signature: re.Match[str], is_small: bool) -> Facets:
+    def describe(
+        self, asset: Asset, file: TextIO, signature: re.Match[str], is_small: bool
+    ) -> Facets:
         """Return the facets of a file that has the signature."""
 
 
@@ -70,7 +72,9 @@ class NasaAmes(_TextFormat):
             return None
         return found
 
-    def describe(self, asset: Asset, file: TextIO, signature: re.Match[str], is_small: bool) -> Facets:
+    def describe(
+        self, asset: Asset, file: TextIO, signature: re.Match[str], is_small: bool
+    ) -> Facets:
         from scanner_nasa_ames.ames import describe
 
         return describe(asset, file, signature[0].count("\n"), is_small)
@@ -86,7 +90,9 @@ class BadcCsv(_TextFormat):
     signature = re.compile(r'(?im)^\W*Conventions"? *(?P<delimiter>[,;\t])\W*G\W+BADC-CSV')
     complaint = "not BADC-CSV: it does not start with Conventions,G,BADC-CSV"
 
-    def describe(self, asset: Asset, file: TextIO, signature: re.Match[str], is_small: bool) -> Facets:
+    def describe(
+        self, asset: Asset, file: TextIO, signature: re.Match[str], is_small: bool
+    ) -> Facets:
         from scanner_nasa_ames.badc import describe
 
         return describe(asset, file, signature["delimiter"], is_small)

@@ -23,9 +23,7 @@ _FROM_REFERENCE = re.compile(r"(?i)from (the )?file reference point")  # EBAS
 _DAY_OF_YEAR = re.compile(r"(?i)julian day|day of (the )?year|day number|\bdoy\b")
 _END_TIME = re.compile(r"(?i)\W*((end|stop)[ _]?(time|utc)|(time|utc)[ _]?(end|stop))")
 _WITH_UNITS = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\].*|,\s*([^,]*)(?:,.*)?)")
-_STATION = re.compile(
-    r"(?im)^(station|measurement) (latitude|longitude): *([-+]?\d+(?:\.\d*)?) *$"
-)
+_STATION = re.compile(r"(?im)^(station|measurement) (latitude|longitude): *([-+]?\d+(?:\.\d*)?) *$")
 
 
 def describe(asset: Asset, text: TextIO, skipped: int, is_small: bool) -> Facets:

@@ -80,9 +80,7 @@ class _Records:
 
     def checked(self, count: float) -> int:
         if not (0 <= count <= MAX_COUNT and count.is_integer()):
-            raise ScannerError(
-                f"line {self.line:,} should count to {MAX_COUNT:,} at most: {count}"
-            )
+            raise ScannerError(f"line {self.line:,} should count to {MAX_COUNT:,} at most: {count}")
         return int(count)
 
 

@@ -1,0 +1,68 @@
+"""When a raster's data was acquired, from its tags or its product's metadata file."""
+
+import re
+
+from scanner_core import Facets, to_time
+from scanner_raster.formats import Sidecars
+
+_RANGES = (
+    ("TIME_COVERAGE_START", "TIME_COVERAGE_END"),
+    ("START_DATETIME", "END_DATETIME"),
+    ("PRODUCT_START_TIME", "PRODUCT_STOP_TIME"),
+    ("ACQUISITION_START_TIME", "ACQUISITION_STOP_TIME"),
+    ("RANGEBEGINNINGDATE", "RANGEENDINGDATE"),
+)
+_INSTANTS = (
+    "SENSING_TIME",
+    "ACQUISITIONDATETIME",
+    "ACQUISITION_DATETIME",
+    "ACQUISITION_DATE",
+    "DATE_ACQUIRED",
+    "NITF_IDATIM",
+)
+_CLOCKS = {
+    "RANGEBEGINNINGDATE": "RANGEBEGINNINGTIME",
+    "RANGEENDINGDATE": "RANGEENDINGTIME",
+    "DATE_ACQUIRED": "SCENE_CENTER_TIME",
+}
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-]\d\d:\d\d\b)?)?")
+_LANDSAT_PRODUCT = re.compile(r"L[COTEM]\d\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_(?:T1|T2|RT)(?=_)")
+_MTL_LINE = re.compile(r'(DATE_ACQUIRED|SCENE_CENTER_TIME) = "?([^"\s]+)')
+
+
+def times(raw_tags: dict[str, str], name: str, sidecars: Sidecars) -> Facets:
+    # Blanks or zeros stand for a time that is not known.
+    tags = {
+        key.upper().removeprefix("NC_GLOBAL#"): re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text.strip())
+        for key, text in raw_tags.items()
+        if re.search("[1-9]", text)
+    }
+    found = _acquired(tags)
+    if not found and (product := _LANDSAT_PRODUCT.match(name)):
+        metadata = sidecars.named(f"{product[0]}_MTL.txt") or b""
+        found = _acquired(dict(_MTL_LINE.findall(metadata.decode("latin-1"))))
+    if written := tags.get("TIFFTAG_DATETIME"):
+        try:
+            found["created"] = to_time(written)
+        except ValueError:  # Writers put any text here, and it is not the data's time.
+            found["created"] = written
+    return found
+
+
+def _acquired(tags: dict[str, str]) -> Facets:
+    def stated(key: str) -> str:
+        clock = tags.get(_CLOCKS.get(key, ""))
+        return f"{tags[key]}T{clock}" if clock else tags[key]
+
+    for start, end in _RANGES:
+        if start in tags:
+            last = stated(end if end in tags else start)
+            return {"start_datetime": stated(start), "end_datetime": last}
+    for text in (stated(key) for key in _INSTANTS if key in tags):
+        if len(listed := _ISO_TIME.findall(text)) > 1:  # One for each scene in a tile
+            last = max(to_time(each, end=True) for each in listed)
+            return {"start_datetime": min(map(to_time, listed)), "end_datetime": last}
+        if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
+            return {"datetime": text, "start_datetime": text, "end_datetime": text}
+        return {"datetime": text}
+    return {}

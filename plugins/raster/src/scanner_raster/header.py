@@ -1,0 +1,111 @@
+"""The facets in a raster's header."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, BinaryIO
+
+import pyproj
+import rasterio  # type: ignore[import-untyped]
+
+from scanner_core import Asset, Facets
+from scanner_raster.acquisition import times
+from scanner_raster.formats import Format, Sidecars
+from scanner_raster.opening import opened
+from scanner_raster.outline import control_points_box, outline, rpc_outline
+
+_STAC_TYPES = {"complex_int16": "cint16", "complex64": "cfloat32", "complex128": "cfloat64"}
+
+
+def describe(asset: Asset, file: BinaryIO, format: Format, sidecars: Sidecars) -> Facets | None:
+    with opened(asset.name, file, format, sidecars) as image:
+        has_transform = not image.transform.is_identity
+        if format.is_picture and not (has_transform or image.gcps[0] or image.rpcs):
+            return None
+        facets: Facets = {
+            "shape": {"height": image.height, "width": image.width},
+            "bands": list(_bands(image)),
+        }
+        if has_transform:
+            facets["transform"] = dict(zip("abcdef", image.transform, strict=False))
+        try:
+            if crs := image.crs or image.gcps[1] or (has_transform and _prj(sidecars)):
+                facets["crs"] = _crs_name(crs.to_wkt(version="WKT2_2019"))
+                facets |= _media_type(image) | (_spacing(image, crs) if has_transform else {})
+            facets |= _place(image, crs)
+        except (ValueError, pyproj.exceptions.ProjError) as error:
+            asset.report("no_box", str(error))
+        facets |= times(image.tags() | image.tags(ns="IMAGERY"), asset.name, sidecars)
+    if not facets.keys() & {"datetime", "start_datetime"}:
+        aside = "; its DateTime tag is when it was written" if "created" in facets else ""
+        asset.report("no_time", f"no tag holds a time of acquisition{aside}")
+    return facets
+
+
+def _prj(sidecars: Sidecars) -> Any:
+    """Return the CRS in a `.prj` file, which GDAL ignores beside a world file."""
+    text = sidecars.with_ending(".prj")
+    return text and rasterio.CRS.from_wkt(text.decode("utf-8-sig"))
+
+
+def _place(image: Any, crs: Any) -> Facets:
+    """Return the box and footprint, or raise ValueError with the reason that there is none."""
+    has_transform = not image.transform.is_identity
+    if has_transform and crs:
+        return outline(crs.to_wkt(), image.transform, image.width, image.height)
+    points, points_crs = image.gcps
+    if points and points_crs:
+        return control_points_box(points_crs.to_wkt(), points)
+    if image.rpcs:
+        return rpc_outline(image.rpcs, image.width, image.height)
+    if has_transform or points:
+        raise ValueError("the raster has map coordinates but no CRS")
+    raise ValueError("the raster has no transform, world file, control points or RPCs")
+
+
+def _media_type(image: Any) -> Facets:
+    if image.driver != "GTiff":
+        return {}
+    is_cog = image.tags(ns="IMAGE_STRUCTURE").get("LAYOUT") == "COG"
+    profile = "; profile=cloud-optimized" if is_cog else ""
+    return {"media_type": f"image/tiff; application=geotiff{profile}"}
+
+
+def _spacing(image: Any, crs: Any) -> Facets:
+    if not (crs.is_geographic or crs.is_projected):
+        return {}
+    factor = crs.units_factor[1]  # To radians or metres
+    factor, units = (math.degrees(factor), "degrees") if crs.is_geographic else (factor, "m")
+    x, y = (float(f"{each * factor:.9g}") for each in image.res)
+    return {"grid_spacing": {"x": x, "y": y, "units": units}}
+
+
+@lru_cache(maxsize=128)
+def _crs_name(wkt: str) -> str:
+    """Return the code of a CRS, or its WKT if it only resembles one. The search is slow."""
+    crs = pyproj.CRS(wkt)
+    if "id" in (described := crs.to_json_dict()):
+        return "{authority}:{code}".format_map(described["id"])
+    # PROJ takes an unknown datum for any that has the same ellipsoid.
+    is_known = crs.datum and "unknown" not in crs.datum.name.lower()
+    code = crs.to_authority() if is_known else None
+    is_same = code and crs.equals(pyproj.CRS.from_authority(*code), ignore_axis_order=True)
+    return ":".join(code) if code and is_same else wkt
+
+
+def _bands(image: Any) -> Iterator[Facets]:
+    for index, data_type, nodata, name, unit, scale, offset in zip(
+        image.indexes,
+        (_STAC_TYPES.get(each, each) for each in image.dtypes),
+        image.nodatavals,
+        image.descriptions,
+        image.units,
+        image.scales,
+        image.offsets,
+        strict=True,
+    ):
+        band = {"index": index, "data_type": data_type, "name": name or None, "unit": unit or None}
+        band["nodata"] = nodata if nodata is None or math.isfinite(nodata) else str(nodata)
+        if (scale, offset) != (1, 0):
+            band |= {"scale": scale, "offset": offset}
+        yield {key: value for key, value in band.items() if value is not None}

@@ -1,0 +1,40 @@
+"""What each format's reader returns, and which fields hold the data's time."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+LONGITUDE_LATITUDE = "OGC:CRS84"
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d.*)?")
+
+_TIME_NAME = re.compile(
+    r"(?i)((start|end|begin|acq|acquisition|obs|observation|event|survey)_?)?"
+    r"(date|time|date_?time|timestamp)(_?(start|end|utc))?"
+)
+_BOOKKEEPING = re.compile(r"(?i)creat|updat|modif|edit|chang|load|publi|ingest|process|expir|birth")
+
+
+@attrs.define
+class Layer:
+    name: str = ""
+    fields: dict[str, str] = attrs.Factory(dict)
+    """The type of each: string, integer, number, boolean, date, datetime or other."""
+    count: int | None = None
+    crs: str | None = None
+    """A code, WKT or PROJJSON."""
+    extents: list[Sequence[float]] = attrs.Factory(list)
+    """Boxes in the layer's CRS that together hold its features."""
+    why_no_box: str = ""
+    times: list[Any] = attrs.Factory(list)
+    """Values of the time fields, among them the earliest and the latest."""
+
+
+def time_fields(fields: Mapping[str, str], chosen: Sequence[str]) -> list[str]:
+    if chosen:
+        return [name for name in chosen if name in fields]
+    dates = [name for name, kind in fields.items() if kind in ("date", "datetime")]
+    texts = [name for name, kind in fields.items() if kind == "string"]
+    named = [name for name in dates + texts if _TIME_NAME.fullmatch(name)]
+    return named or [name for name in dates if not _BOOKKEEPING.search(name)]

@@ -1,0 +1,58 @@
+"""ESRI Shapefiles: the header of the `.shp`, with the `.prj` and `.dbf` beside it."""
+
+import struct
+from typing import BinaryIO
+
+import shapefile
+
+from scanner_core import Asset, ScannerError
+from scanner_vector import Vector
+from scanner_vector.layers import Layer, time_fields
+
+_HEADER_SIZE = 100
+_TYPES = {"C": "string", "N": "number", "F": "number", "L": "boolean", "D": "date"}
+
+
+def read(asset: Asset, options: Vector) -> list[Layer]:
+    header = asset.head(_HEADER_SIZE)
+    length = max(2 * int.from_bytes(header[24:28]), _HEADER_SIZE)
+    if (size := len(header) if len(header) < _HEADER_SIZE else asset.size or length) < length:
+        raise ScannerError(f"the file is truncated: it has {size:,} of {length:,} bytes")
+    layer = Layer()
+    extent = struct.unpack_from("<4d", header, 36)
+    if length > _HEADER_SIZE and any(extent):
+        layer.extents = [extent]
+    if prj := _part(asset, "prj"):
+        with prj:
+            layer.crs = prj.read(100_000).decode("utf-8-sig", "replace").strip()
+    # PROJ would also accept a definition that names other files.
+    if not (layer.crs and layer.crs.partition("[")[0].replace("_", "").isalpha()):
+        layer.crs, layer.why_no_box = None, "there is no .prj file with the WKT of its CRS"
+    if dbf := _part(asset, "dbf"):
+        with dbf:
+            try:
+                _read_table(dbf, layer, options)
+            except (shapefile.ShapefileException, struct.error, KeyError) as error:
+                raise ScannerError(f"the .dbf file is truncated or damaged: {error}") from error
+    return [layer]
+
+
+def _part(asset: Asset, suffix: str) -> BinaryIO | None:
+    stem = asset.name.rpartition(".")[0]
+    for spelling in (suffix, suffix.upper()):
+        try:
+            return asset.open_related(f"{stem}.{spelling}")
+        except FileNotFoundError:
+            continue
+    return None
+
+
+def _read_table(dbf: BinaryIO, layer: Layer, options: Vector) -> None:
+    table = shapefile.Reader(dbf=dbf, encodingErrors="replace")
+    layer.count = len(table)
+    for name, kind, _, decimals in table.fields[1:]:  # The first marks deleted records.
+        is_integer = kind == "N" and not decimals
+        layer.fields[name] = "integer" if is_integer else _TYPES.get(kind, "other")
+    if names := time_fields(layer.fields, options.time_fields):
+        records = filter(None, table.iterRecords(fields=names))
+        layer.times = list({value for record in records for value in record})
