@@ -79,3 +79,11 @@ def test_real_manifests_give_their_own_times_and_corners(project, real_data):
         along = (lambda x: x % 360) if "T01CDQ" in body["location"] else float
         box = [min(lon, key=along), min(lat), max(lon, key=along), max(lat)]
         assert body["bbox"] == pytest.approx(box, abs=1e-6)
+
+
+def test_a_safe_folder_with_any_name_is_one_item(project):
+    project.write("data/subset.SAFE/manifest.safe", MANIFEST)
+    project.write("data/subset.SAFE/measurement/vv.tiff")
+    project.scanner("scan", "data")
+    item = project.records("items")["safe.subset"]
+    assert (item["asset_count"], item["bbox"]) == (2, [179, 10, -179, 11])

@@ -1,10 +1,13 @@
 import io
 import json
+import re
 import subprocess
 import sys
 
 import pytest
+import yaml
 
+from scanner_grib import PRESET
 from scanner_grib.messages import headers
 
 # ecCodes runs apart, so that its native libraries stay out of the process that all tests share.
@@ -158,7 +161,124 @@ def test_real_files_agree_with_eccodes_reading_them_whole(project, real_data):
     assert project.summary("scan", real_data / "formats/grib")["opened"] == 8
     assets = {body["location"]: body for body in project.assets().values()}
     for path, (first, last, box) in json.loads(with_eccodes(READ, list(assets))).items():
+        if "cams-egg4-monthly" in path:  # ecCodes reports one forecast of each mean.
+            first, last = "20050101000000", "20050228235959"
+        elif "forecast_monthly" in path:  # ecCodes reports the end of each month.
+            assert (first, last) == ("20160201000000", "20160501000000")
+            first, last = "20160101000000", "20160430235959"
         assert ["".join(filter(str.isdigit, each)) for each in times(assets[path])] == [first, last]
         if box[2] - box[0] > 350:
             box[0], box[2] = -180, 180
         assert assets[path]["bbox"] == pytest.approx(box, abs=1e-3)
+
+
+def scanned(project, fields):
+    """Write fields, each a name, a sample and keys, and return the records by name."""
+    folder = project.write("data/.keep").parent
+    with_eccodes(WRITE, [(str(folder / f"{name}.grib"), *rest) for name, *rest in fields])
+    project.scanner("scan", "data")
+    return {name.removesuffix(".grib"): body for name, body in project.assets().items()}
+
+
+def mean(length, unit=1, end=(2, 1, 0), template=8, **keys):
+    names = (f"{part}OfEndOfOverallTimeInterval" for part in ("year", "month", "day", "hour"))
+    found = {"productDefinitionTemplateNumber": template, "typeOfStatisticalProcessing": 0} | keys
+    found |= {"indicatorOfUnitForTimeRange": unit, "lengthOfTimeRange": length}
+    return found | dict(zip(names, (2020, *end), strict=True))
+
+
+def test_each_way_to_state_a_time_gives_the_period_of_the_tables(project):
+    january = "2020-01-01T00:00:00Z", "2020-01-31T23:59:59Z"
+    reference = january[0], january[0]
+    daily = {"indicatorOfUnitForTimeIncrement": 1, "timeIncrement": 24}
+    cases = {
+        "113": (1, {"timeRangeIndicator": 113, "P2": 24, "numberIncludedInAverage": 31}, january),
+        "123": (1, {"timeRangeIndicator": 123, "P2": 6, "numberIncludedInAverage": 124}, january),
+        "month1": (1, {"timeRangeIndicator": 3, "unitOfTimeRange": 3, "P2": 1}, january),
+        "51": (1, {"timeRangeIndicator": 51, "P2": 31}, reference),
+        "analyses": (2, mean(744, typeOfTimeIncrement=1), january),
+        "forecasts": (2, mean(744, typeOfTimeIncrement=2), january),
+        "month2": (2, mean(1, unit=3), january),
+        "last_sample": (2, mean(720, end=(1, 31, 0), typeOfTimeIncrement=1, **daily), january),
+        "nested": (2, mean(744) | {"numberOfTimeRange": 2}, january),
+        "seconds": (
+            2,
+            {"indicatorOfUnitOfTimeRange": 13, "forecastTime": 90},
+            ("2020-01-01T00:01:30Z",) * 2,
+        ),
+        **{
+            f"t{n}": (2, {"productDefinitionTemplateNumber": n}, reference)
+            for n in (20, 30, 31, 35)
+        },
+    }
+    start = {"dataDate": 20200101, "dataTime": 0}
+    fields = [(n, f"regular_ll_sfc_grib{e}", start | keys) for n, (e, keys, _) in cases.items()]
+    assets = scanned(project, fields)
+    assert {n: times(assets[n]) for n in cases} == {n: case[2] for n, case in cases.items()}
+    assert all("bbox" in body for body in assets.values())
+    kinds = [assets[name]["properties"]["time_kind"] for name in ("113", "51", "seconds")]
+    assert kinds == ["interval", "climatology", "instant"]
+
+
+def test_levels_members_step_and_spacing_are_described(project):
+    ensemble = grid(0, 4) | {"productDefinitionTemplateNumber": 1}
+    fields = [
+        ("a", "regular_ll_pl_grib2", ensemble | {"level": p, "perturbationNumber": n, "step": h})
+        for p in (500, 850)
+        for n in range(3)
+        for h in (0, 6, 12)
+    ]
+    fields += [("b", "regular_ll_sfc_grib1", {"dataDate": 20200001 + m}) for m in (100, 200, 300)]
+    fields += [("c", "regular_ll_sfc_grib1", {"step": hours}) for hours in (0, 1, 3)]
+    a, b, c = (body["properties"] for _, body in sorted(scanned(project, fields).items()))
+    levels = {"name": "isobaricInhPa", "units": "hPa", "min": 500, "max": 850, "count": 2}
+    assert (a["vertical"], a["ensemble_members"], a["time_step"]) == (levels, 3, "PT6H")
+    assert a["grid_spacing"] == {"x": 2, "y": 5, "units": "degrees"}
+    assert b["time_step"] == "P1M"
+    assert not c.keys() & {"time_step", "ensemble_members", "vertical"}
+
+
+def test_unusual_grids_give_the_box_of_their_true_points(project):
+    disc = {"gridType": "space_view", "shapeOfTheEarth": 6, "Nx": 100, "Ny": 100, "dx": 100}
+    disc |= {"dy": 100, "Xp": 50_000, "Yp": 50_000, "Nr": 6_610_700, "Xo": 0, "Yo": 0}
+    disc |= {"latitudeOfSubSatellitePoint": 0, "longitudeOfSubSatellitePoint": 140_000_000}
+    disc |= {"orientationOfTheGrid": 0, "numberOfDataPoints": 10_000, "numberOfValues": 10_000}
+    rotated = {"latitudeOfSouthernPoleInDegrees": -40, "longitudeOfSouthernPoleInDegrees": 10}
+    rotated |= {"angleOfRotationInDegrees": 0, "latitudeOfFirstGridPointInDegrees": 10}
+    rotated |= {"latitudeOfLastGridPointInDegrees": 0, "longitudeOfLastGridPointInDegrees": 1}
+    fields = [
+        ("disc", "regular_ll_sfc_grib2", disc),
+        ("healpix", "regular_ll_sfc_grib2", {"gridType": "healpix"}),
+        ("rotated", "reduced_rotated_gg_pl_32_grib2", rotated),
+        ("mesh", "regular_ll_sfc_grib2", {"gridType": "unstructured_grid"}),
+    ]
+    boxes = {name: body.get("bbox") for name, body in scanned(project, fields).items()}
+    assert boxes == {
+        "disc": pytest.approx([62, -78, -142, 78], abs=6),
+        "healpix": [-180, -90, 180, 90],
+        "rotated": pytest.approx([10, 50, 11.97, 60], abs=0.01),
+        "mesh": None,
+    }
+
+
+def test_the_signature_matches_messages_and_not_the_word(samples):
+    signature = re.compile(yaml.safe_load(PRESET.read_text())["signature"], re.DOTALL)
+    for name in ("one.grib", "two.grib2"):
+        for heading in ("", "****0000014934****\nYGAB00 KWBN 292156\r\r\n"):
+            assert signature.match(heading + (samples / name).read_bytes().decode("latin-1"))
+    assert not signature.match("GRIB IS A FORMAT\n")
+
+
+@pytest.mark.realdata
+def test_files_with_other_names_give_their_expected_times_and_boxes(project, real_data):
+    names = "dspr.temp.bin", "gfs.t00z.pgrb2.0p25.f006", "fnl_20230501_06_00"
+    rows = [line.split("\t") for line in (real_data / "expected.tsv").read_text().splitlines()]
+    rows = {row[0].rpartition("/")[2]: row for row in rows}
+    for name in names:
+        project.write(f"data/{name}", (real_data / rows[name][0]).read_bytes())
+    project.configure({"facets": {"extraction_methods": ["grib"]}})
+    project.run()
+    for name in names:
+        body, (_, start, end, box, _) = project.assets()[name], rows[name]
+        assert times(body) == (start, end)
+        assert body["bbox"] == pytest.approx(json.loads(box), abs=0.01)

@@ -1,6 +1,8 @@
 import pytest
 
 from scanner_core import to_time
+from scanner_core.testing import run_plugin
+from scanner_iso19115 import Iso19115
 
 RECORD = """<?xml version="1.0" encoding="{encoding}"?>
 <!-- <other> -->
@@ -76,6 +78,24 @@ EXTENTS = {
         "2006-12-31T23:59:59Z",
     ),
     "open": (period("2005-06-07T01:00:00+01:00", "now"), None, "2005-06-07T00:00:00Z", None),
+    "zone": (
+        period("1995-12-31-05:00", "1995-12-31-05:00"),
+        None,
+        "1995-12-31T05:00:00Z",
+        "1996-01-01T04:59:59Z",
+    ),
+    "world": (
+        polygon("CRS84", "-180 -90 180 -90 180 90 -180 90"),
+        [-180, -90, 180, 90],
+        None,
+        None,
+    ),
+    "point": (
+        nested("geographicElement/EX_BoundingPolygon/polygon/gml:Point/gml:pos", "1 50"),
+        [1, 50, 1, 50],
+        None,
+        None,
+    ),
     "instant": (INSTANT, None, "2001-02-01T00:00:00Z", "2001-02-28T23:59:59Z"),
 }
 
@@ -143,3 +163,29 @@ def test_real_records_agree_with_owslib(project, real_data):
             end and to_time(end, end=True),
         )
         assert body["properties"]["title"] == about.title
+
+
+@pytest.mark.parametrize("end", ["now", "unknown", ""])
+def test_an_open_period_makes_the_range_ongoing(end):
+    found = run_plugin(Iso19115(), {"a.xml": record(period(1990, 1991) + period(2005, end))})
+    facets = found.facets["a.xml"]
+    assert (facets["start_datetime"], facets["ongoing"]) == ("1990-01-01T00:00:00Z", True)
+    assert "end_datetime" not in facets
+    assert found.findings["a.xml"].keys() == {"no_box"}
+
+
+def test_a_series_has_its_own_extent_or_else_that_of_its_members():
+    def inner(path, extent):
+        return nested(path, record(extent).decode().partition("?>")[2])
+
+    member = inner("composedOf/DS_DataSet/has", box(0, 0, 1, 1) + period(1990, 1991))
+    series = nested("DS_Series", member + inner("seriesMetadata", box(1, 2, 3, 4)))
+    body = run_plugin(Iso19115(), {"a.xml": series}).assets["a.xml"]
+    assert extent_of(body) == ([1, 2, 3, 4], "1990-01-01T00:00:00Z", "1991-12-31T23:59:59Z")
+
+
+@pytest.mark.realdata
+def test_a_gauge_that_still_runs_has_an_open_range(real_data):
+    body = run_plugin(Iso19115(skip_other_formats=True), real_data / "made").assets["gauge.xml"]
+    assert extent_of(body) == ([-4, 50, 2, 55], "1980-01-01T00:00:00Z", None)
+    assert body["properties"]["ongoing"]

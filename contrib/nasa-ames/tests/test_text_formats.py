@@ -1,4 +1,10 @@
+import re
+
 import pytest
+import yaml
+
+from scanner_core.testing import run_plugin
+from scanner_nasa_ames import BADC_CSV_PRESET, NASA_AMES_PRESET, NasaAmes
 
 TIME = "Seconds from 0000 UT"
 ONE_VARIABLE = "1\n1\n99\nOzone (ppb)\n"
@@ -188,3 +194,40 @@ def test_real_files_give_what_their_text_says(project, real_data):
         "simple-example.csv": ("2007-03-14T19:12:00Z", "2007-03-18T21:36:00Z", None),
         "test1.csv": (*whole("2008-01-19", "2008-02-23"), [-170, -40, -170, -40]),
     }
+
+
+def test_ebas_counts_days_from_the_headers_date_and_states_its_station(project):
+    unit = "days from file reference point"
+    header = f"0\n{unit}\n1\n1\n999\nend_time of measurement, {unit}\n"
+    text = ames(1001, header, "0 1\n364 365\n").replace("2001 2 3", "2001 1 1")
+    station = "2\nStation latitude:   58.4\nStation longitude:  8.25"
+    project.write("data/a.nas", text.replace("1\nA note", station).replace("16 1001", "17 1001"))
+    project.scanner("scan", "data")
+    year = whole("2001-01-01", "2001-12-31")
+    assert extents(project) == {"a.nas": (*year, [8.25, 58.4, 8.25, 58.4])}
+
+
+@pytest.mark.parametrize("label", ["Time_Start, seconds", "Start, s, of the sample", "AOCTimewave"])
+def test_icartt_counts_seconds_from_midnight_whatever_the_label(label):
+    header = f"0\n{label}\n2\n1, 1\n-9999, -9999\nGGLAT, degN\nGGLON, degE\n"
+    table = "72000, 40, -105\n80000, -9999, -9999\n97200, 41, -104\n"
+    body = run_plugin(NasaAmes(), {"a.ict": ames(1001, header, table)}).assets["a.ict"]
+    assert body["properties"]["start_datetime"] == "2001-02-03T20:00:00Z"
+    assert body["properties"]["end_datetime"] == "2001-02-04T03:00:00Z"
+    assert body["bbox"] == [-105, 40, -104, 41]
+
+
+def test_what_is_missing_is_reported():
+    found = run_plugin(NasaAmes(), {"a.na": SIMPLE.replace("2001 2", "01 2")})
+    assert found.findings["a.na"] == {
+        "no_time": "the header's date has no four-digit year",
+        "no_box": "no variables are named latitude and longitude",
+    }
+
+
+@pytest.mark.parametrize(("preset", "text"), [(NASA_AMES_PRESET, SIMPLE), (BADC_CSV_PRESET, BADC)])
+def test_a_signature_matches_only_its_format(preset, text):
+    signature = re.compile(yaml.safe_load(preset.read_text())["signature"], re.DOTALL)
+    assert signature.match(text)
+    assert signature.match(text.replace("\n", "\r\n"))
+    assert not signature.match("12 1001\n" * 20 + "See BADC-CSV")

@@ -1,9 +1,14 @@
+import json
+
 import numpy as np
 import pytest
 import rasterio
 from rasterio.control import GroundControlPoint
 from rasterio.transform import from_bounds
 from rasterio.warp import transform_bounds
+
+from scanner_core.testing import run_plugin
+from scanner_raster import Raster
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::rasterio.errors.NotGeoreferencedWarning", "ignore::PendingDeprecationWarning"
@@ -32,7 +37,8 @@ def test_a_cog_gives_its_grid_bands_and_time(project):
         "shape": {"height": 20, "width": 40},
         "transform": {"a": 0.1, "b": 0, "c": 10, "d": 0, "e": -0.1, "f": 52},
         "bands": [{"index": 1, "data_type": "float32", "name": "red", "nodata": "nan"}],
-        "datetime": "2020-03-04T05:06:07Z",
+        "grid_spacing": {"x": 0.1, "y": 0.1, "units": "degrees"},
+        "created": "2020-03-04T05:06:07Z",
     }
     assert body["geometry"]["coordinates"] == [[[10, 50], [14, 50], [14, 52], [10, 52], [10, 50]]]
 
@@ -61,6 +67,12 @@ BOXES = {
         (-6e6, -6e6, 6e6, 6e6),
         [-80, -80, 80, 80],
     ),
+    "sinusoidal_edge": (
+        "+proj=sinu +R=6371007.181",
+        (-8895604.157, 6671703.118, -7783653.638, 7783653.638),
+        [-180, 60, -140, 67.115],
+    ),
+    "mercator_past_180": (3857, (18924313, 0, 21150703, 1118890), [170, 0, -170, 10]),
     "mars": ("+proj=eqc +R=3396190", (0, 0, 1e3, 1e3), None),
     "local": ('LOCAL_CS["site",UNIT["metre",1]]', (0, 0, 10, 10), None),
     "no_crs": (None, (0, 0, 10, 10), None),
@@ -81,14 +93,53 @@ def test_each_kind_of_raster_gives_its_true_box(project):
     assert assets["gcps.tif"]["bbox"] == [179, 0, -179, 1]
 
 
-def test_files_beside_a_raster_are_not_read(project):
-    write(project, "a.tif", 4326)
-    project.write("data/a.tfw", "1\n0\n0\n-1\n10\n50\n")
-    project.write(
-        "data/a.tif.aux.xml", "<PAMDataset><GeoTransform>0,1,0,9,0,-1</GeoTransform></PAMDataset>"
-    )
-    project.scanner("scan", "data")
-    assert "bbox" not in project.assets()["a.tif"]
+WORLD = "1\n0\n0\n-1\n10.5\n49.5\n"
+PAM = "<PAMDataset><SRS>EPSG:4326</SRS></PAMDataset>"
+
+
+def test_sidecars_place_a_raster_when_they_arrive_or_change(project):
+    write(project, "a.tif")
+    for name, content, box in (
+        ("a.tfw", WORLD, None),
+        ("a.tif.aux.xml", PAM, [10, 30, 50, 50]),
+        ("a.tfw", WORLD.replace("10.5", "0.5"), [0, 30, 40, 50]),
+    ):
+        project.write(f"data/{name}", content)
+        project.scanner("scan", "data")
+        assert project.assets()["a.tif"].get("bbox") == box
+
+
+def test_other_formats_are_read_and_plain_pictures_are_skipped(tmp_path):
+    drivers = {"jp2": "JP2OpenJPEG", "img": "HFA", "asc": "AAIGrid", "png": "PNG", "jpg": "JPEG"}
+    grid = {"crs": 4326, "transform": from_bounds(10, 30, 50, 50, 40, 20), "dtype": "uint8"}
+    for suffix, driver in drivers.items():
+        with rasterio.open(tmp_path / f"{driver}.{suffix}", "w", driver, 40, 20, 1, **grid) as image:
+            image.write(np.ones((1, 20, 40), "u1"))
+    (tmp_path / "plain.png").write_bytes((tmp_path / "PNG.png").read_bytes())
+    (tmp_path / "N45E006.hgt").write_bytes(bytes(2 * 1201**2))
+    result = run_plugin(Raster(skip_other_formats=True), tmp_path)
+    assert not result.failures
+    for suffix, driver in drivers.items():
+        assert result.assets[f"{driver}.{suffix}"]["bbox"] == [10, 30, 50, 50]
+    assert result.assets["N45E006.hgt"]["bbox"] == pytest.approx([6, 45, 7, 46], abs=0.001)
+    assert (result.facets["plain.png"], result.findings.get("plain.png")) == ({}, None)
+
+
+def test_tags_give_the_time_and_what_is_missing_is_reported(project):
+    first, last = "2021-05-25T18:00:26Z", "2021-05-25T18:00:32Z"
+    coverage = {"NC_GLOBAL#time_coverage_start": first, "NC_GLOBAL#time_coverage_end": last}
+    write(project, "a.tif", tags=coverage)
+    write(project, "b.tif", None, (0, 0, 1, 1), {"SENSING_TIME": f"{last}; {first}"})
+    write(project, "c.tif", "+proj=utm +zone=32 +ellps=GRS80", (0, 0, 1, 1))
+    result = run_plugin(Raster(), project.folder / "data")
+    for facets in (result.facets["a.tif"], result.facets["b.tif"]):
+        assert (facets["start_datetime"], facets["end_datetime"]) == (first, last)
+    assert result.findings == {
+        "a.tif": {"no_box": "the raster has no transform, world file, control points or RPCs"},
+        "b.tif": {"no_box": "the raster has map coordinates but no CRS"},
+        "c.tif": {"no_time": "no tag holds a time of acquisition"},
+    }
+    assert result.facets["c.tif"]["crs"].startswith("PROJCRS[")  # It only resembles EPSG:25832.
 
 
 def test_each_damaged_file_fails_alone_with_its_cause(project):
@@ -156,4 +207,22 @@ def test_real_files_agree_with_rasterio(project, real_data):
         assert body.get("bbox") == (box and pytest.approx(box, abs=1e-3))
         if time := facets.get("datetime") or facets.get("start_datetime"):
             times[name[:12]] = time
-    assert times == {"S2A_MSIL2A_2": "2022-07-22T10:56:31Z", "dataset_tiff": "2023-10-30T11:37:13Z"}
+    assert times == {"S2A_MSIL2A_2": "2022-07-22T10:56:31Z"}
+
+
+@pytest.mark.realdata
+def test_real_files_give_their_expected_times_and_boxes(real_data):
+    rows = [line.split("\t") for line in (real_data / "expected.tsv").read_text().splitlines()]
+    rows = [row for row in rows if row[0].lower().endswith(".tif")]
+    assert len(rows) == 6
+    for path, start, end, box, _ in rows:
+        folder, name = path.split("/")
+        body = run_plugin(Raster(skip_other_formats=True), real_data / folder).assets[name]
+        facets, (west, south, east, north) = body["properties"], json.loads(box)
+        found = (facets.get(f"{n}_datetime", facets.get("datetime", "")) for n in ("start", "end"))
+        assert [each[:19] for each in found] == [start[:19], end[:19]]
+        if "rpcs" in name:  # The row has the box of the scene that this is cut from.
+            assert west < body["bbox"][0] < body["bbox"][2] < east
+            assert south < body["bbox"][1] < body["bbox"][3] < north
+        else:
+            assert body["bbox"] == pytest.approx([west, south, east, north], abs=0.01)
