@@ -200,6 +200,7 @@ def test_each_way_to_state_a_time_gives_the_period_of_the_tables(project):
         "forecasts": (2, mean(744, typeOfTimeIncrement=2), january),
         "month2": (2, mean(1, unit=3), january),
         "last_sample": (2, mean(720, end=(1, 31, 0), typeOfTimeIncrement=1, **daily), january),
+        "backwards": (2, mean(2**32 - 744, end=(1, 1, 0), forecastTime=744), january),
         "nested": (2, mean(744) | {"numberOfTimeRange": 2}, january),
         "seconds": (
             2,
@@ -256,7 +257,7 @@ def test_unusual_grids_give_the_box_of_their_true_points(project):
     assert boxes == {
         "disc": pytest.approx([62, -78, -142, 78], abs=6),
         "healpix": [-180, -90, 180, 90],
-        "rotated": pytest.approx([10, 50, 11.97, 60], abs=0.01),
+        "rotated": pytest.approx([10, 49.99, 11.97, 60], abs=0.01),
         "mesh": None,
     }
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rasterio
 from rasterio.control import GroundControlPoint
+from rasterio.rpc import RPC
 from rasterio.transform import from_bounds
 from rasterio.warp import transform_bounds
 
@@ -109,11 +110,33 @@ def test_sidecars_place_a_raster_when_they_arrive_or_change(project):
         assert project.assets()["a.tif"].get("bbox") == box
 
 
+@pytest.mark.parametrize("option", ["RPB", "RPCTXT"])
+def test_rpcs_beside_a_raster_place_it(tmp_path, option):
+    def term(index, value=1):
+        return [value * (n == index) for n in range(20)]
+
+    offsets = {"height_off": 0, "lat_off": 50, "long_off": 10, "line_off": 9.5, "samp_off": 19.5}
+    scales = {"height_scale": 1, "lat_scale": 1, "long_scale": 2, "line_scale": 10}
+    rows = {"line_num_coeff": term(2, -1), "line_den_coeff": term(0)}
+    columns = {"samp_num_coeff": term(1), "samp_den_coeff": term(0), "samp_scale": 20}
+    options = {"rpcs": RPC(**offsets, **scales, **rows, **columns), "RPB": "NO", option: "YES"}
+    with rasterio.Env(GDAL_PAM_ENABLED="NO"):
+        path = tmp_path / "a.tif"
+        rasterio.open(
+            path, "w", "GTiff", 40, 20, 1, dtype="uint8", profile="BASELINE", **options
+        ).close()
+    assert len(list(tmp_path.iterdir())) == 2
+    box = run_plugin(Raster(), tmp_path).assets["a.tif"]["bbox"]
+    assert box == pytest.approx([8, 49, 12, 51], abs=0.01)
+
+
 def test_other_formats_are_read_and_plain_pictures_are_skipped(tmp_path):
     drivers = {"jp2": "JP2OpenJPEG", "img": "HFA", "asc": "AAIGrid", "png": "PNG", "jpg": "JPEG"}
     grid = {"crs": 4326, "transform": from_bounds(10, 30, 50, 50, 40, 20), "dtype": "uint8"}
     for suffix, driver in drivers.items():
-        with rasterio.open(tmp_path / f"{driver}.{suffix}", "w", driver, 40, 20, 1, **grid) as image:
+        with rasterio.open(
+            tmp_path / f"{driver}.{suffix}", "w", driver, 40, 20, 1, **grid
+        ) as image:
             image.write(np.ones((1, 20, 40), "u1"))
     (tmp_path / "plain.png").write_bytes((tmp_path / "PNG.png").read_bytes())
     (tmp_path / "N45E006.hgt").write_bytes(bytes(2 * 1201**2))

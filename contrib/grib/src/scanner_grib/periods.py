@@ -71,7 +71,9 @@ def edition_2(identification: bytes, step: bytes, interval: bytes) -> Period:
     year, month, day, hour, minute, second = stated
     # Some writers end a day at hour 24.
     end = dt.datetime(year, month, day) + dt.timedelta(hours=hour, minutes=minute, seconds=second)
-    if start > end or (start == end and kind != _MISSING):
+    if length >= 1 << 31:  # A missing length, or a negative one for a period that runs backwards
+        start, end = sorted((start, end))
+    elif start > end or (start == end and kind != _MISSING):
         # The forecast time is that of the end, against the template's note.
         start = _after(end, -length, unit, 2)
     elif 0 < increment < 0xFFFFFFFF and _starts_month(start) and not _starts_month(end):

@@ -53,9 +53,15 @@ class Sidecars:
         world = [f".{suffix[:1]}{suffix[-1:]}w", f".{suffix}w", ".wld"]
         # Each look costs a request, so capitals are tried only beside a name in capitals.
         cases = (str.lower, str.upper) if suffix.isupper() else (str.lower,)
-        self.placing = [f"{self.suffix}.aux.xml", *(c(each) for each in world for c in cases)]
+        self.world_endings = [case(each) for each in world for case in cases]
+        self.placing = [f"{self.suffix}.aux.xml", *self.world_endings]
         """The endings of the files that can hold a transform."""
         self._allowed = {*self.placing, ".prj", ".PRJ", ".RPB", ".rpb", "_RPC.TXT", "_rpc.txt"}
+
+    def text(self, *endings: str) -> str:
+        """Return the text of the first file that exists, or an empty string."""
+        data = next(filter(None, map(self.with_ending, endings)), b"")
+        return data.decode("utf-8-sig", "replace")
 
     def with_ending(self, ending: str) -> bytes | None:
         """Return the file named by the asset's stem and an allowed ending, if there is one."""

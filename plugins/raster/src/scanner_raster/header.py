@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any, BinaryIO
 
 import pyproj
-import rasterio  # type: ignore[import-untyped]
 
 from scanner_core import Asset, Facets
 from scanner_raster.acquisition import times
 from scanner_raster.formats import Format, Sidecars
+from scanner_raster.georeferencing import crs_of, rpcs_of, transform_of
 from scanner_raster.opening import opened
 from scanner_raster.outline import control_points_box, outline, rpc_outline
 
@@ -19,20 +19,19 @@ _STAC_TYPES = {"complex_int16": "cint16", "complex64": "cfloat32", "complex128":
 
 def describe(asset: Asset, file: BinaryIO, format: Format, sidecars: Sidecars) -> Facets | None:
     with opened(asset.name, file, format, sidecars) as image:
-        has_transform = not image.transform.is_identity
-        if format.is_picture and not (has_transform or image.gcps[0] or image.rpcs):
-            return None
         facets: Facets = {
             "shape": {"height": image.height, "width": image.width},
             "bands": list(_bands(image)),
         }
-        if has_transform:
-            facets["transform"] = dict(zip("abcdef", image.transform, strict=False))
         try:
-            if crs := image.crs or image.gcps[1] or (has_transform and _prj(sidecars)):
+            if transform := transform_of(image, sidecars):
+                facets["transform"] = dict(zip("abcdef", transform, strict=False))
+            elif format.is_picture and not (image.gcps[0] or image.rpcs):
+                return None
+            if crs := crs_of(image, sidecars, bool(transform)):
                 facets["crs"] = _crs_name(crs.to_wkt(version="WKT2_2019"))
-                facets |= _media_type(image) | (_spacing(image, crs) if has_transform else {})
-            facets |= _place(image, crs)
+                facets |= _media_type(image) | (_spacing(transform, crs) if transform else {})
+            facets |= _place(image, transform, crs, sidecars)
         except (ValueError, pyproj.exceptions.ProjError) as error:
             asset.report("no_box", str(error))
         facets |= times(image.tags() | image.tags(ns="IMAGERY"), asset.name, sidecars)
@@ -42,23 +41,16 @@ def describe(asset: Asset, file: BinaryIO, format: Format, sidecars: Sidecars) -
     return facets
 
 
-def _prj(sidecars: Sidecars) -> Any:
-    """Return the CRS in a `.prj` file, which GDAL ignores beside a world file."""
-    text = sidecars.with_ending(".prj")
-    return text and rasterio.CRS.from_wkt(text.decode("utf-8-sig"))
-
-
-def _place(image: Any, crs: Any) -> Facets:
+def _place(image: Any, transform: Any, crs: Any, sidecars: Sidecars) -> Facets:
     """Return the box and footprint, or raise ValueError with the reason that there is none."""
-    has_transform = not image.transform.is_identity
-    if has_transform and crs:
-        return outline(crs.to_wkt(), image.transform, image.width, image.height)
+    if transform and crs:
+        return outline(crs.to_wkt(), transform, image.width, image.height)
     points, points_crs = image.gcps
     if points and points_crs:
         return control_points_box(points_crs.to_wkt(), points)
-    if image.rpcs:
-        return rpc_outline(image.rpcs, image.width, image.height)
-    if has_transform or points:
+    if rpcs := rpcs_of(image, sidecars):
+        return rpc_outline(rpcs, image.width, image.height)
+    if transform or points:
         raise ValueError("the raster has map coordinates but no CRS")
     raise ValueError("the raster has no transform, world file, control points or RPCs")
 
@@ -71,12 +63,13 @@ def _media_type(image: Any) -> Facets:
     return {"media_type": f"image/tiff; application=geotiff{profile}"}
 
 
-def _spacing(image: Any, crs: Any) -> Facets:
+def _spacing(transform: Any, crs: Any) -> Facets:
     if not (crs.is_geographic or crs.is_projected):
         return {}
     factor = crs.units_factor[1]  # To radians or metres
     factor, units = (math.degrees(factor), "degrees") if crs.is_geographic else (factor, "m")
-    x, y = (float(f"{each * factor:.9g}") for each in image.res)
+    sides = math.hypot(transform.a, transform.d), math.hypot(transform.b, transform.e)
+    x, y = (float(f"{each * factor:.9g}") for each in sides)
     return {"grid_spacing": {"x": x, "y": y, "units": units}}
 
 

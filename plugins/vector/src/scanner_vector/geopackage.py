@@ -19,7 +19,8 @@ _TYPES = {
 }
 _ENVELOPE_SIZES = (0, 32, 48, 48, 64, 0, 0, 0)
 _CONTENTS = """
-    SELECT table_name, organization, organization_coordsys_id, definition, min_x, min_y, max_x, max_y
+    SELECT table_name, organization, organization_coordsys_id, definition,
+        min_x, min_y, max_x, max_y
     FROM gpkg_contents LEFT JOIN gpkg_spatial_ref_sys USING (srs_id) ORDER BY table_name
 """
 
