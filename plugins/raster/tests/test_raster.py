@@ -132,19 +132,28 @@ def test_rpcs_beside_a_raster_place_it(tmp_path, option):
 
 def test_other_formats_are_read_and_plain_pictures_are_skipped(tmp_path):
     drivers = {"jp2": "JP2OpenJPEG", "img": "HFA", "asc": "AAIGrid", "png": "PNG", "jpg": "JPEG"}
+    drivers |= {"ntf": "NITF", "grd": "GSBG", "7.grd": "GS7BG", "a.grd": "GSAG"}
     grid = {"crs": 4326, "transform": from_bounds(10, 30, 50, 50, 40, 20), "dtype": "uint8"}
+    grid["ICORDS"] = "D"  # NITF needs it to store degrees.
     for suffix, driver in drivers.items():
         with rasterio.open(
             tmp_path / f"{driver}.{suffix}", "w", driver, 40, 20, 1, **grid
         ) as image:
             image.write(np.ones((1, 20, 40), "u1"))
+    tile = {
+        "transform": from_bounds(6 - 1 / 240, 45 - 1 / 240, 7 + 1 / 240, 46 + 1 / 240, 121, 121)
+    }
+    rasterio.open(tmp_path / "a.dt0", "w", "DTED", 121, 121, 1, 4326, dtype="int16", **tile).close()
     (tmp_path / "plain.png").write_bytes((tmp_path / "PNG.png").read_bytes())
     (tmp_path / "N45E006.hgt").write_bytes(bytes(2 * 1201**2))
     result = run_plugin(Raster(skip_other_formats=True), tmp_path)
     assert not result.failures
     for suffix, driver in drivers.items():
-        assert result.assets[f"{driver}.{suffix}"]["bbox"] == [10, 30, 50, 50]
-    assert result.assets["N45E006.hgt"]["bbox"] == pytest.approx([6, 45, 7, 46], abs=0.001)
+        assert result.assets[f"{driver}.{suffix}"].get("bbox") == pytest.approx([10, 30, 50, 50]), (
+            driver
+        )
+    for name in ("N45E006.hgt", "a.dt0"):
+        assert result.assets[name]["bbox"] == pytest.approx([6, 45, 7, 46], abs=0.005)
     assert (result.facets["plain.png"], result.findings.get("plain.png")) == ({}, None)
 
 

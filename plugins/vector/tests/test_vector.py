@@ -10,7 +10,7 @@ import pytest
 import shapefile
 import shapely
 
-from scanner_core.testing import run_plugin
+from scanner_core.testing import check_contract, run_plugin
 from scanner_vector import Vector
 
 # The equator at 9 degrees east, and one degree north of it, in UTM zone 32.
@@ -88,8 +88,15 @@ def test_each_format_gives_the_same_facets_and_fails_when_truncated(tmp_path, na
     assert "truncated" in reason or "not valid JSON" in reason
 
 
+def test_it_keeps_the_contract_of_an_extraction_method(tmp_path):
+    for name, write in WRITERS.items():
+        write(tmp_path / name)
+    check_contract(Vector(), {path.name: path.read_bytes() for path in tmp_path.iterdir()})
+
+
 def test_a_scan_skips_other_json_and_notices_a_new_prj(project):
     project.write("data/other.json", '{"a": {"type": "Feature"}}')
+    project.write("data/lines.json", '{"a": {"type": "Point"}}\n' * 2)
     project.write("data/pacific.json", collection([(179, 0), (-179, 1)]))
     write_shapefile(project.folder / "data/a.shp")
     (project.folder / "data/a.prj").unlink()

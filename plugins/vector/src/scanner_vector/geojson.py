@@ -18,13 +18,15 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
     try:
         root = json.loads(asset.read(options.max_size))
     except ValueError as error:
+        if options.skip_other_formats and str(error).startswith("Extra data"):
+            return []  # JSON Lines
         raise ScannerError(f"not valid JSON: {error}") from error
     try:
         if root.get("type") == "FeatureCollection":
             features = root["features"]
         elif root.get("type") == "Feature":
             features = [root]
-        elif "type" in root and root.keys() & {"coordinates", "geometries"}:
+        elif str(root.get("type")).removeprefix("Multi") in (*_DEPTHS, "GeometryCollection"):
             features = [{"geometry": root}]
         else:
             return []

@@ -80,7 +80,7 @@ def _extents(file: Any, x_path: str, y_path: str) -> list[Any]:
 def _extremes(file: Any, path: str) -> list[Any]:
     """Return the least and greatest value of a column in each row group."""
     index = [each.path for each in file.schema].index(path)
-    found = []
+    found: list[Any] = []
     for group in range(file.num_row_groups):
         statistics = file.metadata.row_group(group).column(index).statistics
         if statistics and statistics.has_min_max:

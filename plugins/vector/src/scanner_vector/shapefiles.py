@@ -3,7 +3,7 @@
 import struct
 from typing import BinaryIO
 
-import shapefile
+import shapefile  # type: ignore[import-untyped]
 
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
