@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from scanner_core import Catalog, ConfigError, ScannerError, mounts, run, uri_to_path
-from scanner_core.catalog.database import FORMAT, refuse_network
+from scanner_core.engine.catalog.database import FORMAT, refuse_network
 
 CATALOGS = Path(__file__).with_name("catalogs")
 JSON_LINES = {"name": "json_lines", "namespace": "assets", "path": "out/assets.jsonl"}
@@ -129,21 +129,6 @@ def test_a_file_is_rewritten_only_when_it_must_be(project):
     assert published(project) == ["a"]
 
 
-def test_a_new_output_waits_while_an_earlier_trial_is_in_the_catalog(project):
-    for name in ("trial/x/t", "trial/y/u", "data/a"):
-        project.write(name)
-    project.scanner("scan", "trial")
-    project.configure(outputs=[JSON_LINES])
-    message = project.scanner("run", "scanner.yml", status=1).stderr
-    assert all(each in message for each in ("trial/x", "scanner forget", "--publish-all"))
-    assert not (project.folder / "out").exists()
-    project.run("--publish-all")
-    assert published(project) == ["a", "t", "u"]
-    project.scanner("forget", "trial/")
-    project.run()
-    assert published(project) == ["a"]
-
-
 def test_the_log_does_not_grow_for_an_output_that_never_comes_back(project):
     project.write("data/a")
     project.write("data/b")
@@ -153,10 +138,10 @@ def test_the_log_does_not_grow_for_an_output_that_never_comes_back(project):
         path = project.write(f"data/passing{number}")
         run(project.configure())
         path.unlink()
-    assert len(execute(project.catalog, "SELECT * FROM tombstones")) == 1
+    assert len(execute(project.catalog, "SELECT * FROM pending")) == 1
     run(project.configure(outputs=[JSON_LINES]))
     assert published(project) == ["a"]
-    assert not execute(project.catalog, "SELECT * FROM tombstones")
+    assert not execute(project.catalog, "SELECT * FROM pending")
 
 
 @pytest.mark.parametrize("path", ["scanner.db", "scanner.yml"])

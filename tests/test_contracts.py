@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from scanner_core import registry, run
-from scanner_core.documents.nodes import Node
-from scanner_core.documents.structure import structure
+from scanner_core import run
+from scanner_core.api import registry
+from scanner_core.engine.yaml_config.nodes import Node
+from scanner_core.engine.yaml_config.structure import structure
 from scanner_core.testing import SAMPLE_FILES, check_class, check_contract
 
 CHECKOUT = Path(__file__).parents[1]
@@ -22,7 +23,7 @@ OURS = {
 PLUGINS = [
     f"{kind}:{name}"
     for kind in registry.SPECS
-    for name, points in registry.installed(kind).items()
+    for name, points in registry.installed_plugins(kind).items()
     if points[0].dist.name in OURS
 ]
 
@@ -59,6 +60,7 @@ OPTIONS = {
 REAL_FILES = {
     "badc_csv": "*.csv",
     "grib": "*.gr*b*",
+    "hdf4": "*.hdf",
     "header_extract": "*.nc",
     "iso19115": "*.xml",
     "nasa_ames": "*.na",
@@ -69,7 +71,7 @@ REAL_FILES = {
 # Their own packages' tests run these: the first against a server, the others in pipelines.
 NEED_A_SERVER = {"elasticsearch", "opensearch", "stac_api", "object_store", "rabbitmq", "rabbit_mq"}
 NEED_A_PIPELINE = {"scan", "group", "join", "sort"}
-NOT_ALONE = {*REAL_FILES, *NEED_A_SERVER, *NEED_A_PIPELINE, "dask"}
+NOT_ALONE = {*REAL_FILES, *NEED_A_SERVER, *NEED_A_PIPELINE, "dask", "vector"}
 
 FACETS = {"facets": {"defaults": {"year": "2005", "edge": "1", "tags": ["a", "b"]}}}
 FILES = {**SAMPLE_FILES, "a/page.xml": "<page><title>Rain</title></page>"}
@@ -92,12 +94,12 @@ def workplace(project, monkeypatch):
 
 
 def make(plugin):
-    return structure(Node.of(OPTIONS.get(plugin, {})), registry.load(*plugin.split(":")))
+    return structure(Node.of(OPTIONS.get(plugin, {})), registry.load_plugin(*plugin.split(":")))
 
 
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_its_class_has_sound_hooks_help_and_options(plugin):
-    check_class(registry.load(*plugin.split(":")))
+    check_class(registry.load_plugin(*plugin.split(":")))
 
 
 @pytest.mark.parametrize("plugin", [p for p in PLUGINS if p.split(":")[1] not in NOT_ALONE])

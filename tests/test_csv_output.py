@@ -4,7 +4,7 @@ import io
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from scanner_builtins.outputs.csv_file import csv_lines, write_table
+from scanner_core.api.csv_tables import csv_lines, write_table
 
 
 def read(content):

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pytest
 
@@ -109,18 +108,6 @@ def test_a_destination_that_lost_its_records_gets_them_all_again(project):
     project.run()
     (project.folder / "mirror.json").unlink()
     project.run()
-    assert_in_step(project)
-
-
-def test_a_new_output_gets_nothing_while_the_catalog_holds_an_earlier_trial(project):
-    shutil.copytree(project.folder / "data", project.folder / "trial")
-    project.scanner("scan", "trial")
-    said = " ".join(run_with(project).split())
-    assert all(
-        part in said for part in (f"{project.folder}/trial", "scanner forget", "--publish-all")
-    )
-    assert not (project.folder / "mirror.json").exists()
-    project.run("--publish-all")
     assert_in_step(project)
 
 

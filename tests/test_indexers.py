@@ -208,7 +208,7 @@ def test_a_content_past_the_limit_is_skipped_with_the_reason_or_read_in_part(pro
     [
         ("return", "returned for one"),
         ("raise", "raised for the batch"),
-        ("junk", "it gave a str, not a dict"),
+        ("junk", "it returned a str, not a dict"),
         ("exit", "SystemExit: 3"),
         ("crash", "signal 6"),
         ("hang", "2 s"),

@@ -7,7 +7,8 @@ import textwrap
 
 import pytest
 
-from scanner_core import ConfigError, ScannerError, registry
+from scanner_core import ConfigError, ScannerError
+from scanner_core.api import registry
 from scanner_core.pipelines import load_pipeline, run_pipeline
 
 FILES = {"file_system": {"path": "data"}}
@@ -230,17 +231,17 @@ def test_a_flood_of_processes_is_refused(project):
 
 
 def test_a_step_of_a_missing_package_gives_the_install_command(project, monkeypatch):
-    installed = registry.installed
+    installed = registry.entry_points
     monkeypatch.setattr(
-        registry,
-        "installed",
-        lambda kind: {k: v for k, v in installed(kind).items() if k != "sort"},
+        registry, "entry_points", lambda kind, name: [] if name == "sort" else installed(kind, name)
     )
     with pytest.raises(ConfigError, match=r"Run: pip install .*plugins/tables"):
         load_pipeline(written(project, a=[FILES, {"sort": {"by": "size"}}]))
 
 
 def test_a_failed_job_stops_the_run_and_leaves_files_as_they_were(project):
+    written(project, a=[FILES, OUT])
+    project.scanner("run", "p.yml")
     project.write("out.jsonl", "before")
     (project.folder / "tmp").mkdir()
     project.environment = {"TMPDIR": str(project.folder / "tmp")}
@@ -251,7 +252,7 @@ def test_a_failed_job_stops_the_run_and_leaves_files_as_they_were(project):
     assert "the job 'a' failed: p.yml:4: file_system: " in stderr
     assert "b3.txt" in stderr
     assert (project.folder / "out.jsonl").read_text() == "before"
-    assert sorted(os.listdir(project.folder)) == ["data", "out.jsonl", "p.yml", "tmp"]
+    assert sorted(os.listdir(project.folder)) == [".p.yml.cache", "data", "out.jsonl", "p.yml", "tmp"]
     assert not os.listdir(project.folder / "tmp")
 
 

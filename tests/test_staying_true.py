@@ -1,33 +1,51 @@
-"""After any history, the catalog and a following output equal one fresh scan."""
+"""After any history the catalog equals one fresh scan, and no output ever leaks."""
 
 import json
 import os
 import random
 import shutil
-from contextlib import suppress
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
 import attrs
 import pytest
 
-from scanner_core import Catalog, Output, load_config, run
-from scanner_core.catalog import ledger, publishing
-from scanner_core.config.run_config import Sink
+from scanner_core import Catalog, Output, load_config, move, rerun, run
+from scanner_core.engine.catalog.asset_store import AssetStore
+from scanner_core.engine.catalog.publishing import Publisher
+from scanner_core.engine.config.run_config import ConfiguredOutput
+from scanner_core.engine.workflow import versions
 
 NAMESPACES = ("collections", "items", "assets")
+INTERRUPTIBLE = [
+    (AssetStore, "_finish"),
+    (AssetStore, "remove"),
+    (AssetStore, "trust_digests"),
+    (Publisher, "_store_items"),
+]
 
 
 @attrs.define
 class Mirror(Output):
     """Follows the change log, and breaks down or refuses records at random."""
 
+    name: str
     chance: random.Random
     is_flaky: bool = True
     held: dict = attrs.Factory(dict)
+    received: list = attrs.Factory(list)
+    is_out_of_step: bool = False
+    """Real outputs notice this by a token at the destination, which their own tests cover."""
 
     def destination(self):
-        return "mirror"
+        return self.name
 
     def write(self, feed):
+        if self.is_out_of_step:
+            self.held.clear()
+            feed.restart()
+            self.is_out_of_step = False
         for batch in feed.changes():
             refused = {r.id: "no" for r in batch.records if self._fails(0.1)}
             for record in batch.records:
@@ -35,6 +53,7 @@ class Mirror(Output):
                     self.held.pop((batch.namespace, record.id), None)
                 elif record.id not in refused:
                     self.held[batch.namespace, record.id] = record.json
+                    self.received.append(record.body)
             if self._fails(0.2):
                 raise ConnectionError("down")
             feed.confirm(batch, refused)
@@ -51,7 +70,7 @@ def random_workflow(chance):
             "inputs": {"extraction_keys": ["n", "datetime"], "filter_expr": "json"},
         },
         {"name": "checksum"},
-        {"name": "path_regex", "inputs": {"regex": "3", "exclude": True}},
+        {"name": "path_regex", "inputs": {"regex": r"/3\.", "exclude": True}},
     ]
     return {
         "collection": {"id": chance.choice("cd"), "title": chance.choice("xy")},
@@ -66,15 +85,16 @@ def random_workflow(chance):
     }
 
 
-def change_tree(project, chance):
+def change_tree(project, chance, root, facets=()):
     def name():
         folder = chance.choice(["a", "b", "a/v1", "a/v2", "b/v1"])
-        return f"data/{folder}/{chance.randrange(4)}.{chance.choice(['json', 'json', 'md'])}"
+        return f"{root}/{folder}/{chance.randrange(4)}.{chance.choice(['json', 'json', 'md'])}"
 
     path, action = project.folder / name(), chance.random()
     if action < 0.6:
-        facets = {"n": chance.randrange(3), "datetime": str(chance.randrange(1990, 2020))}
-        written = project.write(name(), json.dumps(facets) if action > 0.05 else "{broken")
+        content = {"n": chance.randrange(3), "datetime": str(chance.randrange(1990, 2020))}
+        text = json.dumps(content | dict(facets))
+        written = project.write(name(), text if action > 0.05 else "{broken")
         os.utime(written, (when := chance.randrange(10**9), when))
     elif action < 0.75 and path.exists():
         path.rename(project.write(name(), "{}"))
@@ -87,46 +107,159 @@ def change_tree(project, chance):
 def export(path):
     with Catalog(path) as catalog:
         records = {(n, r.id): r.json for n in NAMESPACES for r in catalog.records(n)}
-        return records, list(catalog.failures())
+        return records, list(catalog.failures()), list(catalog.findings())
+
+
+def copy_catalog(source, target):
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def configure(project, name, inputs, workflow, mirror=None, catalog="scanner.db"):
+    inputs = [{"name": "file_system", "workflow": "main"} | each for each in inputs]
+    written = {"catalog": catalog, "workers": 2, "workflows": {"main": workflow}, "inputs": inputs}
+    config = load_config(project.write(name, written))
+    config.outputs = [ConfiguredOutput("mirror", mirror, NAMESPACES)] if mirror else []
+    return config
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_any_history_ends_as_one_fresh_scan(project, monkeypatch, seed):
     chance = random.Random(seed)
-    mirror, workflow = Mirror(chance), random_workflow(chance)
-    project.write("data/keep.txt")
-    project.write("data/a/keep.txt")
+    mirror, workflow = Mirror("mirror", chance), random_workflow(chance)
+    root, has_id, backup = "data0", seed % 2, project.folder / "backup.db"
+    project.write(f"{root}/keep.txt", "kept")
+    project.write(f"{root}/a/keep.txt", "kept too")
 
-    def scan(path="data", catalog="scanner.db"):
-        source = {"path": path, "base_uri": f"/{path}"}
-        config = load_config(project.configure(workflow, source, catalog=catalog, workers=2))
-        config.sinks = [Sink("mirror", mirror, NAMESPACES)] if catalog == "scanner.db" else []
-        return run(config, publish_all=True)
+    def whole(catalog="scanner.db"):
+        source = {"path": root} | ({"id": "archive"} if has_id else {})
+        outputs = mirror if catalog == "scanner.db" else None
+        return configure(project, f"{catalog}.yml", [source], workflow, outputs, catalog)
 
-    def interrupt(*_):
-        raise KeyboardInterrupt
+    def part():
+        return configure(project, "part.yml", [{"path": f"{root}/a"}], workflow)
 
-    places = [
-        (ledger.Ledger, "_mark"),
-        (ledger.Ledger, "remove"),
-        (ledger.Ledger, "settle"),
-        (publishing.Publisher, "_store"),
-    ]
+    def listing():
+        files = sorted(str(each) for each in project.folder.glob(f"{root}/**/*.*"))
+        project.write("listing.txt", "\n".join(files[:: chance.randint(1, 3)]))
+        source = {"name": "text_file", "path": "listing.txt"}
+        return configure(project, "listing.yml", [source], workflow)
+
+    def run_all():
+        run(whole(), allow_deletions=True)
+        for other in (part(), listing()):
+            run(other, allow_deletions=True)
+        return run(whole(), allow_deletions=True)
+
+    def move_tree():
+        nonlocal root
+        run_all()
+        old, root = root, f"data{int(root[4:]) + 1}"
+        (project.folder / old).rename(project.folder / root)
+        backup.unlink(missing_ok=True)
+        if has_id:
+            assert run(whole()).moved
+        move(str(project.folder / old), str(project.folder / root), project.catalog)
+
+    def upgrade():
+        own, number = versions.results_version, chance.random()
+        changed = lambda *key: own(*key) + f"{number}" * (key[1] == "checksum")  # noqa: E731
+        monkeypatch.setattr("scanner_core.engine.workflow.configured.results_version", changed)
+
+    def overlap():
+        configs = whole(), whole(), part()
+        with ThreadPoolExecutor(3) as pool:
+            mode = chance.choice(["raw", "index"])
+            runs = [pool.submit(rerun, configs[0], "main", mode)]
+            runs += [pool.submit(run, each) for each in configs[1:]]
+            for each in runs:
+                each.result()
+
+    def restore():
+        if backup.exists():
+            copy_catalog(backup, project.catalog)
+            mirror.is_out_of_step = True
+
+    run(whole())
     for number in range(3):
         for _ in range(5):
             for _ in range(chance.randrange(12)):
-                change_tree(project, chance)
+                change_tree(project, chance, root)
             if chance.random() < 0.3:
                 workflow = random_workflow(chance)
             mirror.is_flaky = True
+            if chance.random() < 0.5:
+                events = [move_tree, upgrade, restore, restore, overlap]
+                chance.choice([*events, lambda: copy_catalog(project.catalog, backup)])()
             with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
                 if chance.random() < 0.4:
-                    patch.setattr(*chance.choice(places), interrupt)
-                scan(chance.choice(["data", "data", "data/a"]))
+                    patch.setattr(*chance.choice(INTERRUPTIBLE), interrupt)
+                run(chance.choice([whole, whole, part, listing])())
         mirror.is_flaky = False
-        summary, fresh = scan(), scan(catalog=f"fresh{number}.db")
+        summary, fresh = run_all(), run(whole(f"fresh{number}.db"))
         assert export(project.catalog) == export(project.folder / f"fresh{number}.db")
         assert mirror.held == export(project.catalog)[0]
         assert (summary.seen, summary.lacking) == (fresh.seen, fresh.lacking)
     with Catalog(project.catalog) as catalog:
-        assert catalog.db.value("SELECT count(*) FROM tombstones") == 0
+        assert catalog.db.value("SELECT count(*) FROM pending") == 0
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_output_ever_holds_what_is_hidden_or_outside_its_scope(project, monkeypatch, seed):
+    """Each tree's files carry its name as a facet, which would show in any item that had one."""
+    chance = random.Random(seed)
+    roots = ("public", "other", "private")
+    mirrors = {root: Mirror(root, chance) for root in roots[:2]}
+    workflow = random_workflow(chance)
+
+    def described():
+        keys = {"extraction_keys": ["tree"], "filter_expr": "json"}
+        steps = [
+            *workflow["facets"]["extraction_methods"],
+            {"name": "json_extract", "inputs": keys},
+        ]
+        facets = workflow["facets"] | {"extraction_methods": steps, "search_facets": ["tree"]}
+        return workflow | {"facets": facets}
+
+    def config(root, catalog="scanner.db"):
+        mirror = mirrors[root] if catalog == "scanner.db" else None
+        return configure(
+            project, f"{root}.{catalog}.yml", [{"path": root}], described(), mirror, catalog
+        )
+
+    def trial():
+        path = str(project.folder / chance.choice(["private", "public", "public/a", "."]))
+        shown = described() | {"categories": [{"label": "hidden", "regex": r"\.(db|yml)"}]}
+        source = {"name": "file_system", "path": path, "workflow": "main"}
+        return {"catalog": project.catalog, "workflows": {"main": shown}, "inputs": [source]}
+
+    for root in roots:
+        project.write(f"{root}/keep.txt")
+    for number in range(3):
+        for _ in range(6):
+            for root in roots:
+                for _ in range(chance.randrange(8)):
+                    change_tree(project, chance, root, {"tree": root})
+            if chance.random() < 0.3:
+                workflow = random_workflow(chance)
+            with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+                if chance.random() < 0.3:
+                    patch.setattr(*chance.choice(INTERRUPTIBLE), interrupt)
+                run(trial() if chance.random() < 0.4 else config(chance.choice(roots[:2])))
+            for root, mirror in mirrors.items():
+                mirror.is_flaky, text = True, json.dumps(mirror.received)
+                assert not [each for each in roots if each != root and each in text]
+                assert workflow["categories"][0]["regex"] not in text
+                mirror.received.clear()
+        for root, mirror in mirrors.items():
+            mirror.is_flaky = False
+            run(config(root))
+        for root, mirror in mirrors.items():
+            run(config(root))
+            run(config(root, f"{root}{number}.db"))
+            assert mirror.held == export(project.folder / f"{root}{number}.db")[0]
+            mirror.received.clear()

@@ -3,7 +3,8 @@ from base64 import b64encode
 import pytest
 
 from scanner_builtins.inputs.text_file import TextFile
-from scanner_core import Unlisted, keep_secret, redact, without_credentials
+from scanner_core import Unlisted, keep_secret, without_credentials
+from scanner_core.cli import redact
 
 
 @pytest.mark.parametrize(

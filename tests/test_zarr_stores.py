@@ -1,7 +1,7 @@
 import pytest
 
 from scanner_builtins.inputs.file_system import FileSystem
-from scanner_builtins.inputs.zarr_stores import store_entry
+from scanner_core import store_entry
 
 
 def entry(project, name):

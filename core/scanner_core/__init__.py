@@ -1,77 +1,80 @@
-"""The public API, with the modules `cli`, `coordinates`, `pipelines`, `registry` and `testing`."""
+"""The public API, with the modules `cli`, `coordinates`, `pipelines` and `testing`.
+
+docs/reference/api.md has an entry for each name.
+"""
 
 from typing import TYPE_CHECKING
 
-from scanner_core.catalog.database import DEFAULT_CATALOG
-from scanner_core.catalog.reading import Catalog, FailureRecord, to_namespace
-from scanner_core.errors import ConfigError, Drop, PassingError, ScannerError, nearest, reason
-from scanner_core.files import mounts, overwritten, replacing, written_paths
-from scanner_core.hooks.aggregators import Aggregator, Body, Grouping
-from scanner_core.hooks.executors import Executor, Setup, Stopped
-from scanner_core.hooks.extraction import ExtractionMethod, Facets
-from scanner_core.hooks.indexers import Content, Indexer
-from scanner_core.hooks.inputs import (
+from scanner_core.api.aggregators import Aggregator, Grouping
+from scanner_core.api.asset import Asset, Body, Facets
+from scanner_core.api.credentials import hiding_credentials
+from scanner_core.api.errors import ConfigError, Drop, ScannerError, TransientError, nearest, reason
+from scanner_core.api.executors import Executor, Setup, Stopped
+from scanner_core.api.extraction import ExtractionMethod
+from scanner_core.api.files import mounts, replacing
+from scanner_core.api.findings import CheckedAsset, Finding
+from scanner_core.api.footprints import footprint
+from scanner_core.api.ids import as_text, digest, item_id
+from scanner_core.api.indexers import Content, Indexer
+from scanner_core.api.inputs import (
     Checkpoint,
     Entry,
     Folder,
     Input,
     Listed,
+    Lister,
+    LiveFeed,
     Part,
     Removed,
+    Storage,
     Unlisted,
 )
-from scanner_core.hooks.outputs import Batch, Feed, Namespace, Output, Record
-from scanner_core.hooks.plugin import HOOKS_VERSION, hookimpl
-from scanner_core.lazy import late_names
-from scanner_core.options import AsTyped, Size, option, options_of
-from scanner_core.redaction import keep_secret, redact, without_credentials
-from scanner_core.registry import Hint, claimant, code_version
-from scanner_core.values.footprints import footprint
-from scanner_core.values.ids import as_text, digest, item_id
-from scanner_core.values.leaves import leaves
-from scanner_core.values.plain import plain
-from scanner_core.values.space import BoxUnion, box_geometry, is_earth, split_box, to_box
-from scanner_core.values.templates import FacetTemplate
-from scanner_core.values.times import time_range, time_span, to_time
-from scanner_core.values.uris import is_within, path_to_uri, split_uri, uri_to_path
-from scanner_core.workflow.asset import Asset
+from scanner_core.api.leaves import leaves
+from scanner_core.api.options import AsTyped, Size, option
+from scanner_core.api.outputs import Batch, Feed, Namespace, Output, Record
+from scanner_core.api.plain import plain
+from scanner_core.api.plugin import HOOKS_VERSION, hookimpl
+from scanner_core.api.redaction import keep_secret, without_credentials
+from scanner_core.api.registry import listeners, load_plugin
+from scanner_core.api.retries import (
+    TRANSIENT_STATUSES,
+    connection_error,
+    with_retries,
+    written_by_another,
+)
+from scanner_core.api.safe_xml import parse_xml
+from scanner_core.api.space import BoxUnion, box_geometry, is_earth, split_box, to_box
+from scanner_core.api.templates import FacetTemplate
+from scanner_core.api.times import time_range, time_span, to_time
+from scanner_core.api.uris import is_within, path_to_uri, split_uri, uri_to_path
+from scanner_core.api.whole_file import WholeFile
+from scanner_core.lazy import lazy_names
+
+PassingError = TransientError
+"""Another name for `TransientError`."""
 
 if TYPE_CHECKING:
-    from scanner_core.config.run_config import Config, load_config
-    from scanner_core.config.schema import schema_of
-    from scanner_core.runner.pool import LocalExecutor
-    from scanner_core.runner.rerun import rerun
-    from scanner_core.runner.run import forget, run
-    from scanner_core.runner.session import Progress
-    from scanner_core.runner.status import Status, status
-    from scanner_core.runner.summary import Summary
-    from scanner_core.runner.trial import trace_all
-    from scanner_core.workflow.description import preset_summary
-    from scanner_core.workflow.plan import with_names
-    from scanner_core.workflow.source import Source, entries_of, opener
-    from scanner_core.workflow.tracing import Effect, Trace, trace
+    from scanner_core.api.csv_tables import unguarded, write_table
+    from scanner_core.api.zarr_stores import ZARR_MARKERS, store_entry
+    from scanner_core.engine.catalog.reading import Catalog, FailureRecord
+    from scanner_core.engine.config.run_config import Config, load_config
+    from scanner_core.engine.runner.in_order import trace_all
+    from scanner_core.engine.runner.maintenance import forget, move
+    from scanner_core.engine.runner.pool import LocalExecutor
+    from scanner_core.engine.runner.rerun import rerun
+    from scanner_core.engine.runner.run import run
+    from scanner_core.engine.runner.status import Status, status
+    from scanner_core.engine.runner.summary import Summary
+    from scanner_core.engine.workflow.storage import storage_at
+    from scanner_core.engine.workflow.tracing import Trace, trace
+    from scanner_core.engine.workflow.versions import code_version
 else:
-    __getattr__ = late_names(
-        {
-            "config.run_config": ("Config", "load_config"),
-            "config.schema": ("schema_of",),
-            "runner.pool": ("LocalExecutor",),
-            "runner.rerun": ("rerun",),
-            "runner.run": ("forget", "run"),
-            "runner.session": ("Progress",),
-            "runner.status": ("Status", "status"),
-            "runner.summary": ("Summary",),
-            "runner.trial": ("trace_all",),
-            "workflow.description": ("preset_summary",),
-            "workflow.plan": ("with_names",),
-            "workflow.source": ("Source", "entries_of", "opener"),
-            "workflow.tracing": ("Effect", "Trace", "trace"),
-        }
-    )
+    __getattr__ = lazy_names(__file__)
 
 __all__ = [
-    "DEFAULT_CATALOG",
     "HOOKS_VERSION",
+    "TRANSIENT_STATUSES",
+    "ZARR_MARKERS",
     "Aggregator",
     "AsTyped",
     "Asset",
@@ -79,12 +82,12 @@ __all__ = [
     "Body",
     "BoxUnion",
     "Catalog",
+    "CheckedAsset",
     "Checkpoint",
     "Config",
     "ConfigError",
     "Content",
     "Drop",
-    "Effect",
     "Entry",
     "Executor",
     "ExtractionMethod",
@@ -92,71 +95,75 @@ __all__ = [
     "Facets",
     "FailureRecord",
     "Feed",
+    "Finding",
     "Folder",
     "Grouping",
-    "Hint",
     "Indexer",
     "Input",
     "Listed",
+    "Lister",
+    "LiveFeed",
     "LocalExecutor",
     "Namespace",
     "Output",
     "Part",
     "PassingError",
-    "Progress",
     "Record",
     "Removed",
     "ScannerError",
     "Setup",
     "Size",
-    "Source",
     "Status",
     "Stopped",
+    "Storage",
     "Summary",
     "Trace",
+    "TransientError",
     "Unlisted",
+    "WholeFile",
     "as_text",
     "box_geometry",
-    "claimant",
     "code_version",
+    "connection_error",
     "digest",
-    "entries_of",
     "footprint",
     "forget",
+    "hiding_credentials",
     "hookimpl",
     "is_earth",
     "is_within",
     "item_id",
     "keep_secret",
     "leaves",
+    "listeners",
     "load_config",
+    "load_plugin",
     "mounts",
+    "move",
     "nearest",
-    "opener",
     "option",
-    "options_of",
-    "overwritten",
+    "parse_xml",
     "path_to_uri",
     "plain",
-    "preset_summary",
     "reason",
-    "redact",
     "replacing",
     "rerun",
     "run",
-    "schema_of",
     "split_box",
     "split_uri",
     "status",
+    "storage_at",
+    "store_entry",
     "time_range",
     "time_span",
     "to_box",
-    "to_namespace",
     "to_time",
     "trace",
     "trace_all",
+    "unguarded",
     "uri_to_path",
-    "with_names",
+    "with_retries",
     "without_credentials",
-    "written_paths",
+    "write_table",
+    "written_by_another",
 ]

@@ -1,17 +1,26 @@
-"""Names that a package loads on first use, so that commands which only read start quickly."""
+"""Names that a package imports on first use, so that commands which only read start quickly."""
 
+import re
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+_INDENTED_IMPORT = re.compile(r"^    from (\S+) import (\([^)]*\)|.*)", re.MULTILINE)
 
-def late_names(names: dict[str, tuple[str, ...]]) -> Callable[[str], Any]:
-    """Give a package's `__getattr__`, from the names that each module of the core holds."""
+
+def lazy_names(file: str) -> Callable[[str], Any]:
+    """Return a package's `__getattr__`, for the names that it imports under `if TYPE_CHECKING`."""
+
+    @cache
+    def modules() -> dict[str, str]:
+        imports = _INDENTED_IMPORT.findall(Path(file).read_text("utf-8"))
+        return {name: module for module, names in imports for name in re.findall(r"\w+", names)}
 
     def load(name: str) -> Any:
-        for module, held in names.items():
-            if name in held:
-                return getattr(import_module(f"scanner_core.{module}"), name)
-        raise AttributeError(name)
+        if name not in modules():
+            raise AttributeError(name)
+        return getattr(import_module(modules()[name]), name)
 
     return load

@@ -12,7 +12,7 @@ from pathlib import Path
 import scanner_core
 from scanner_builtins.commands.option_tables import OPTION_COLUMNS, option_row, option_table
 from scanner_core import registry
-from scanner_core.hooks.plugin import Plugin
+from scanner_core.api.plugin import Plugin
 
 FOLDER = Path(__file__).parent
 MARKER = "<!-- The rest is written by generate.py. -->\n"
@@ -47,8 +47,8 @@ def text(kind):
         parts += [f"## `{name}`", inspect.getdoc(cls), *_members(cls)]
     parts.append("## Plugins")
     for (folder, _), (name, *others) in sorted(_declared(kind).items(), key=lambda each: each[1]):
-        if name in registry.installed(kind):
-            parts += _plugin(registry.load(kind, name), name, others, folder)
+        if name in registry.installed_plugins(kind):
+            parts += _plugin(registry.load_plugin(kind, name), name, others, folder)
         else:
             parts.append(kept.get(name, f"### `{name}`\n\nInstall `{folder}` to write this."))
     return "\n\n".join(parts) + "\n"

@@ -11,9 +11,13 @@ from scanner_builtins.trial.coverage import nearest_dataset, uncovered_notes
 from scanner_builtins.trial.graph import as_mermaid, as_tree
 from scanner_builtins.trial.report import Report, StepReport, summarise
 from scanner_builtins.trial.sampling import sample
-from scanner_core import Config, ConfigError, Source, registry, trace_all
+from scanner_core import Config, ConfigError, FailureRecord, load_plugin, trace_all
 from scanner_core.cli import (
+    Source,
+    aggregate_traces,
+    check_overwrites,
     config_argument,
+    installed_plugins,
     json_option,
     load_either,
     many,
@@ -23,7 +27,7 @@ from scanner_core.cli import (
     say,
     set_option,
 )
-from scanner_core.pipelines import Pipeline
+from scanner_core.pipelines import Pipeline, check_pipeline_overwrites
 
 _MOST_ROWS = 10
 _MOST_FACETS = 50
@@ -59,8 +63,12 @@ def check_command(
         return _check_pipeline(loaded, graph)
     if graph:
         raise ConfigError(f"--graph is for pipeline files, and {config} is a run config")
+    check_overwrites(loaded)
     say(f"{config} is valid.")
-    for warning in (*loaded.warnings, *uncovered_notes(loaded)):
+    broken = [
+        f"the workflow '{name}' is not used: {why}" for name, why in loaded.broken_presets.items()
+    ]
+    for warning in (*broken, *uncovered_notes(loaded)):
         say(f"note: {warning}")
     reports = [_try(loaded, source, size) for source in loaded.sources if size]
     if as_json:
@@ -84,9 +92,9 @@ def short(where: str) -> str:
 @cache
 def _presets() -> dict[str, str]:
     names = {}
-    for name in registry.installed("workflow"):
+    for name in installed_plugins("workflow"):
         with suppress(ConfigError):  # A broken one gives no step.
-            names[str(registry.load("workflow", name))] = name
+            names[str(load_plugin("workflow", name))] = name
     return names
 
 
@@ -95,6 +103,7 @@ def brief(value: str, width: int) -> str:
 
 
 def _check_pipeline(pipeline: Pipeline, graph: str | None) -> int:
+    check_pipeline_overwrites(pipeline)
     if graph:
         _line((as_mermaid if graph == "mermaid" else as_tree)(pipeline))
     steps = sum(len(job.steps) for job in pipeline.jobs)
@@ -107,7 +116,10 @@ def _try(config: Config, source: Source, size: int) -> Report:
         return Report(source.name, is_live=True)
     source.input.pass_over(config.written_paths())
     found = sample(source, size)
-    return summarise(source.name, found, list(trace_all(source, found.assets, config.timeout)))
+    traces = list(trace_all(source, found.assets, config.timeout))
+    report, (_, failures) = summarise(source.name, found, traces), aggregate_traces(source, traces)
+    report.failures += [FailureRecord(group, "aggregate", why) for group, why in failures.items()]
+    return report
 
 
 def _print(config: Config, report: Report) -> None:

@@ -9,11 +9,21 @@ from scanner_builtins.commands.check import brief, short
 from scanner_builtins.trial.coverage import nearest_dataset
 from scanner_builtins.trial.finding import find
 from scanner_builtins.trial.patterns import reach
-from scanner_core import Config, Effect, Trace, as_text, load_config, trace_all
-from scanner_core.cli import config_argument, json_option, print_json, print_table, printable, say
+from scanner_core import Config, Trace, as_text, load_config, trace_all
+from scanner_core.cli import (
+    Effect,
+    config_argument,
+    json_option,
+    print_json,
+    print_table,
+    printable,
+    say,
+)
 
 _WIDEST_VALUE = 200
 _WIDEST_CELL = 60
+_SHOWN = ("unsorted", "lacking")
+"""The findings that the closing lines show anyway."""
 
 
 @click.command("explain")
@@ -30,6 +40,8 @@ def explain_command(config: Path, uri: str, as_json: bool) -> int:
     if as_json:
         shown = msgspec.to_builtins(trace) | {"source": source.name, "lacks": trace.lacks}
         shown["failures"] = [{"step": f.step, "reason": f.reason} for f in trace.failures]
+        shown["findings"] = [{"check": f.check, "message": f.message} for f in trace.findings]
+        del shown["plan"], shown["tracebacks"]
         for each, effect in zip(shown["effects"], trace.effects, strict=True):
             each["missed"] = effect.missed and reach(*effect.missed)
             del each["digest"]
@@ -56,6 +68,7 @@ def _print(config: Config, source: str, trace: Trace) -> None:
         print_table(("Facet", "Value", "Given by"), rows)
         click.echo()
     failures = [f"Failed in {each.step}: {each.reason}" for each in trace.failures]
+    failures += [f"Finding {f.check}: {f.message}" for f in trace.findings if f.check not in _SHOWN]
     click.echo(printable("\n".join([*failures, *_ending(trace)])))
 
 

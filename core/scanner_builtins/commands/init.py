@@ -10,8 +10,8 @@ import click
 
 from scanner_builtins.drafting import draft
 from scanner_builtins.trial import sample
-from scanner_core import Asset, ConfigError, claimant, load_config, split_uri, without_credentials
-from scanner_core.cli import say
+from scanner_core import Asset, ConfigError, load_config, split_uri, without_credentials
+from scanner_core.cli import claimant, say
 
 
 @click.command("init")
@@ -43,7 +43,7 @@ def init_command(path: str, no_presets: bool, size: int) -> None:
         raise ConfigError(f"{source.name} holds no file to describe")
 
     # A naming scheme says what an item is; a preset for a format does not.
-    chains = (source.plan(split_uri(each.uri)[0], each.entry).chain for each in assets)
+    chains = (source.likely_plan(split_uri(each.uri)[0], each.entry).chain for each in assets)
     schemes = [chain[-1].name if chain[-1].aggregation_facets else None for chain in chains]
     presets = Counter(filter(None, schemes))
     others = [uri for uri, scheme in zip(uris, schemes, strict=True) if not scheme]

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import attrs
 
-from scanner_core import FacetTemplate, as_text, options_of
+from scanner_core import FacetTemplate, as_text
+from scanner_core.cli import options_of
 
 OPTION_COLUMNS = ("Option", "Type", "Default", "Help")
 _DEEPEST = 3

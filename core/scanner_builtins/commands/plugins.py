@@ -9,11 +9,21 @@ from typing import Any
 import click
 
 from scanner_builtins.commands.option_tables import OPTION_COLUMNS, option_row, option_table
-from scanner_builtins.templates import package
-from scanner_core import ConfigError, nearest, preset_summary, registry
-from scanner_core.cli import json_option, print_json, print_table, say
+from scanner_builtins.templates import TEMPLATES, package
+from scanner_core import ConfigError, load_plugin, nearest
+from scanner_core.cli import (
+    KINDS,
+    SPECS,
+    hint_for,
+    installed_plugins,
+    json_option,
+    preset_summary,
+    print_json,
+    print_table,
+    say,
+)
 
-kind_option = click.option("--kind", type=click.Choice(registry.KINDS), help="Only this kind.")
+kind_option = click.option("--kind", type=click.Choice(KINDS), help="Only this kind.")
 
 
 @click.group("plugins")
@@ -28,8 +38,8 @@ def list_plugins(kind: str | None, as_json: bool) -> None:
     """List the plugins, the broken ones with their cause."""
     rows = [
         row
-        for each in ([kind] if kind else registry.KINDS)
-        for name in registry.installed(each)
+        for each in ([kind] if kind else KINDS)
+        for name in installed_plugins(each)
         for row in _facts(each, name)
     ]
     if as_json:
@@ -42,7 +52,7 @@ def list_plugins(kind: str | None, as_json: bool) -> None:
 
 
 def _complete_name(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
-    names = {name for kind in registry.KINDS for name in registry.installed(kind)}
+    names = {name for kind in KINDS for name in installed_plugins(kind)}
     return sorted(name for name in names if name.startswith(start))
 
 
@@ -52,12 +62,12 @@ def _complete_name(ctx: click.Context, _: click.Parameter, start: str) -> list[s
 @json_option
 def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
     """Show what a plugin does and its options, or a preset's text."""
-    kinds = [kind] if kind else registry.KINDS
-    found = [each for each in kinds if name in registry.installed(each)]
+    kinds = [kind] if kind else KINDS
+    found = [each for each in kinds if name in installed_plugins(each)]
     if not found:
-        if hint := registry.hint_for(name):
+        if hint := hint_for(name):
             raise ConfigError(f"'{name}' is not installed. Run: {hint.command()}")
-        known = {other for each in kinds for other in registry.installed(each)}
+        known = {other for each in kinds for other in installed_plugins(each)}
         raise ConfigError(f"there is no {kind or 'plugin'} '{name}'. {nearest(name, known)}")
     plugins: list[dict[str, Any]] = [
         _facts(each, name)[0] | {"help": _help(each, name), "options": _options(each, name)}
@@ -69,7 +79,7 @@ def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
     for plugin in plugins:
         click.echo("{name} ({kind}, {distribution} {version})\n\n{help}\n".format_map(plugin))
         if plugin["kind"] == "workflow":
-            file = Path(registry.load("workflow", name))
+            file = Path(load_plugin("workflow", name))
             click.echo(f"From {file}:\n\n{file.read_text(encoding='utf-8')}")
         if options := plugin["options"]:
             print_table(OPTION_COLUMNS, map(option_row, options))
@@ -78,7 +88,7 @@ def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
 
 @plugins_command.command("new")
 @click.argument("name")
-@click.option("--kind", type=click.Choice(registry.STAGES), required=True, help="What it does.")
+@click.option("--kind", type=click.Choice(TEMPLATES), required=True, help="What it does.")
 @click.option(
     "--directory",
     type=click.Path(file_okay=False, path_type=Path),
@@ -92,9 +102,9 @@ def new_plugin(name: str, kind: str, directory: Path) -> None:
     folder = directory / f"scanner-plugin-{name.replace('_', '-')}"
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise ConfigError(f"{folder} exists already")
-    if name in registry.installed(kind):
+    if name in installed_plugins(kind):
         raise ConfigError(f"an installed {kind} is named '{name}', and the two would clash")
-    points = [p for k in registry.KINDS for named in registry.installed(k).values() for p in named]
+    points = [p for k in KINDS for named in installed_plugins(k).values() for p in named]
     if any(point.dist and point.dist.name == folder.name for point in points):
         raise ConfigError(f"{folder.name} is installed, and the new package would replace it")
     for path, text in package(name, kind).items():
@@ -105,7 +115,7 @@ def new_plugin(name: str, kind: str, directory: Path) -> None:
 
 
 def _options(kind: str, name: str) -> list[dict[str, Any]]:
-    return option_table(registry.load(kind, name)) if kind in registry.SPECS else []
+    return option_table(load_plugin(kind, name)) if kind in SPECS else []
 
 
 def _facts(kind: str, name: str) -> list[dict[str, Any]]:
@@ -123,11 +133,11 @@ def _facts(kind: str, name: str) -> list[dict[str, Any]]:
             "summary": summary,
             "error": error,
         }
-        for point in registry.installed(kind)[name]
+        for point in installed_plugins(kind)[name]
     ]
 
 
 def _help(kind: str, name: str) -> str:
     if kind == "workflow":
         return preset_summary(name)
-    return inspect.getdoc(registry.load(kind, name)) or ""
+    return inspect.getdoc(load_plugin(kind, name)) or ""

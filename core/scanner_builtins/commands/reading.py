@@ -5,10 +5,11 @@ from pathlib import Path
 import attrs
 import click
 
-from scanner_core import Catalog, registry, status
+from scanner_core import Catalog, load_plugin, status
 from scanner_core.cli import (
     catalog_of,
     catalog_option,
+    installed_plugins,
     json_option,
     load_with,
     many,
@@ -82,7 +83,7 @@ def status_command(config: Path | None, catalog: Path, as_json: bool) -> None:
 
 
 def _is_preset(name: str, file: str | None) -> bool:
-    return name in registry.installed("workflow") and file == str(registry.load("workflow", name))
+    return name in installed_plugins("workflow") and file == str(load_plugin("workflow", name))
 
 
 def _few(names: list[str]) -> str:

@@ -2,25 +2,26 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from scanner_core import Progress, Summary, registry, replacing
-from scanner_core.cli import many, say
+from scanner_core import Summary, replacing
+from scanner_core.cli import Progress, hints, many, say
 
 if TYPE_CHECKING:
     from scanner_core.pipelines import JobSummary, PipelineSummary
 
 _MOST_PROBLEMS = 20
+_MOST_SUFFIXES = 6
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
-    """Give a callback that draws progress, if standard error is a terminal."""
+    """Provide a callback that draws progress, if standard error is a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -54,7 +55,8 @@ def progress_bar() -> Iterator[Progress | None]:
         yield show
 
 
-def report(summary: Summary, failures_command: str) -> None:
+def report(summary: Summary, command: Callable[[str], str]) -> None:
+    """`command` returns what to type for one of the commands that show this catalog."""
     if summary.started:
         counts = ("added", "changed", "unchanged", "removed", "failed", "opened")
         done = ", ".join(f"{getattr(summary, name):,} {name}" for name in counts)
@@ -66,18 +68,42 @@ def report(summary: Summary, failures_command: str) -> None:
         say(f"{many(count, 'asset')} without the aggregation facet '{facet}': each is an item.")
     if summary.unsorted:
         say(f"{many(summary.unsorted, 'asset')} with no description: in 'unsorted'.")
-    for hint in registry.hints() if summary.unread else ():
+    for hint in hints() if summary.unread else ():
         if count := summary.unread.get(hint.plugins[0], 0):
             say(f"{many(count, 'file')} could be read by {hint.plugins[0]}. Run: {hint.command()}")
+    if summary.moved:
+        say(f"{many(summary.moved, 'asset')} moved with their source.")
+    _report_missing(summary, command)
+    for config, count in summary.other_records.items():
+        say(f"{many(count, 'asset')} keep the records of {config}. For a trial, use --catalog.")
+    if summary.expired:
+        say(f"{many(summary.expired, 'asset')} used cached results of an older plugin version.")
     if summary.raw_gone:
         say(f"The raw data of {many(summary.raw_gone, 'asset')} is gone. Their records are kept.")
     for step, count in summary.unserved.items():
         say(f"The step '{step}' needs the bytes of {many(count, 'asset')}: records kept.")
     if summary.failed:
-        say(f"For what failed and why: {failures_command}")
+        say(f"For what failed and why: {command('failures')}")
     _remark(summary.notes, summary.problems[:_MOST_PROBLEMS])
     if more := len(summary.problems[_MOST_PROBLEMS:]):
-        say(f"And {more:,} more: {failures_command}")
+        say(f"And {more:,} more: {command('failures')}")
+
+
+def _report_missing(summary: Summary, command: Callable[[str], str]) -> None:
+    counts = {
+        "with no time": summary.no_time,
+        "with no box": summary.no_box,
+        "on tape": summary.offline,
+    }
+    if found := [f"{many(count, 'file')} {what}" for what, count in counts.items() if count]:
+        say(f"{', '.join(found)}. For which and why: {command('audit')}")
+    if summary.unrecognised:
+        suffixes = [
+            f"{n:,} {suffix or 'with no suffix'}" for suffix, n in summary.unrecognised.items()
+        ]
+        more = ", …" if len(suffixes) > _MOST_SUFFIXES else ""
+        total = many(sum(summary.unrecognised.values()), "file")
+        say(f"{total} that no plugin reads: {', '.join(suffixes[:_MOST_SUFFIXES])}{more}.")
 
 
 def report_job(job: "JobSummary") -> None:
@@ -88,7 +114,7 @@ def report_job(job: "JobSummary") -> None:
 def report_pipeline(summary: "PipelineSummary") -> None:
     _remark(summary.notes, summary.problems)
     if summary.failed:
-        say(f"The jobs went on from {many(summary.failed, 'failure')}.")
+        say(f"The jobs continued after {many(summary.failed, 'failure')}.")
 
 
 def write_summary(path: Path, summary: msgspec.Struct) -> None:

@@ -1,10 +1,10 @@
-"""The commands that change a catalog: run, rerun and forget."""
+"""The commands that change a catalog: run, rerun, forget and move."""
 
 import logging
 import os
 import shlex
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -26,22 +26,23 @@ from scanner_core import (
     as_text,
     forget,
     load_config,
-    overwritten,
-    redact,
+    move,
     rerun,
     run,
-    written_paths,
 )
 from scanner_core.cli import (
     catalog_of,
     catalog_option,
+    check_overwrites,
     config_argument,
     load_either,
     many,
     print_json,
     print_table,
+    redact,
     say,
     set_option,
+    written_paths,
 )
 
 if TYPE_CHECKING:
@@ -50,14 +51,20 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _flag = partial(click.option, is_flag=True)
-_publish_all = _flag("--publish-all", help="Send a new output also the assets of other sources.")
-_take_over = _flag("--take-over", help="Overwrite what another catalog wrote to an output.")
+_publish_all = _flag(
+    "--publish-all",
+    help="Also send the outputs the assets of all other sources that the catalog has now.",
+)
+_take_over = _flag(
+    "--take-over", help="Overwrite a file or records that this catalog did not write."
+)
 
 
 def run_options(command: F) -> F:
     """Add the options that `run_and_report` takes."""
     for option in (
         _flag("--allow-deletions", help="Allow removing or hiding over half of a large source."),
+        _flag("--allow-unhiding", help="Allow showing assets whose description no longer applies."),
         click.option(
             "--summary",
             type=click.Path(dir_okay=False, path_type=Path),
@@ -70,8 +77,8 @@ def run_options(command: F) -> F:
 
 
 def run_and_report(config: Config, summary: Path | None, **options: Any) -> int:
-    """Run a config as `scanner run` does, and give the exit status."""
-    action = partial(run, pass_over=_paths(summary))
+    """Run a config as `scanner run` does, and return the exit status."""
+    action = partial(run, skip=_paths(summary))
     return 0 if _perform(action, config, summary, **options).ok else 1
 
 
@@ -82,6 +89,12 @@ def run_and_report(config: Config, summary: Path | None, **options: Any) -> int:
 @run_options
 @_publish_all
 @_take_over
+@click.option(
+    "--resend",
+    multiple=True,
+    metavar="OUTPUT",
+    help="Send everything again to the output with this name or destination.",
+)
 def run_command(
     config: Path, variables: dict[str, str], jobs: tuple[str, ...], **options: Any
 ) -> int:
@@ -101,7 +114,7 @@ def run_command(
     "mode",
     type=click.Choice(["raw", "index"]),
     required=True,
-    help="raw: read the data again. index: use saved results, and no source.",
+    help="raw: read the data again. index: use cached results, and no source.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @_flag("--json", "as_json", help="With --dry-run: print JSON.")
@@ -116,7 +129,7 @@ def rerun_command(
     as_json: bool,
     **options: Any,
 ) -> int:
-    """Run WORKFLOW again on what its sources already gave."""
+    """Run WORKFLOW again on what its sources already listed."""
     if as_json and not dry_run:
         raise ConfigError("--json is for --dry-run. For the counts as JSON, use --summary FILE")
     action = partial(rerun, workflow=workflow, mode=mode)
@@ -148,6 +161,20 @@ def forget_command(names: Sequence[str], catalog: Path) -> None:
         say(f"The catalog has no asset at or below {prefix}.")
 
 
+@click.command("move", short_help="Tell the catalog that files are now at another place.")
+@click.argument("names", metavar="[CONFIG] OLD NEW", nargs=-1, required=True, type=click.Path())
+@catalog_option
+def move_command(names: Sequence[str], catalog: Path) -> int:
+    """Record that the files under the URI OLD are now under NEW, so that none is read again."""
+    if len(names) not in (2, 3):
+        raise click.UsageError("Give OLD and NEW.")
+    *configs, old, new = names
+    if not (count := move(old, new, catalog_of(Path(*configs) if configs else None, catalog))):
+        raise ConfigError(f"the catalog has no asset at or below {old}")
+    say(f"Moved {many(count, 'asset')}. The next run updates their items and the outputs.")
+    return 0
+
+
 def _example(example: dict[str, Any]) -> str:
     return f"{as_text(example['old'])} -> {as_text(example['new'])} in {example['uri']}"
 
@@ -157,17 +184,22 @@ def _perform(
     config: Config,
     summary: Path | None,
     workers: int | None,
-    **flags: bool,
+    **flags: Any,
 ) -> Summary:
-    _check_summary(summary, [config.file, *config.written_paths()])
+    if summary or not flags.get("dry_run"):
+        check_overwrites(config, summary, flags.get("take_over", False))
     config.workers = workers or config.workers
     _start_logging(config.logging)
     with progress_bar() as progress:
         result = action(config, progress=progress, **flags)
     shortest = min(str(config.catalog), os.path.relpath(config.catalog), key=len)
-    is_dry = flags.get("dry_run")  # A dry run leaves no failures in the catalog.
-    shows = ["check", str(config.file)] if is_dry else ["failures", "--catalog", shortest]
-    report(result, shlex.join(["scanner", *shows]))
+
+    def command(name: str) -> str:
+        if flags.get("dry_run") and name == "failures":  # It leaves none in the catalog.
+            return shlex.join(["scanner", "check", str(config.file)])
+        return shlex.join(["scanner", name, "--catalog", shortest])
+
+    report(result, command)
     for note in uncovered_notes(config) if result.unsorted else ():
         say(f"note: {note}")
     if summary:
@@ -180,27 +212,23 @@ def _run_jobs(
     jobs: Sequence[str],
     summary: Path | None,
     take_over: bool,
+    workers: int | None,
     **others: Any,
 ) -> int:
-    from scanner_core.pipelines import run_pipeline
+    from scanner_core.pipelines import check_pipeline_overwrites, run_pipeline
 
     for name in filter(others.get, others):
         raise ConfigError(f"--{name.replace('_', '-')} is for run configs, not pipelines")
-    used = [path for job in pipeline.jobs for s in job.steps for path in s.reads | s.writes]
-    _check_summary(summary, [pipeline.file, *used])
+    check_pipeline_overwrites(pipeline, summary, take_over, jobs)
+    pipeline.workers = workers or pipeline.workers
     _start_logging({})
     result = run_pipeline(
-        pipeline, jobs=jobs, take_over=take_over, pass_over=_paths(summary), finished=report_job
+        pipeline, jobs=jobs, take_over=take_over, skip=_paths(summary), finished=report_job
     )
     report_pipeline(result)
     if summary:
         write_summary(summary, result)
     return 1 if result.failed else 0
-
-
-def _check_summary(summary: Path | None, needed: Iterable[Path | None]) -> None:
-    if summary and overwritten([summary], needed):
-        raise ConfigError(f"--summary would overwrite {summary}, which the run needs")
 
 
 def _paths(summary: Path | None) -> list[Path]:

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from scanner_builtins.commands.running import run_and_report, run_options
-from scanner_core import ConfigError, claimant, load_config
-from scanner_core.cli import catalog_option, say
+from scanner_core import ConfigError, load_config
+from scanner_core.cli import catalog_option, claimant, say
 
 _OPTIONS = {
     "item_descriptions": "--descriptions",

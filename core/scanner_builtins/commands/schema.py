@@ -4,8 +4,7 @@ from typing import Literal
 
 import click
 
-from scanner_core import schema_of
-from scanner_core.cli import print_json
+from scanner_core.cli import print_json, schema_of
 
 
 @click.command("schema", short_help="Print the JSON Schema of configs or descriptions.")

@@ -13,6 +13,7 @@ Whatever evaluates a condition keeps these rules:
 
 from scanner_builtins.cql.matching import FORMATTED_ADVICE, FORMATTED_NUMBER, Predicate
 from scanner_builtins.cql.names import value_of
+from scanner_builtins.cql.nested_columns import NestedColumns
 from scanner_builtins.cql.tree import (
     ARRAY,
     COMPARISONS,
@@ -46,6 +47,7 @@ __all__ = [
     "TEMPORAL",
     "Condition",
     "Expression",
+    "NestedColumns",
     "Op",
     "Predicate",
     "Property",

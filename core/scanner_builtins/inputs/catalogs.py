@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import attrs
 
-from scanner_builtins.inputs.rows import RowsInput
 from scanner_core import (
     Catalog,
     Config,
@@ -16,9 +15,9 @@ from scanner_core import (
     option,
     path_to_uri,
     run,
-    to_namespace,
 )
-from scanner_core.pipelines import Context, Row, Rows, to_row
+from scanner_core.cli import to_namespace
+from scanner_core.pipelines import Context, Row, Rows, RowsInput, to_row
 
 
 @attrs.define
@@ -29,6 +28,9 @@ class ReadCatalog(RowsInput):
     namespace: Literal["assets", "items", "facets", "collections"] = option(
         "Which records. `facets` means `items`.", "assets"
     )
+
+    hooks_version = 1
+    result_version = 1
 
     @hookimpl
     def location(self) -> str:
@@ -50,7 +52,7 @@ class ReadCatalog(RowsInput):
             return catalog.id, position
 
     def _marked(self, rows: Rows, context: Context) -> Rows:
-        rows.namespace = to_namespace(self.namespace)
+        rows.namespace, rows.input = to_namespace(self.namespace), self
         rows.origin = context.stack.enter_context(Catalog(self.path))
         return rows
 
@@ -64,6 +66,9 @@ class Scan(RowsInput):
         "Which records. `facets` means `items`.", "assets"
     )
     keep_going: bool = option("Go on if assets fail, and end with status 1.", False)
+
+    hooks_version = 1
+    result_version = 1
 
     _checked: Config = attrs.field(init=False, repr=False)
 
@@ -81,7 +86,7 @@ class Scan(RowsInput):
 
     def stream(self, rows: Rows, context: Context) -> Rows:
         catalog = self._checked.catalog
-        summary = run(self._checked, take_over=context.take_over, pass_over=context.own_paths)
+        summary = run(self._checked, take_over=context.take_over, skip=context.own_paths)
         context.notes += summary.notes
         if summary.problems:
             raise ScannerError("; ".join(summary.problems[:5]))
@@ -93,7 +98,7 @@ class Scan(RowsInput):
         return ReadCatalog(path=catalog, namespace=self.namespace).stream(rows, context)
 
     def paths(self) -> Sequence[Path]:
-        written = [path for sink in self._checked.sinks for path in sink.output.paths()]
+        written = [path for each in self._checked.outputs for path in each.output.paths()]
         return [self._checked.catalog, *written]
 
     def version(self) -> None:

@@ -13,8 +13,8 @@ from typing import Any, BinaryIO
 
 import attrs
 
-from scanner_builtins.inputs.zarr_stores import MARKERS, store_entry
 from scanner_core import (
+    ZARR_MARKERS,
     Entry,
     Folder,
     Input,
@@ -28,12 +28,15 @@ from scanner_core import (
     option,
     path_to_uri,
     reason,
+    store_entry,
     uri_to_path,
     without_credentials,
 )
 
 _PAGE = 2000
 """A folder with more names than this is listed in pages, which workers share."""
+_LARGEST_STUB = 1_000_000
+"""A larger file with no blocks on disk is on tape. A small one may be inside its inode."""
 
 
 @attrs.frozen
@@ -51,11 +54,13 @@ class FileSystem(Input):
     follow_links: bool = option("Follow links to folders. Loops end.", False)
     kwargs: WalkOptions = option("asset-scanner's `{followlinks: true}`.", WalkOptions())
 
+    hooks_version = 1
+    result_version = 1
     lists_in_workers = True
 
     _root: str = attrs.field(init=False)
     _base: str = attrs.field(init=False)
-    _passed: dict[str, set[str]] = attrs.field(init=False, factory=dict)
+    _skipped: dict[str, set[str]] = attrs.field(init=False, factory=dict)
     _mounts: set[str] = attrs.field(init=False, factory=set)
 
     def __attrs_post_init__(self) -> None:
@@ -64,6 +69,7 @@ class FileSystem(Input):
         self.follow_links |= self.kwargs.followlinks
 
     @classmethod
+    @hookimpl
     def claim(cls, location: str) -> dict[str, Any] | None:
         return None if "://" in location else {"path": location}
 
@@ -84,7 +90,7 @@ class FileSystem(Input):
             for real in (os.path.realpath(path), f"{os.path.realpath(path.parent)}/{path.name}"):
                 if uri := self._uri_of(root, real):
                     folder, _, name = uri.rpartition("/")
-                    self._passed.setdefault(f"{folder}/", set()).add(uri_to_path(name))
+                    self._skipped.setdefault(f"{folder}/", set()).add(uri_to_path(name))
         # A bind mount has its parent's device number, so only the system's table shows it.
         self._mounts = {f"{self._uri_of(root, point)}/" for point in mounts()}
 
@@ -107,16 +113,13 @@ class FileSystem(Input):
     @hookimpl
     def stat(self, uri: str) -> Entry:
         path = self.local_path(uri)
-        found = os.lstat(path)
-        if stat.S_ISLNK(found.st_mode):
-            link, found = found, os.stat(path)
+        own = os.lstat(path)
+        found = os.stat(path) if stat.S_ISLNK(own.st_mode) else own
+        entry = (stat.S_ISDIR(found.st_mode) and store_entry(self, uri)) or _entry(uri, found)
+        if found is not own and not entry.is_store:
             # Pointing a link elsewhere is a change, even to a file of the same size and age.
-            changed = max(found.st_ctime_ns, link.st_ctime_ns)
-        else:
-            changed = found.st_ctime_ns
-        if stat.S_ISDIR(found.st_mode) and (store := store_entry(self, uri)):
-            return store
-        return Entry(uri, found.st_size, found.st_mtime_ns, changed)
+            entry.tag = max(found.st_ctime_ns, own.st_ctime_ns)
+        return entry
 
     @hookimpl
     def members(self, uri: str) -> Sequence[str]:
@@ -152,15 +155,15 @@ class FileSystem(Input):
             is_mount = uri in self._mounts or bool(ancestors and ancestors[-1][0] != here.st_dev)
             ancestors = (*ancestors, place) if self.follow_links else (place,)
             with os.scandir(descriptor) as children:
-                if passed := self._passed.get(uri):
+                if skipped := self._skipped.get(uri):
                     wanted: Iterator[os.DirEntry[str]] = (
-                        c for c in children if c.name not in passed
+                        c for c in children if c.name not in skipped
                     )
                 else:
                     wanted = children
                 first = {child.name: child for child in islice(wanted, _PAGE + 1)}
                 is_large = len(first) > _PAGE
-                may_be_store = is_large or not MARKERS.isdisjoint(first)
+                may_be_store = is_large or not ZARR_MARKERS.isdisjoint(first)
                 if may_be_store and (store := store_entry(self, uri[:-1])):
                     yield store
                 elif is_large:
@@ -179,8 +182,7 @@ class FileSystem(Input):
             child, name = children[raw], raw if raw.isascii() else path_to_uri(raw)
             try:
                 if child.is_file(follow_symlinks=False):
-                    s = child.stat(follow_symlinks=False)
-                    folder.entries.append(Entry(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns))
+                    folder.entries.append(_entry(name, child.stat(follow_symlinks=False)))
                     continue
                 if child.is_dir(follow_symlinks=False):
                     yield Part(f"{folder.uri}{name}/", (ancestors, None))
@@ -200,13 +202,17 @@ class FileSystem(Input):
         try:
             found = os.lstat(path)
             if stat.S_ISREG(found.st_mode):
-                yield Entry(uri, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+                yield _entry(uri, found)
             elif stat.S_ISREG(mode := os.stat(path).st_mode):
                 yield self.stat(uri)
             elif stat.S_ISDIR(mode) and (self.follow_links or stat.S_ISDIR(found.st_mode)):
                 yield Part(f"{uri}/", (ancestors, None))
             elif stat.S_ISDIR(mode) and (store := store_entry(self, uri)):
                 yield store
+            elif stat.S_ISDIR(mode):
+                target = path_to_uri(os.readlink(path))
+                why = f"it is now a link to {target}; set `follow_links: true`"
+                yield Unlisted(uri, why, is_skipped=True)
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.ELOOP, errno.ENOTDIR):
                 yield Unlisted(uri, reason(error))
@@ -216,6 +222,13 @@ class FileSystem(Input):
     def _uri_of(self, root: str, real_path: str) -> str | None:
         inside = is_within(real_path, root)
         return self._base + path_to_uri(real_path[len(root) :]) if inside else None
+
+
+def _entry(name: str, found: os.stat_result) -> Entry:
+    entry = Entry(name, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    if not found.st_blocks and found.st_size > _LARGEST_STUB:
+        entry.is_offline = True
+    return entry
 
 
 def _pages(names: Iterator[str]) -> Iterator[bytes]:

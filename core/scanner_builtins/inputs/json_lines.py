@@ -9,9 +9,8 @@ from typing import Any
 import attrs
 import msgspec
 
-from scanner_builtins.inputs.rows import RowsInput
 from scanner_core import ScannerError, hookimpl, option, path_to_uri
-from scanner_core.pipelines import Row, to_row
+from scanner_core.pipelines import Row, RowsInput, to_row
 
 LONGEST_LINE = 16_000_000
 
@@ -21,6 +20,9 @@ class ReadJsonLines(RowsInput):
     """One JSON object a line, plain or gzipped. Records that Scanner wrote become flat rows."""
 
     path: Path = option("The file, in UTF-8. A name that ends in .gz is unzipped.")
+
+    hooks_version = 1
+    result_version = 1
 
     @hookimpl
     def location(self) -> str:

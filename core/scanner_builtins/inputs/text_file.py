@@ -9,12 +9,13 @@ from urllib.parse import unquote
 
 import attrs
 
-from scanner_builtins.inputs.named import NamesInput, hiding_credentials
 from scanner_core import (
     Entry,
     Listed,
+    Lister,
     Part,
     ScannerError,
+    hiding_credentials,
     hookimpl,
     option,
     path_to_uri,
@@ -25,7 +26,7 @@ LONGEST_LINE = 16_384
 
 
 @attrs.define
-class TextFile(NamesInput):
+class TextFile(Lister):
     """One URI a line, plain or gzipped. Opens no listed file unless a step needs it.
 
     A relative path starts at the listing's folder. Empty lines and lines that start with # are
@@ -45,6 +46,7 @@ class TextFile(NamesInput):
     def list(self, part: Part | None) -> Iterator[Listed]:
         return hiding_credentials(map(Entry, self._uris()))
 
+    @hookimpl
     def with_credentials(self, uri: str) -> str:
         return self._signed.get(uri, uri)
 

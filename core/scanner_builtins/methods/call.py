@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.machinery import PathFinder
@@ -13,7 +13,6 @@ from typing import Any, Literal
 
 import attrs
 
-from scanner_builtins.inputs.rows import RowsInput
 from scanner_core import (
     Asset,
     Drop,
@@ -27,12 +26,12 @@ from scanner_core import (
     plain,
     reason,
 )
-from scanner_core.pipelines import Context, Row, Rows, Stream, Streams, asset_fields, batched
+from scanner_core.pipelines import Context, Row, Rows, RowsInput, Stream, Streams, batched
 
 
 @cache
 def _resolve(name: str, folder: Path | None) -> tuple[Callable[..., Any], str]:
-    """Give a function, and a digest of its module."""
+    """Return a function, and a digest of its module."""
     if not all(name.partition(":")):
         raise ScannerError(f"write the function as module:function, not '{name}'")
     try:
@@ -78,16 +77,27 @@ class _Calling(Streams):
         "Where to look for the module first. In a pipeline: beside the file.", None
     )
 
+    tables: dict[str, str] = option(
+        "In a pipeline: more keyword arguments, each the rows of the earlier job that it names.", {}
+    )
+
     _beside: Path | None = attrs.field(init=False, default=None)
+    _tables: dict[str, Rows] = attrs.field(init=False, factory=dict)
+
+    def jobs(self) -> Sequence[str]:
+        return list(self.tables.values())
+
+    def _take_tables(self, context: Context) -> None:
+        self._tables = {argument: context.jobs[job] for argument, job in self.tables.items()}
 
     def prepare(self, folder: Path, variables: Mapping[str, str]) -> None:
         self._beside = folder
 
     def _checked(self, *leading: object) -> str:
-        """Refuse arguments that the function does not take, and give a digest of its module."""
+        """Refuse arguments that the function does not take, and return a digest of its module."""
         function, version = _resolve(self.function, self.folder or self._beside)
         try:
-            inspect.signature(function).bind(*leading, **self.arguments)
+            inspect.signature(function).bind(*leading, **self.arguments, **self.tables)
         except TypeError as error:
             raise ScannerError(f"{self.function} cannot be called so: {error}") from error
         except ValueError:  # A function written in C may have no signature.
@@ -96,17 +106,19 @@ class _Calling(Streams):
 
     def _call(self, *leading: object) -> Any:
         function, _ = _resolve(self.function, self.folder or self._beside)
-        return function(*leading, **self.arguments)
+        if len(self._tables) != len(self.tables):
+            raise ScannerError("`tables` works only in a pipeline")
+        return function(*leading, **self.arguments, **self._tables)
 
     def _row(self, given: object) -> Row:
         if not isinstance(given, Mapping):
-            raise ScannerError(f"{self.function} gave a {type(given).__name__}, not a dict")
+            raise ScannerError(f"{self.function} returned a {type(given).__name__}, not a dict")
         row: Row = plain(given)
         return row
 
     def _rows(self, given: object) -> Iterator[Row]:
         if isinstance(given, Mapping | str) or not isinstance(given, Iterable | None):
-            raise ScannerError(f"{self.function} gave a {type(given).__name__}, not rows")
+            raise ScannerError(f"{self.function} returned a {type(given).__name__}, not rows")
         return map(self._row, given or ())
 
 
@@ -115,14 +127,28 @@ class Call(_Calling, ExtractionMethod):
     """Calls a Python function with each row, or with all of them.
 
     With a row, it returns a dict of values to add, or None or True for none; False drops the row.
-    With all rows, it gets an iterator, and returns or yields the rows that go on.
+    With all rows, it gets an iterator, and returns or yields the rows for the next step.
     """
 
     per: Literal["row", "table"] = option("What it is called with. A scan has only rows.", "row")
+    parallel: bool = option(
+        "In a pipeline, share the rows among all workers. The function must keep no state.", False
+    )
+
+    hooks_version = 1
+    result_version = 1
+
+    @property
+    def works_per_row(self) -> bool:  # type: ignore[override]
+        return self.per == "row" and not self.tables
 
     @property
     def keeps_records(self) -> bool:  # type: ignore[override]
         return self.per == "row"
+
+    @property
+    def keeps_state(self) -> bool:  # type: ignore[override]
+        return not self.parallel
 
     @hookimpl
     def tool_version(self) -> str:
@@ -132,9 +158,10 @@ class Call(_Calling, ExtractionMethod):
     def extract(self, asset: Asset, facets: Facets) -> Facets | None:
         if self.per != "row":
             raise ScannerError("`per: table` works only in a pipeline")
-        return self._added(asset_fields(asset) | asset.facets | facets)
+        return self._added(facets if self._beside else asset.fields() | asset.facets | facets)
 
     def stream(self, rows: Rows, context: Context) -> Rows:
+        self._take_tables(context)
         if self.per == "table":
             return Stream(lambda: batched(self._rows(self._call(iter(rows)))))
         return Stream(lambda: batched(self._each(rows)))
@@ -162,6 +189,9 @@ class CallReader(_Calling, RowsInput):
 
     files: list[Path] = option("The files that it reads, which `cache` then watches.", [])
 
+    hooks_version = 1
+    result_version = 1
+
     @hookimpl
     def tool_version(self) -> str:
         return self._checked()
@@ -173,5 +203,11 @@ class CallReader(_Calling, RowsInput):
     def rows(self) -> Iterator[Row]:
         return self._rows(self._call())
 
+    def stream(self, rows: Rows, context: Context) -> Rows:
+        self._take_tables(context)
+        return super().stream(rows, context)
+
     def version(self) -> Any:
+        if self.tables:
+            return None
         return [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, self.files)]

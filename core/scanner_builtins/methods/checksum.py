@@ -15,6 +15,8 @@ class Checksum(ExtractionMethod):
     algorithm: Literal["md5", "sha1", "sha256", "sha512", "blake2b"] = option("The hash.", "sha256")
     output_key: str = option("The facet to give.", "checksum")
 
+    hooks_version = 1
+    result_version = 1
     reads_content = True
 
     @hookimpl

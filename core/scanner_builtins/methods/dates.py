@@ -20,6 +20,9 @@ class IsoDate(ExtractionMethod):
     date_keys: list[str] = option("The facets.", also=["date_key"])
     format: str | None = option(_FORMAT, None)
 
+    hooks_version = 1
+    result_version = 1
+
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> None:
         problems = []
@@ -41,6 +44,9 @@ class DateCombinator(ExtractionMethod):
     output_key: str = option("The facet to give.", "datetime")
     destructive: bool = option("Take the parts away.", True)
     format: str | None = option(_FORMAT + " The parts are joined as in %Y-%m-%dT%H:%M:%S.", None)
+
+    hooks_version = 1
+    result_version = 1
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets | None:

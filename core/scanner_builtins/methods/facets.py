@@ -11,7 +11,6 @@ from scanner_core import (
     hookimpl,
     option,
     to_box,
-    with_names,
 )
 
 
@@ -27,9 +26,12 @@ class Template(ExtractionMethod):
     template: FacetTemplate = option("Text with $facet, ${facet}, $uri or $filename in it.")
     output_key: str = option("The facet to give.")
 
+    hooks_version = 1
+    result_version = 1
+
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets | None:
-        text = self.template.fill(with_names(asset, asset.facets | facets))
+        text = self.template.fill(asset.facets | facets, asset)
         return None if text is None else {facet_named(self.output_key): text}
 
 
@@ -38,6 +40,9 @@ class Remove(ExtractionMethod):
     """Takes facets away."""
 
     keys: list[str] = option("The facets.", also=["key_list"])
+
+    hooks_version = 1
+    result_version = 1
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> None:
@@ -53,6 +58,9 @@ class StringJoin(ExtractionMethod):
     delimiter: str = option("What goes between them.", "")
     output_key: str = option("The facet to give.")
     destructive: bool = option("Take the joined facets away.", True)
+
+    hooks_version = 1
+    result_version = 1
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets | None:
@@ -70,6 +78,9 @@ class FacetMap(ExtractionMethod):
 
     term_map: dict[str, str] = option("Old names, and their new ones.")
 
+    hooks_version = 1
+    result_version = 1
+
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets:
         return {new: facets.pop(old) for old, new in self.term_map.items() if old in facets}
@@ -80,6 +91,9 @@ class StacBbox(ExtractionMethod):
     """Turns four facets into the asset's box, if they are all there."""
 
     key_list: list[str] = option("The facets for west, south, east and north, in that order.")
+
+    hooks_version = 1
+    result_version = 1
 
     def __attrs_post_init__(self) -> None:
         if len(self.key_list) != 4:

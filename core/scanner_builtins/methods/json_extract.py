@@ -21,6 +21,8 @@ class JsonExtract(ExtractionMethod):
     extraction_keys: list[str | JsonKey] = option("Each is `{name, key}`, or a key alone.")
     max_size: Size = option("A larger file is refused.", 32_000_000)
 
+    hooks_version = 1
+    result_version = 1
     reads_content = True
 
     @hookimpl

@@ -30,6 +30,9 @@ _TYPES = {
 class MediaType(ExtractionMethod):
     """Gives `media_type` from the file's suffix, without opening it."""
 
+    hooks_version = 1
+    result_version = 1
+
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets:
         if asset.is_store:

@@ -16,6 +16,9 @@ class Regex(ExtractionMethod):
 
     regex: re.Pattern[str] = option("A Python regular expression with (?P<facet>...) groups.")
 
+    hooks_version = 1
+    result_version = 1
+
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets | None:
         found = self.regex.search(asset.subject)
@@ -29,6 +32,10 @@ class PathRegex(ExtractionMethod):
     regex: re.Pattern[str] = option("A Python regular expression.")
     exclude: bool = option("Drop the assets that match, and keep the others.", False)
 
+    hooks_version = 1
+    result_version = 1
+    is_filter = True
+
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> None:
         if bool(self.regex.search(asset.subject)) == self.exclude:
@@ -38,6 +45,9 @@ class PathRegex(ExtractionMethod):
 @attrs.frozen
 class FilenameReducer(ExtractionMethod):
     """As a pre-processor, has its step see the file's name in place of the whole URI."""
+
+    hooks_version = 1
+    result_version = 1
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> None:
@@ -51,6 +61,9 @@ class PathParts(ExtractionMethod):
     names: list[str | None] = option("A facet for each folder. ~ passes a folder over.", [])
     skip: int = option("Folders to pass over first.", 0)
     from_end: bool = option("Count from the file upwards: the last name is its folder.", False)
+
+    hooks_version = 1
+    result_version = 1
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets:

@@ -2,7 +2,6 @@
 
 import attrs
 
-from scanner_builtins.methods.xml_extract import parse_xml
 from scanner_core import (
     Asset,
     ExtractionMethod,
@@ -12,6 +11,7 @@ from scanner_core import (
     footprint,
     hookimpl,
     option,
+    parse_xml,
 )
 
 _TEXTS = {

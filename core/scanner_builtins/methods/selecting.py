@@ -1,60 +1,14 @@
 """Methods that choose rows and columns: in a pipeline, or among a scan's assets and facets."""
 
-from collections.abc import Iterable
 from typing import cast
 
 import attrs
 
 from scanner_builtins import cql
 from scanner_core import Asset, Drop, ExtractionMethod, Facets, hookimpl, option
-from scanner_core.pipelines import Context, Row, Rows, Streams, asset_fields, check_columns
+from scanner_core.pipelines import Context, Rows, Streams, check_columns
 
 _ADVICE = "Text goes in single quotes; test a column that may be absent with IS NOT NULL."
-
-
-class NestedColumns:
-    """Lends rows a column for each dotted name that reaches inside one of their values."""
-
-    def __init__(self, names: Iterable[str], rows: Rows) -> None:
-        self.names = [name for name in dict.fromkeys(names) if _may_be_nested(name, rows)]
-        self._rows = rows
-
-    def added(self) -> Rows:
-        """Return the rows with those columns, in each row that has such a value."""
-        if not self.names:
-            return self._rows
-        # `where` is the one way to change rows that keeps what they stand for, such as assets.
-        rows = self._rows.where(self._add)
-        rows.columns = None
-        return rows
-
-    def filtered(self, rows: Rows, test: cql.Predicate) -> Rows:
-        """Return the rows that pass a test, without the columns that were added."""
-        if not self.names:
-            return rows.where(test)
-        kept = rows.where(lambda row: test(self._remove(row)))
-        kept.columns = self._rows.columns
-        return kept
-
-    def _add(self, row: Row) -> bool:
-        for name in self.names:
-            if (value := cql.value_of(row, name)) is not None:
-                row[name] = value
-        return True
-
-    def _remove(self, row: Row) -> Row:
-        for name in self.names:
-            if name in row:
-                others = {key: value for key, value in row.items() if key != name}
-                if cql.value_of(others, name) == row[name] and row[name] is not None:
-                    del row[name]
-        return row
-
-
-def _may_be_nested(name: str, rows: Rows) -> bool:
-    if rows.columns is None:
-        return "." in name
-    return name not in rows.columns and any(name.startswith(f"{each}.") for each in rows.columns)
 
 
 @attrs.define(slots=False)
@@ -68,6 +22,7 @@ class Filter(ExtractionMethod, Streams):
 
     hooks_version = 1
     result_version = 2
+    is_filter = True
     keeps_records = True
 
     def __attrs_post_init__(self) -> None:
@@ -76,7 +31,7 @@ class Filter(ExtractionMethod, Streams):
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> None:
-        if not self._test(asset_fields(asset) | asset.facets | facets):
+        if not self._test(asset.fields() | asset.facets | facets):
             raise Drop
 
     def stream(self, rows: Rows, context: Context) -> Rows:
@@ -95,7 +50,7 @@ class Filter(ExtractionMethod, Streams):
                 for name in absent
                 if name.partition(".")[0] not in (*rows.columns, "datetime", "geometry")
             ]
-        nested = NestedColumns(names, rows)
+        nested = cql.NestedColumns(names, rows)
         return nested.filtered(nested.added().needing(names, _ADVICE), self._test)
 
     def _bound(self, node: cql.Expression) -> cql.Expression:
@@ -133,7 +88,7 @@ class Select(ExtractionMethod, Streams):
     def stream(self, rows: Rows, context: Context) -> Rows:
         names = self._names()
         needed = list(names.values())
-        return NestedColumns(needed, rows).added().needing(needed).select(names)
+        return cql.NestedColumns(needed, rows).added().needing(needed).select(names)
 
     def _names(self) -> dict[str, str]:
         names: dict[str, str] = {}

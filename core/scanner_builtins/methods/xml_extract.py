@@ -4,27 +4,20 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from scanner_core import Asset, ExtractionMethod, Facets, ScannerError, Size, hookimpl, option
+from scanner_core import (
+    Asset,
+    ExtractionMethod,
+    Facets,
+    Size,
+    hookimpl,
+    option,
+    parse_xml,
+)
 
 if TYPE_CHECKING:
-    from lxml.etree import _Element
+    pass
 
 _BUILT_IN = {"xml": "http://www.w3.org/XML/1998/namespace"}
-
-
-def parse_xml(data: bytes) -> "_Element":
-    """Parse XML in the encoding that it declares. Nothing is fetched or expanded."""
-    from lxml import etree
-
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-    try:
-        root = etree.fromstring(data, parser)
-    except etree.XMLSyntaxError as error:
-        raise ScannerError(f"not well-formed XML: {error.msg}") from error
-    declarations = root.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():
-        raise ScannerError("the XML declares entities, which are never fetched or expanded")
-    return root
 
 
 @attrs.frozen
@@ -42,6 +35,8 @@ class XmlExtract(ExtractionMethod):
     namespaces: dict[str, str] = option("The prefixes in the paths, and their URIs.", {})
     max_size: Size = option("A larger file is refused.", 32_000_000)
 
+    hooks_version = 1
+    result_version = 1
     reads_content = True
 
     def __attrs_post_init__(self) -> None:

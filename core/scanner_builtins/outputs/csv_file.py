@@ -1,23 +1,12 @@
 """The `csv` output."""
 
-import csv
-import io
-import re
-import shutil
-import tempfile
-from collections.abc import Iterable, Sequence
-from itertools import chain
-from operator import attrgetter, itemgetter
-from types import NoneType
-from typing import Any, BinaryIO
+from operator import attrgetter
+from typing import BinaryIO
 
 import attrs
 
-from scanner_builtins.outputs.whole_file import WholeFile
-from scanner_core import Body, Feed, Record, as_text, option
+from scanner_core import Body, Feed, Record, WholeFile, option, write_table
 
-_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?!(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z))")
-_STARTS_FORMULA = re.compile(r"[\s=@+-]")
 _OWN_FIELDS = frozenset(
     "id type location filename extension size modified_time categories item_id collection_id "  # noqa: SIM905
     "asset_count item_count summaries extent bbox geometry".split()
@@ -34,6 +23,9 @@ class Csv(WholeFile):
 
     columns: list[str] = option("The columns, in order. Default: all, as first seen.", [])
 
+    hooks_version = 1
+    result_version = 1
+
     def fill(self, file: BinaryIO, feed: Feed) -> None:
         row_of = _flat if feed.columns is None else attrgetter("body")
         batches = (
@@ -44,48 +36,6 @@ class Csv(WholeFile):
         write_table(file, batches, self.columns or feed.columns)
 
 
-def write_table(
-    file: BinaryIO, batches: Iterable[list[Body]], columns: Sequence[str] | None = None
-) -> list[str]:
-    """Write rows under a header, and give the header. By default it has every name in the rows."""
-    if not columns:
-        return _write_all_columns(file, batches)
-    file.write(csv_lines([columns]))
-    for rows in batches:
-        file.write(csv_lines([tuple(map(row.get, columns)) for row in rows]))
-    return list(columns)
-
-
-def csv_lines(rows: Sequence[Sequence[Any]]) -> bytes:
-    """Give rows of JSON values as CSV in UTF-8, with no cell that a spreadsheet would run."""
-    text, columns = io.StringIO(), list(map(_cells, zip(*rows, strict=True)))
-    csv.writer(text).writerows(zip(*columns, strict=True) if columns else rows)
-    return text.getvalue().encode()
-
-
-def unguarded(cell: str) -> str:
-    """Take off the apostrophe that `csv_lines` puts before what looks like a formula."""
-    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
-
-
-def _cells(column: Sequence[Any]) -> Iterable[Any]:
-    """Spare most columns a look at each cell."""
-    kinds = set(map(type, column))
-    if kinds <= {int, float, NoneType}:
-        return column
-    if kinds <= {str, NoneType}:
-        starts = "".join(set(map(itemgetter(0), filter(None, column))))
-        if not _STARTS_FORMULA.search(starts):
-            return column
-    return map(_cell, column)
-
-
-def _cell(value: Any) -> Any:
-    if type(value) is str:
-        return f"'{value}" if _FORMULA.match(value) else value
-    return value if type(value) in (int, float, NoneType) else as_text(value)
-
-
 def _flat(record: Record) -> Body:
     """Put a record's facets beside its fields."""
     row: Body = {"id": record.id} | record.body
@@ -94,30 +44,3 @@ def _flat(record: Record) -> Body:
         facets = {f"properties.{k}" if k in _OWN_FIELDS else k: v for k, v in facets.items()}
     row.update(facets)
     return row
-
-
-def _write_all_columns(file: BinaryIO, batches: Iterable[list[Body]]) -> list[str]:
-    """Read the records once. The header is known only at the end, so the rows wait on disk."""
-    columns: dict[str, Any] = {}
-    parts: list[tuple[int, int]] = []
-    with tempfile.TemporaryFile() as waiting:
-        for rows in batches:
-            columns.update(dict.fromkeys(chain.from_iterable(rows)))
-            lines = csv_lines([tuple(map(row.get, columns)) for row in rows])
-            parts.append((len(columns), waiting.write(lines)))
-        file.write(csv_lines([list(columns)] if columns else []))
-        waiting.seek(0)
-        for width, size in parts:
-            if width == len(columns):
-                break
-            file.write(_padded(waiting.read(size), len(columns) - max(width, 1)))
-        shutil.copyfileobj(waiting, file)
-    return list(columns)
-
-
-def _padded(lines: bytes, cells: int) -> bytes:
-    """Add empty cells to each row. A line break ends a row only outside quotes."""
-    pieces = lines.split(b'"')
-    ending = b"," * cells + b"\r\n"
-    pieces[::2] = [piece.replace(b"\r\n", ending) for piece in pieces[::2]]
-    return b'"'.join(pieces)

@@ -10,6 +10,8 @@ from scanner_core.cli import print_records
 class StandardOut(Output):
     """Prints every record in the run's scope, on every run: one a line, indented on a terminal."""
 
+    hooks_version = 1
+    result_version = 1
     stores = False
 
     @hookimpl

@@ -16,7 +16,8 @@ from scanner_builtins.search.index import Index, Matches, open_index
 from scanner_builtins.search.ordering import Order, Place, ordered, place_of
 from scanner_builtins.search.selecting import Meets, Selector
 from scanner_builtins.search.terms import EDGES, END, OWN_FIELDS, START, WEST, Value, rank
-from scanner_core import DEFAULT_CATALOG, Catalog, Namespace, Record, to_box, to_namespace, to_time
+from scanner_core import Catalog, Namespace, Record, to_box, to_time
+from scanner_core.cli import DEFAULT_CATALOG, to_namespace
 
 MAX_WORDS = 16
 MAX_WORD_LENGTH = 1000

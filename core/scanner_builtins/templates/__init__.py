@@ -18,10 +18,12 @@ _CONFIGS = {
     "output": "inputs:\n  - {name: file_system, path: data}\n"
     "outputs:\n  - {name: '$name', path: records}",
 }
+TEMPLATES = tuple(_CONFIGS)
+"""The kinds of plugin that have a template."""
 
 
 def package(name: str, kind: str) -> dict[str, str]:
-    """Give the text of each file, by its path in the package's folder."""
+    """Return the text of each file, by its path in the package's folder."""
     words = name.replace("-", "_").split("_")
     module = "_".join(["scanner_plugin", *words])
     values = {

@@ -8,12 +8,12 @@ from scanner_core import (
     Asset,
     ConfigError,
     Entry,
-    Source,
     is_within,
     path_to_uri,
     split_uri,
     without_credentials,
 )
+from scanner_core.cli import Source
 
 
 def find(sources: Sequence[Source], typed: str) -> tuple[Source, Asset, str]:
@@ -42,7 +42,7 @@ def find(sources: Sequence[Source], typed: str) -> tuple[Source, Asset, str]:
 def _below(source: Source, root: str, uri: str) -> str | None:
     if is_within(uri, root):
         return uri
-    local = path_to_uri(source.input.local_path(root) or "")
+    local = path_to_uri(source.storage.local_path(root) or "")
     return root + uri[len(local) :] if local and is_within(uri, local) else None
 
 
@@ -50,8 +50,8 @@ def _stat(source: Source, uri: str) -> tuple[Asset, str]:
     folder, name = split_uri(uri)
     entry, note = Entry(name), "there is no such file"
     with suppress(FileNotFoundError, NotADirectoryError):
-        entry, note = source.input.stat(uri), ""
+        entry, note = source.storage.stat(uri), ""
     entry.name = name
-    if not entry.is_store and os.path.isdir(source.input.local_path(uri) or ""):
+    if not entry.is_store and os.path.isdir(source.storage.local_path(uri) or ""):
         raise ConfigError(f"{uri} is a folder; name one asset in it")
     return source.asset(folder, entry), note

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 import attrs
 
-from scanner_core import Asset, Entry, Part, Source, Unlisted, entries_of
+from scanner_core import Asset, Entry, Part, Unlisted
+from scanner_core.cli import Source, entries_of
 
 _EFFORT_FOR_ASSET = 150
 """The names that may be listed for each asset asked for."""
@@ -93,13 +94,16 @@ class _Sampler:
             return
         self._effort -= _EFFORT_OF_LISTING
         for listed in source.list(part):
-            for folder, entry in entries_of(listed):
-                self._effort -= 1
-                if not source.filters or source.accepts(folder, entry):
-                    yield folder, entry
+            entries = list(entries_of(listed))
+            kept = source.filter(entries)
+            self._effort -= len(entries)
+            self.found.filtered += len(entries) - len(kept)
+            for folder, entry, failure in kept:
+                if failure:
+                    self.found.unlisted.append(Unlisted(folder + entry.name, failure.reason))
                 else:
-                    self.found.filtered += 1
-            if isinstance(listed, Unlisted):
+                    yield folder, entry
+            if isinstance(listed, Unlisted) and not listed.is_skipped:
                 self.found.unlisted.append(listed)
             elif isinstance(listed, Part):
                 branches.append(_Branch(listed))

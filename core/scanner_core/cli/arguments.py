@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from scanner_core.catalog.database import DEFAULT_CATALOG
-from scanner_core.errors import ConfigError
+from scanner_core.api.errors import ConfigError
+from scanner_core.engine.catalog.database import DEFAULT_CATALOG
 
 if TYPE_CHECKING:
-    from scanner_core.config.run_config import Config
+    from scanner_core.engine.config.run_config import Config
     from scanner_core.pipelines.file import Pipeline
 
 
@@ -34,7 +34,9 @@ def _no_folder(context: click.Context, _: click.Parameter, config: Path | None) 
 
 _config = partial(click.argument, "config", type=click.Path(path_type=Path), callback=_no_folder)
 config_argument = _config()
+"""The argument CONFIG."""
 optional_config = _config(required=False)
+"""The argument CONFIG, which may be left out."""
 catalog_option = click.option(
     "--catalog",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -42,7 +44,9 @@ catalog_option = click.option(
     show_default=True,
     help="The catalog file.",
 )
+"""The option `--catalog`."""
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+"""The option `--json`, passed as `as_json`."""
 set_option = click.option(
     "--set",
     "variables",
@@ -51,11 +55,12 @@ set_option = click.option(
     callback=_variables,
     help="Of a pipeline: the value of ${env.NAME}.",
 )
+"""The option `--set`, passed as `variables`."""
 
 
 def load_with(config: Path, catalog: Path) -> "Config":
     """Load a config that stands for its catalog, and refuse a --catalog that names another."""
-    from scanner_core.config.run_config import load_config
+    from scanner_core.engine.config.run_config import load_config
 
     loaded = load_config(config)
     if _is_catalog_given() and catalog.resolve() != loaded.catalog.resolve():
@@ -66,7 +71,7 @@ def load_with(config: Path, catalog: Path) -> "Config":
 
 
 def catalog_of(config: Path | None, catalog: Path) -> Path:
-    """Give the catalog that `optional_config` and `catalog_option` name between them."""
+    """Return the catalog that `optional_config` and `catalog_option` name between them."""
     if config:
         return load_with(config, catalog).catalog
     # A config's catalog has the config's name, so the default is often not the one meant.
@@ -83,8 +88,8 @@ def _is_catalog_given() -> bool:
 
 def load_either(path: Path, variables: Mapping[str, str]) -> "Config | Pipeline":
     """Load a run config, or a pipeline file with the `variables` of `set_option`."""
-    from scanner_core.config.run_config import is_pipeline, load_config
-    from scanner_core.documents.nodes import read_document
+    from scanner_core.engine.config.run_config import is_pipeline, load_config
+    from scanner_core.engine.yaml_config.nodes import read_document
 
     if is_pipeline(node := read_document(path)):
         from scanner_core.pipelines.file import load_pipeline

@@ -8,23 +8,23 @@ from typing import NoReturn
 
 import click
 
-from scanner_core import registry
+from scanner_core.api import registry
+from scanner_core.api.errors import ConfigError, ScannerError, reason
+from scanner_core.api.redaction import redact
 from scanner_core.cli.printing import say
-from scanner_core.errors import ConfigError, ScannerError, reason
-from scanner_core.redaction import redact
 
 
 class _Commands(click.Group):
     """Loads a command only when it is named."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(registry.installed("command"))
+        return registry.qualified_names("command")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         try:
-            command: click.Command = registry.load("command", cmd_name)
+            command: click.Command = registry.load_plugin("command", cmd_name)
         except ConfigError as error:
-            if cmd_name in self.list_commands(ctx):
+            if registry.entry_points("command", cmd_name):
                 return _broken(cmd_name, error)
             if ctx.resilient_parsing:  # The shell is completing a misspelt command.
                 return None
@@ -50,7 +50,12 @@ def _print_completion(ctx: click.Context, _: click.Parameter, shell: str | None)
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="scanner-core")
-@click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on errors.")
+@click.option(
+    "--debug",
+    is_flag=True,
+    expose_value=False,
+    help="Show the traceback of each error and failure.",
+)
 @click.option(
     "--completion",
     type=click.Choice(["bash", "zsh", "fish"]),
@@ -67,7 +72,7 @@ def main() -> NoReturn:
 
 
 def asset_scanner() -> NoReturn:
-    _exit(registry.load("command", "run"), "asset_scanner")
+    _exit(registry.load_plugin("command", "run"), "asset_scanner")
 
 
 def _exit(command: click.Command, name: str) -> NoReturn:
@@ -80,7 +85,11 @@ def _exit(command: click.Command, name: str) -> NoReturn:
 
 
 def invoke(command: click.Command, arguments: Sequence[str], name: str = "scanner") -> int:
-    """Run a command line, and give its exit status."""
+    """Run a command line, and return its exit status."""
+    if "--debug" in arguments:
+        from scanner_core.engine.workflow.failures import show_tracebacks
+
+        show_tracebacks(True)
     try:
         rest = [each for each in arguments if each != "--debug"]
         return int(command.main(rest, name, standalone_mode=False) or 0)

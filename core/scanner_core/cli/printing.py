@@ -9,7 +9,7 @@ from typing import Any
 import click
 import msgspec
 
-from scanner_core.hooks.outputs import Record
+from scanner_core.api.outputs import Record
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -20,10 +20,12 @@ def printable(text: object) -> str:
 
 
 def say(message: str) -> None:
+    """Print a message on standard error."""
     click.echo(printable(message), err=True)
 
 
 def print_json(value: Any) -> None:
+    """Print a value as indented JSON."""
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
 
 
@@ -67,4 +69,5 @@ def _cell(value: Any) -> str:
 
 
 def many(count: int, noun: str) -> str:
+    """Return `1 asset` or `2,000 assets`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

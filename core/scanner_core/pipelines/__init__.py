@@ -1,25 +1,19 @@
-"""Pipelines: named jobs of steps. Programs and plugins import from here."""
+"""Pipelines are named jobs of steps. Programs and row steps import from here."""
 
 from typing import TYPE_CHECKING
 
-from scanner_core.lazy import late_names
-from scanner_core.pipelines.records import to_row
-from scanner_core.pipelines.rows import Row, Rows, Spool, Stream, batched, check_columns
-from scanner_core.pipelines.streams import Context, Streams, running
-from scanner_core.workflow.records import asset_fields
+from scanner_core.api.row_steps import Context, RowStep, Streams, running
+from scanner_core.api.rows import Row, Rows, Spool, Stream, batched, check_columns, to_row
+from scanner_core.api.rows_input import RowsInput
+from scanner_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scanner_core.pipelines.file import Pipeline, load_pipeline
+    from scanner_core.pipelines.ownership import check_pipeline_overwrites
     from scanner_core.pipelines.runner import JobSummary, PipelineSummary, run_pipeline
     from scanner_core.pipelines.steps import JobStep
 else:
-    __getattr__ = late_names(
-        {
-            "pipelines.file": ("Pipeline", "load_pipeline"),
-            "pipelines.runner": ("JobSummary", "PipelineSummary", "run_pipeline"),
-            "pipelines.steps": ("JobStep",),
-        }
-    )
+    __getattr__ = lazy_names(__file__)
 
 __all__ = [
     "Context",
@@ -28,13 +22,15 @@ __all__ = [
     "Pipeline",
     "PipelineSummary",
     "Row",
+    "RowStep",
     "Rows",
+    "RowsInput",
     "Spool",
     "Stream",
     "Streams",
-    "asset_fields",
     "batched",
     "check_columns",
+    "check_pipeline_overwrites",
     "load_pipeline",
     "run_pipeline",
     "running",

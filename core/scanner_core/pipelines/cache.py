@@ -6,14 +6,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from scanner_core.options import options_of, settings
-from scanner_core.pipelines.rows import Rows, Spool
+from scanner_core.api.ids import digest
+from scanner_core.api.options import options_of, settings
+from scanner_core.api.row_steps import Context, Streams
+from scanner_core.api.rows import Rows, Spool
+from scanner_core.engine.workflow.configured import configure
+from scanner_core.engine.workflow.source import Source
 from scanner_core.pipelines.stages import listed
 from scanner_core.pipelines.steps import JobStep
-from scanner_core.pipelines.streams import Context, Streams
-from scanner_core.values.ids import digest
-from scanner_core.workflow.source import Source
-from scanner_core.workflow.tools import make_tool
 
 
 def cache_folder(pipeline: Path) -> Path:
@@ -23,7 +23,7 @@ def cache_folder(pipeline: Path) -> Path:
 def cached(
     step: JobStep, read: Callable[[], Rows], folder: Path, context: Context
 ) -> tuple[Rows, bool]:
-    """Give a reader's rows, and whether they were there already."""
+    """Return a reader's rows, and whether they were there already."""
     plugin = step.plugin
     if (version := _version(step)) is None:
         return read(), False
@@ -51,12 +51,12 @@ def cached(
 
 def _version(step: JobStep) -> str | None:
     # Made anew, since an earlier job may have written the file since it was checked.
-    tool = make_tool(step.kind, step.name, step.plugin, step.node)
+    configured = configure(step.kind, step.name, step.plugin, step.node)
     if isinstance(step.plugin, Streams):
         version = step.plugin.version()
-        return None if version is None else digest(tool.digest, version)
+        return None if version is None else digest(configured.digest, version)
     listing = hashlib.sha256()
     if step.plugin.roots() or not (step.reads and all(map(Path.is_file, step.reads))):
         for asset in listed(Source(step.name, step.plugin)):
             listing.update(digest(asset.uri, asset.entry).encode())
-    return digest(tool.digest, listing.hexdigest())
+    return digest(configured.digest, listing.hexdigest())

@@ -7,14 +7,15 @@ from typing import Literal
 
 import msgspec
 
-from scanner_core import registry
-from scanner_core.errors import ScannerError
-from scanner_core.hooks.aggregators import Body, Grouping
-from scanner_core.hooks.outputs import Batch, Namespace, Output, Record
+from scanner_core.api.aggregators import Grouping
+from scanner_core.api.asset import Body
+from scanner_core.api.errors import ScannerError
+from scanner_core.api.outputs import Batch, Namespace, Output, Record
+from scanner_core.api.row_steps import Context
+from scanner_core.api.rows import Rows, batched
+from scanner_core.engine.workflow.folding import fold_collection
 from scanner_core.pipelines.records import to_record
-from scanner_core.pipelines.rows import Rows, batched
 from scanner_core.pipelines.store import Store
-from scanner_core.pipelines.streams import Context
 
 
 class RowFeed:
@@ -72,6 +73,9 @@ class RowFeed:
         origin = self._rows.origin
         return self._items.get(namespace, id) or (origin.get(namespace, id) if origin else None)
 
+    def attachment(self, sha1: str, name: str) -> bytes | None:
+        return None
+
     def _pairs(self) -> Iterator[tuple[str, Body]]:
         if self.columns is None:
             return (to_record(row, self._namespace) for row in self._rows)
@@ -85,11 +89,11 @@ class RowFeed:
     @cached_property
     def _collections(self) -> dict[str, Body]:
         """Those of the items, with the extent of these items alone."""
-        aggregator, origin = registry.load("aggregator", "collections")(), self._rows.origin
+        origin = self._rows.origin
         found: dict[str, Body] = {}
         for id, items in self._items.groups():
             whole = origin.get("collections", id) if origin else None
             fields = whole.body if whole else {}
             grouping = Grouping(id, (), tuple(fields.get("summaries", ())), fields)
-            found.update(aggregator.aggregate(items, grouping))
+            found[id] = msgspec.json.decode(fold_collection(grouping, items)[id])
         return found

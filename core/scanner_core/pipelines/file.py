@@ -8,14 +8,16 @@ from typing import Any
 
 import attrs
 
-from scanner_core.documents.nodes import Node, expand, read_document
-from scanner_core.documents.structure import Mistakes, convert, structure
-from scanner_core.errors import ConfigError, nearest
-from scanner_core.options import option
+from scanner_core.api.errors import ConfigError, nearest
+from scanner_core.api.ids import digest
+from scanner_core.api.options import option
+from scanner_core.api.redaction import redact
+from scanner_core.engine.config.run_config import available_cores, check_positive
+from scanner_core.engine.workflow.source import DEFAULT_TIMEOUT
+from scanner_core.engine.yaml_config.nodes import Node, expand, read_document
+from scanner_core.engine.yaml_config.structure import Mistakes, convert, structure
 from scanner_core.pipelines.processes import Process, named, read_process, unfolded, uses
 from scanner_core.pipelines.steps import JobStep, kinds_of, read_job_step
-from scanner_core.redaction import redact
-from scanner_core.values.ids import digest
 
 
 @attrs.frozen
@@ -23,6 +25,10 @@ class PipelineFile:
     pipeline: list[Node] = option("The jobs, in order. Each is a name with a list of steps.")
     environment: dict[str, Node] = option("Values for `${env.NAME}`.", {})
     processes: dict[str, Node] = option("Named sequences of steps, which jobs use as steps.", {})
+    workers: int | None = option("Default: the cores that this process may use.", None)
+    timeout: float = option(
+        "Seconds for one row in an extraction method or indexer.", DEFAULT_TIMEOUT
+    )
 
 
 @attrs.define
@@ -41,9 +47,11 @@ class Pipeline:
     jobs: list[Job]
     identity: str
     """Differs between the runs of a batch, so that none takes another's records for its own."""
+    workers: int
+    timeout: float
 
     def only(self, names: Sequence[str]) -> list[Job]:
-        """Give the named jobs and those that they need, in order; with no names, all."""
+        """Return the named jobs and those that they need, in order; with no names, all."""
         known = [job.name for job in self.jobs]
         for name in names:
             if name not in known:
@@ -68,6 +76,7 @@ def load_pipeline(
     expand(node.holding([*written.pipeline, *written.processes.values()]), values)
     jobs: dict[str, Job] = {}
     with Mistakes() as mistakes:
+        check_positive(node, written, mistakes)
         processes = {name: read_process(each) for name, each in written.processes.items()}
         for name in processes:
             with mistakes.noted():
@@ -87,7 +96,9 @@ def load_pipeline(
                 _link(job, list(jobs.values()), names)
             jobs[name] = job
     identity = digest(ascii((file, [redact(values.get(name, "")) for name in used])))
-    return Pipeline(file, list(jobs.values()), identity)
+    return Pipeline(
+        file, list(jobs.values()), identity, written.workers or available_cores(), written.timeout
+    )
 
 
 def _variables(written: PipelineFile, known: list[str], given: Mapping[str, str]) -> dict[str, str]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 
 import attrs
 
-from scanner_core.documents.nodes import Node
-from scanner_core.documents.structure import structure
-from scanner_core.errors import nearest
-from scanner_core.options import option
+from scanner_core.api.errors import nearest
+from scanner_core.api.options import option
+from scanner_core.engine.yaml_config.nodes import Node
+from scanner_core.engine.yaml_config.structure import structure
 
 MAX_STEPS = 500
 MAX_NESTING = 20
@@ -50,7 +50,7 @@ def read_process(node: Node) -> Process:
 
 
 def named(node: Node, what: str, example: str) -> tuple[str, Node]:
-    """Give the one key of a list's member, and its value."""
+    """Return the one key of a list's member, and its value."""
     if isinstance(node.value, str):
         return node.value, attrs.evolve(node, value=None, key=node.value)
     if not isinstance(node.value, dict) or len(node.value) != 1:
@@ -87,7 +87,7 @@ def unfolded(
 
 
 def uses(name: str, processes: Mapping[str, Process]) -> Iterator[Written]:
-    """Give the steps of a process that no job may use, with a stand-in for each parameter."""
+    """Yield the steps of a process that no job may use, with a stand-in for each parameter."""
     values = {parameter: Node("") for parameter in processes[name].parameters}
     own = [_filled(each, values) for each in processes[name].steps]
     yield from unfolded(own, processes, (name,))

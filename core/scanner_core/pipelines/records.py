@@ -1,55 +1,41 @@
-"""Assets and records as flat rows, and back again."""
+"""Flat rows as assets and as records."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
-import msgspec
+from scanner_core.api.aggregators import Grouping
+from scanner_core.api.asset import Body
+from scanner_core.api.errors import ScannerError
+from scanner_core.api.ids import as_text, asset_id
+from scanner_core.api.inputs import Entry
+from scanner_core.api.outputs import Namespace
+from scanner_core.api.rows import FACET_PREFIX, RECORD_FIELDS, Row, Rows, blaming, watched
+from scanner_core.api.uris import split_uri
+from scanner_core.engine.runner.tasks import AssetJob
+from scanner_core.engine.workflow.asset import AssetState
+from scanner_core.engine.workflow.description import Description
+from scanner_core.engine.workflow.plan import UNSORTED, Plan
+from scanner_core.engine.workflow.records import place
 
-from scanner_core.errors import ScannerError
-from scanner_core.hooks.aggregators import Body, Grouping
-from scanner_core.hooks.inputs import Entry
-from scanner_core.hooks.outputs import Namespace
-from scanner_core.pipelines.rows import Row, Rows, blaming, watched
-from scanner_core.values.ids import as_text
-from scanner_core.values.plain import plain
-from scanner_core.values.uris import split_uri
-from scanner_core.workflow.asset import Asset
-from scanner_core.workflow.description import Description
-from scanner_core.workflow.plan import UNSORTED, Plan
-from scanner_core.workflow.records import place
-
-_FILE = ("location", "filename", "extension", "size", "modified_time", "categories")
-_FIELDS = frozenset((*_FILE, "item_id", "collection_id", "asset_count", "bbox", "geometry"))
 _KEYS = {"assets": "location", "items": "item_id", "collections": "collection_id"}
-_HIDDEN = "properties."
-_SCALARS = frozenset((str, int, bool, type(None)))
-
-
-def to_row(id: str, body: Body) -> Row:
-    """Put a record's facets beside its fields. One with a field's name is `properties.NAME`."""
-    row: Row = dict(body)
-    if row.pop("type", None) == "collection":
-        return {"collection_id": id} | row
-    facets: Row = row.pop("properties", {})
-    if not _FIELDS.isdisjoint(facets):
-        facets = {_HIDDEN * (name in _FIELDS) + name: value for name, value in facets.items()}
-    return row | facets
 
 
 def to_record(row: Row, namespace: Namespace, grouping: Grouping | None = None) -> tuple[str, Body]:
-    """Give the id and body that a scan would. A `grouping` places an asset in a new item."""
+    """Return the id and body that a scan would. A `grouping` places an asset in a new item."""
     row = {name: value for name, value in row.items() if value is not None}
     if (key := _KEYS[namespace]) not in row:
         raise ScannerError(f"a row has no `{key}`, so it cannot be one of the {namespace}")
     if namespace == "collections":
         return as_text(row.pop(key)), {"type": "collection"} | row
-    fields = {name: row.pop(name) for name in list(row) if name in _FIELDS}
-    facets = {name.removeprefix(_HIDDEN): value for name, value in row.items()}
+    fields = {name: row.pop(name) for name in list(row) if name in RECORD_FIELDS}
+    facets = {name.removeprefix(FACET_PREFIX): value for name, value in row.items()}
     if grouping and grouping.collection_id != UNSORTED:
         fields["collection_id"] = grouping.collection_id
     if namespace == "items":
         return as_text(fields[key]), {"type": "item"} | fields | {"properties": facets}
-    asset = _asset(as_text(fields["location"]), facets)
+    job = _job(fields["location"], {})
+    asset = AssetState(job.folder, job.entry, None, "")
+    asset.facets = facets
     if "bbox" in fields:
         facets["bbox"] = fields.pop("bbox")
     if isinstance(size := fields.get("size"), str) and size.isdecimal():
@@ -61,61 +47,48 @@ def to_record(row: Row, namespace: Namespace, grouping: Grouping | None = None) 
     placed = place(asset, _plan(as_text(fields.get("collection_id", UNSORTED)), names))
     for failure in asset.failures:
         raise ScannerError(f"{asset.uri}: {failure.step}: {failure.reason}")
-    return placed.id, placed.body | fields
+    return asset_id(asset.uri), placed.body | fields
 
 
-class Assets(Rows):
-    """Rows that are still the facets of assets, whose entries say how to open them."""
+class AssetRows(Rows):
+    """Rows that are still the facets of entries, which say how to open the assets."""
 
-    def __init__(self, assets: Callable[[], Iterable[list[Asset]]]) -> None:
-        self._assets = assets
+    def __init__(self, jobs: Callable[[], Iterable[list[AssetJob]]]) -> None:
+        self._jobs = jobs
 
-    def assets(self) -> Iterator[list[Asset]]:
+    def jobs(self) -> Iterator[list[AssetJob]]:
         with blaming(self.step):
-            yield from self._assets()
+            yield from self._jobs()
 
     def make(self) -> Iterator[list[Row]]:
-        for batch in self.assets():
-            yield [asset.facets for asset in batch]
+        return (list(map(_row, batch)) for batch in self.jobs())
 
     def where(self, test: Callable[[Row], object]) -> Rows:
-        return Assets(lambda: ([a for a in batch if test(a.facets)] for batch in self.assets()))
+        return AssetRows(lambda: ([job for job in b if test(_row(job))] for b in self.jobs()))
 
     def needing(self, names: Sequence[str], advice: str = "") -> Rows:
-        return Assets(lambda: watched(self.assets(), names, advice, lambda asset: asset.facets))
+        return AssetRows(lambda: watched(self.jobs(), names, advice, _row))
 
 
-def assets_of(rows: Rows, reads: bool) -> Iterator[list[Asset]]:
-    """Give each row as an asset. If a step `reads` it, its entry is looked up."""
-    if isinstance(rows, Assets):
-        yield from rows.assets()
+def jobs_of(rows: Rows, reads: bool) -> Iterator[list[AssetJob]]:
+    """Yield each row as the asset at its `location`, which it must have if a step `reads` it."""
+    if isinstance(rows, AssetRows):
+        yield from rows.jobs()
         return
     for batch in rows.batches():
-        assets = [_asset(as_text(row.get("location") or ""), row) for row in batch]
-        for asset in assets:
-            asset.input = rows.input
-            if reads and not asset.uri:
-                raise ScannerError("a row has no `location`, so there is no file to read")
-            if reads and rows.input:
-                try:
-                    entry = rows.input.stat(asset.uri)
-                    asset.entry = msgspec.structs.replace(entry, name=asset.name)
-                except Exception as error:
-                    asset.fail("open", error)
-        yield assets
+        jobs = [_job(row.get("location"), row) for row in batch]
+        if reads and not all(job.entry.name for job in jobs):
+            raise ScannerError("a row has no `location`, so there is no file to read")
+        yield jobs
 
 
-def make_plain(assets: Sequence[Asset]) -> None:
-    for asset in assets:
-        if not _SCALARS.issuperset(map(type, asset.facets.values())):
-            asset.facets = plain(asset.facets)
+def _job(location: object, row: Row) -> AssetJob:
+    folder, name = split_uri(as_text(location or ""))
+    return AssetJob(folder, Entry(name, facets=row))
 
 
-def _asset(uri: str, facets: Row) -> Asset:
-    name = split_uri(uri)[1]
-    asset = Asset(uri, name, Entry(name), None, "")
-    asset.facets, asset.categories = facets, ("data",)
-    return asset
+def _row(job: AssetJob) -> Row:
+    return job.entry.facets or {}
 
 
 @cache

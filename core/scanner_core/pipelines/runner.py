@@ -9,21 +9,24 @@ from typing import Any
 
 import msgspec
 
-from scanner_core.errors import ScannerError
-from scanner_core.hooks.aggregators import Grouping
+from scanner_core.api.aggregators import Grouping
+from scanner_core.api.errors import ScannerError
+from scanner_core.api.ids import digest
+from scanner_core.api.redaction import without_credentials
+from scanner_core.api.row_steps import Context, Streams, running
+from scanner_core.api.rows import Rows, StepError, Stream, blaming
+from scanner_core.engine.workflow.source import Source
 from scanner_core.pipelines import stages
 from scanner_core.pipelines.cache import cache_folder, cached
 from scanner_core.pipelines.feed import RowFeed
 from scanner_core.pipelines.file import Job, Pipeline, load_pipeline
-from scanner_core.pipelines.rows import Rows, StepError, Stream, blaming
+from scanner_core.pipelines.ownership import check_pipeline_overwrites, owning
 from scanner_core.pipelines.steps import JobStep
-from scanner_core.pipelines.streams import Context, Streams, running
-from scanner_core.redaction import without_credentials
-from scanner_core.values.ids import digest
-from scanner_core.workflow.source import Source
 
 
 class JobSummary(msgspec.Struct):
+    """What one job did."""
+
     name: str
     rows: int = 0
     seconds: float = 0.0
@@ -33,9 +36,11 @@ class JobSummary(msgspec.Struct):
 
 
 class PipelineSummary(msgspec.Struct):
+    """What a pipeline did, as `--summary` writes it."""
+
     jobs: list[JobSummary]
     failed: int
-    """Rows that a step was told to go on from."""
+    """The rows that failed in steps with `keep_going`."""
     problems: list[str]
     notes: list[str]
 
@@ -45,19 +50,20 @@ def run_pipeline(
     *,
     jobs: Sequence[str] = (),
     take_over: bool = False,
-    pass_over: Sequence[Path] = (),
+    skip: Sequence[Path] = (),
     finished: Callable[[JobSummary], None] = lambda job: None,
 ) -> PipelineSummary:
     """Run all jobs, or the named ones and those that they need. A failed one raises."""
     pipeline = pipeline if isinstance(pipeline, Pipeline) else load_pipeline(pipeline)
     chosen, summaries = pipeline.only(jobs), []
+    check_pipeline_overwrites(pipeline, take_over=take_over, jobs=jobs)
     with running() as context:
         context.take_over = take_over
         for job in chosen:
             # What this job and later ones write would otherwise be in the next run's rows.
             later = pipeline.jobs[pipeline.jobs.index(job) :]
             own = [path for each in later for step in each.steps for path in step.writes]
-            context.own_paths = [context.folder, cache_folder(pipeline.file), *pass_over, *own]
+            context.own_paths = [context.folder, cache_folder(pipeline.file), *skip, *own]
             context.owner = digest(pipeline.identity, job.name)
             try:
                 summaries.append(_JobRun(pipeline, job, context).run())
@@ -69,7 +75,7 @@ def run_pipeline(
 
 class _JobRun:
     def __init__(self, pipeline: Pipeline, job: Job, context: Context) -> None:
-        self._file, self._job, self._context = pipeline.file, job, context
+        self._pipeline, self._job, self._context = pipeline, job, context
         self._summary = JobSummary(job.name)
 
     def run(self) -> JobSummary:
@@ -79,9 +85,8 @@ class _JobRun:
             with blaming(step.label):
                 before, rows = rows, self._apply(step, rows)
             rows.step = rows.step or step.label
-            rows.input = step.plugin if step.kind == "input" else before.input
-            streams = isinstance(step.plugin, Streams)
-            if step.plugin.keeps_records if streams else step.tools:
+            rows.input = (rows.input or step.plugin) if step.kind == "input" else before.input
+            if step.workflow or (isinstance(step.plugin, Streams) and step.plugin.keeps_records):
                 rows.namespace, rows.origin = before.namespace, before.origin
         with blaming(rows.step):
             rows = self._context.jobs[self._job.name] = self._context.kept(rows)
@@ -96,14 +101,16 @@ class _JobRun:
             if not section.cache:
                 return self._read(step)
             read = partial(self._read, step)
-            rows, self._summary.cached = cached(step, read, cache_folder(self._file), context)
+            rows, self._summary.cached = cached(
+                step, read, cache_folder(self._pipeline.file), context
+            )
             return rows
+        if step.workflow:
+            keeps_state = isinstance(step.plugin, Streams) and step.plugin.keeps_state
+            workers, timeout = 1 if keeps_state else self._pipeline.workers, self._pipeline.timeout
+            return stages.process(step.workflow, rows, workers, timeout, partial(self._fail, step))
         if isinstance(step.plugin, Streams):
             return step.plugin.stream(rows, context)
-        if step.kind == "extraction_method":
-            return stages.extract(step.tools, rows, section.subject, partial(self._fail, step))
-        if step.kind == "indexer":
-            return stages.index(step.tools, rows, partial(self._fail, step))
         if step.kind == "aggregator":
             facets = tuple(section.aggregation_facets), tuple(section.search_facets)
             grouping = Grouping(section.collection, *facets)
@@ -118,11 +125,12 @@ class _JobRun:
 
     def _write(self, step: JobStep, rows: Rows) -> Rows:
         output, namespace = step.plugin, step.section.namespace or rows.namespace
-        output.write(RowFeed(rows, namespace, output, self._context))
+        with owning(self._pipeline, output.paths()):
+            output.write(RowFeed(rows, namespace, output, self._context))
         self._summary.written.append(without_credentials(output.destination()))
         return rows
 
     def _fail(self, step: JobStep, message: str) -> None:
         if not step.section.keep_going:
-            raise ScannerError(f"{message} (to go on from such rows, set `keep_going: true`)")
+            raise ScannerError(f"{message} (to continue after such rows, set `keep_going: true`)")
         self._context.fail(f"{step.label}: {message}")

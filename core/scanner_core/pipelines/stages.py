@@ -1,37 +1,48 @@
-"""Runs each kind of plugin as a step, through the hooks that a scan calls."""
+"""Runs inputs, extraction methods, indexers and aggregators as steps, on the engine's own code."""
 
 from collections.abc import Callable, Iterator, Sequence
 
+import attrs
 import msgspec
 
-from scanner_core.errors import Drop, ScannerError
-from scanner_core.hooks.aggregators import Aggregator, Body, Grouping
-from scanner_core.hooks.indexers import Indexer
-from scanner_core.hooks.inputs import Unlisted
-from scanner_core.hooks.outputs import NAMESPACES
-from scanner_core.pipelines.records import (
-    Assets,
-    assets_of,
-    make_plain,
-    to_record,
-    to_row,
-)
-from scanner_core.pipelines.rows import Row, Rows, Stream, batched
+from scanner_core.api.aggregators import Aggregator, Grouping
+from scanner_core.api.asset import Asset, Body
+from scanner_core.api.errors import ScannerError
+from scanner_core.api.ids import as_text
+from scanner_core.api.inputs import Listed, Lister, Part, Unlisted
+from scanner_core.api.outputs import NAMESPACES
+from scanner_core.api.row_steps import Context
+from scanner_core.api.rows import Row, Rows, Stream, batched, to_row
+from scanner_core.api.uris import split_uri
+from scanner_core.engine.runner.in_order import process_in_order
+from scanner_core.engine.runner.tasks import AssetJob
+from scanner_core.engine.workflow.description import Description
+from scanner_core.engine.workflow.folding import fold
+from scanner_core.engine.workflow.planner import Planner
+from scanner_core.engine.workflow.source import Source
+from scanner_core.pipelines.records import AssetRows, jobs_of, to_record
 from scanner_core.pipelines.store import Store
-from scanner_core.pipelines.streams import Context
-from scanner_core.values.ids import as_text
-from scanner_core.values.plain import plain
-from scanner_core.workflow.asset import Asset
-from scanner_core.workflow.indexing import Indexing, Results, identify
-from scanner_core.workflow.records import asset_fields
-from scanner_core.workflow.source import Source
-from scanner_core.workflow.steps import compile_step
-from scanner_core.workflow.tools import Step, Tool
 
 Failed = Callable[[str], None]
-"""Hears why an asset failed, and raises unless the job is to go on."""
+"""Called with why an asset failed. It raises unless the job is to continue."""
 
-_MOST_RESULTS = 20_000
+_READS_IN_BATCH = 50
+
+
+@attrs.frozen
+class _Elsewhere(Lister):
+    """Stands in for the input of rows that no step opens."""
+
+    given_roots: Sequence[str] = ()
+
+    def location(self) -> str:
+        return "rows"
+
+    def list(self, part: Part | None) -> Iterator[Listed]:
+        return iter(())
+
+    def roots(self) -> Sequence[str]:
+        return self.given_roots
 
 
 def listed(source: Source) -> Iterator[Asset]:
@@ -42,68 +53,47 @@ def listed(source: Source) -> Iterator[Asset]:
 
 
 def read(source: Source, failed: Failed) -> Rows:
-    def assets() -> Iterator[Asset]:
+    def jobs() -> Iterator[AssetJob]:
         for asset in listed(source):
-            if asset.entry.error:
-                failed(f"{asset.uri}: {asset.entry.error}")
-            asset.facets = asset_fields(asset)
-            for name, value in (asset.entry.facets or {}).items():
-                asset.facets.setdefault(name, value)
-            yield asset
+            entry, row = asset.entry, asset.fields()
+            if entry.error:
+                failed(f"{asset.uri}: {entry.error}")
+            for name, value in (entry.facets or {}).items():
+                row.setdefault(name, value)
+            entry.facets, entry.error = row, None
+            yield AssetJob(split_uri(asset.uri)[0], entry)
 
-    rows = Assets(lambda: batched(assets()))
+    rows = AssetRows(lambda: batched(jobs()))
     rows.namespace = "assets"
     return rows
 
 
-def extract(step: Step, rows: Rows, subject: str | None, failed: Failed) -> Rows:
-    run, reads = compile_step(step), any(tool.plugin.reads_content for tool in step.tools)
+def process(step: Description, rows: Rows, workers: int, timeout: float, failed: Failed) -> Rows:
+    """Take each row through a description of one step, in workers."""
+    planner = Planner([], step, [])
+    reads = planner.choice("", "").reads
+    input = (
+        rows.input if rows.input and reads else _Elsewhere(rows.input.roots() if rows.input else ())
+    )
 
-    def keeps(asset: Asset) -> bool:
-        if subject:
-            value = asset.facets.get(subject)
-            asset.subject = "" if value is None else as_text(value)
-        try:
-            run(asset, asset.facets, None)
-        except Drop:
-            return False
-        if subject:
-            asset.subject = asset.uri
-        return True
+    def batches() -> Iterator[list[AssetJob]]:
+        jobs = jobs_of(rows, reads)
+        if reads:
+            jobs = (some for batch in jobs for some in batched(batch, _READS_IN_BATCH))
+        for results in process_in_order(Source("", input, planner), "rows", jobs, workers, timeout):
+            kept = []
+            for job, (row, why) in results:
+                if why:
+                    what = (
+                        job.folder + job.entry.name or f"the row {as_text(job.entry.facets)[:200]}"
+                    )
+                    failed(f"{what}: {why}")
+                if row is not None:
+                    job.entry.facets = row
+                    kept.append(AssetJob(job.folder, job.entry))
+            yield kept
 
-    def batches() -> Iterator[list[Asset]]:
-        for batch in assets_of(rows, reads):
-            yield _settled([a for a in batch if a.failures or keeps(a)], failed)
-
-    return Assets(batches)
-
-
-def index(tools: Sequence[Tool[Indexer]], rows: Rows, failed: Failed) -> Rows:
-    def batches() -> Iterator[list[Asset]]:
-        known: Results = {}
-        for batch in assets_of(rows, reads=True):
-            for asset in batch:
-                asset.may_read = True
-                try:
-                    identify(asset, None)
-                except Exception as error:
-                    asset.fail("sha1", error)
-            Indexing(tools, known).run(batch)
-            if len(known) > _MOST_RESULTS:
-                known.clear()
-            yield _settled(batch, failed)
-
-    return Assets(batches)
-
-
-def _settled(assets: list[Asset], failed: Failed) -> list[Asset]:
-    for asset in assets:
-        if asset.failures:
-            what = asset.uri or f"the row {as_text(plain(asset.facets))[:200]}"
-            failed(f"{what}: {asset.failures[0].reason}")
-            asset.failures = ()
-    make_plain(assets)
-    return assets
+    return AssetRows(batches)
 
 
 def aggregate(aggregator: Aggregator, grouping: Grouping, rows: Rows, context: Context) -> Rows:
@@ -122,9 +112,10 @@ def aggregate(aggregator: Aggregator, grouping: Grouping, rows: Rows, context: C
 
     def folded() -> Iterator[Row]:
         for collection, bodies in store.groups():
-            for id, body in aggregator.aggregate(bodies, of(collection)):
+            for id, encoded in fold(aggregator, of(collection), bodies).items():
+                body = msgspec.json.decode(encoded)
                 kinds.add(f"{body.get('type')}s")
-                yield to_row(id, plain(body))
+                yield to_row(id, body)
 
     store = Store(map(member, rows), context)
     result = context.kept(Stream(lambda: batched(folded())))

@@ -7,15 +7,17 @@ from typing import Any
 
 import attrs
 
-from scanner_core import registry
-from scanner_core.documents.nodes import Node
-from scanner_core.documents.structure import Mistakes, convert, structure
-from scanner_core.errors import ConfigError, ScannerError, nearest, reason
-from scanner_core.hooks.outputs import Namespace
-from scanner_core.options import option, options_of
+from scanner_core.api import registry
+from scanner_core.api.errors import ConfigError, ScannerError, nearest, reason
+from scanner_core.api.options import option, options_of
+from scanner_core.api.outputs import Namespace
+from scanner_core.api.row_steps import Streams
+from scanner_core.engine.config.overwrites import files_named_by
+from scanner_core.engine.workflow.configured import configure, read_indexers, read_step
+from scanner_core.engine.workflow.description import Description
+from scanner_core.engine.yaml_config.nodes import Node
+from scanner_core.engine.yaml_config.structure import Mistakes, convert, structure
 from scanner_core.pipelines.processes import Written
-from scanner_core.pipelines.streams import Streams
-from scanner_core.workflow.tools import make_tool, read_indexers, read_step
 
 
 @attrs.frozen
@@ -27,7 +29,7 @@ class StepSection:
 
 @attrs.frozen
 class AssetsSection(StepSection):
-    keep_going: bool = option("Keep a row that fails, go on, and end with status 1.", False)
+    keep_going: bool = option("Keep a row that fails, continue, and end with status 1.", False)
 
 
 @attrs.frozen
@@ -37,7 +39,6 @@ class ReaderSection(AssetsSection):
 
 @attrs.frozen
 class MethodSection(AssetsSection):
-    subject: str | None = option("The column that patterns search, not the URI.", None)
     pre_processors: Node | None = option("As in a description.", None)
     post_processors: Node | None = option("As in a description.", None)
 
@@ -59,20 +60,23 @@ SECTIONS: dict[str, type] = {
     "extraction_method": MethodSection,
     "indexer": AssetsSection,
     "aggregator": AggregatorSection,
+    "row_step": StepSection,
     "output": WriterSection,
 }
 
 
 @attrs.frozen
 class JobStep:
+    """One checked step of a job."""
+
     name: str
     kind: str
     plugin: Any
     section: Any
     node: Node
     within: tuple[str, ...]
-    tools: Any = None
-    """What a scan would run: a method's `Step`, or an indexer with those that it needs."""
+    workflow: Description | None = None
+    """For a step that works on one row at a time: what workers run."""
 
     @property
     def label(self) -> str:
@@ -80,10 +84,8 @@ class JobStep:
 
     @property
     def reads(self) -> set[Path]:
-        options = options_of(self.plugin.__class__) if self.kind != "output" else []
-        values = [getattr(self.plugin, each.name, None) for each in options]
-        values += [member for each in values if isinstance(each, list) for member in each]
-        return {Path(os.path.realpath(each)) for each in values if isinstance(each, Path)}
+        paths = files_named_by(self.plugin) if self.kind != "output" else []
+        return {Path(os.path.realpath(each)) for each in paths}
 
     @property
     def writes(self) -> set[Path]:
@@ -95,18 +97,18 @@ class JobStep:
         return any(path.is_relative_to(read) for path in other.writes for read in self.reads)
 
     def references(self) -> Iterator[tuple[str, Node]]:
-        """Give each job whose rows the step takes, and where it is named."""
+        """Yield each job whose rows the step takes, and where it is named."""
         others = self.plugin.jobs() if isinstance(self.plugin, Streams) else ()
         for name in filter(None, (self.section.input, *others)):
             yield name, next((each for each in self.node.walk() if each.value == name), self.node)
 
 
 def kinds_of(written: Written) -> list[str]:
-    """Give the kinds of plugin that have a step's name."""
+    """Return the kinds of plugin that have a step's name."""
     name, node = written.name, written.node
-    if kinds := [kind for kind in SECTIONS if name in registry.installed(kind)]:
+    if kinds := [kind for kind in SECTIONS if registry.entry_points(kind, name)]:
         return kinds
-    known = {each for kind in SECTIONS for each in registry.installed(kind)}
+    known = {each for kind in SECTIONS for each in registry.installed_plugins(kind)}
     if hint := registry.hint_for(name):
         raise node.error(f"this step is not installed. Run: {hint.command()}")
     raise node.error(f"there is no such step or process. {nearest(name, known)}")
@@ -118,35 +120,45 @@ def read_job_step(
     name, node = written.name, written.node
     kind = _kind(written, is_first, is_last)
     try:
-        cls = registry.load(kind, name)
+        cls = registry.load_plugin(kind, name)
     except ConfigError as error:
         raise node.error(str(error)) from error
     section_class = SECTIONS[kind]
-    if issubclass(cls, Streams) and kind != "input":
+    if issubclass(cls, Streams) and kind not in ("input", "extraction_method"):
         section_class = StepSection
     own = {key for each in options_of(cls) for key in (each.name, *each.also)} - {"input"}
     keys = [each.name for each in options_of(section_class) if each.name not in own]
     options = node.mapping()
     beside = {key: options.pop(key) for key in keys if key in options}
-    tools: Any = None
+    workflow = None
+    plugin: Any
     with Mistakes() as mistakes:
         with mistakes.noted():
             section: Any = structure(node.holding(beside), section_class)
         if section_class is MethodSection:
             processors = {key: each for key, each in beside.items() if key.endswith("_processors")}
             step = {"name": node.holding(name), "inputs": node.holding(options)} | processors
-            tools = read_step(node.holding(step))
-            plugin = tools.method.plugin
+            made = read_step(
+                node.holding(step), lambda each: _prepare(each, node, folder, variables)
+            )
+            assert made
+            plugin, needed = made.method.plugin, read_indexers(list(map(node.holding, made.needs)))
+            if not isinstance(plugin, Streams) or plugin.works_per_row:
+                workflow = Description(name, steps=[made], needed_indexers=needed)
+            elif unused := sorted(beside.keys() - {"input"}):
+                raise beside[unused[0]].error(
+                    "this step takes all rows at once, and has no such key"
+                )
         elif section_class is AssetsSection:
-            tools = read_indexers([node.holding(options | {"name": node.holding(name)})])
-            plugin = tools[-1].plugin
+            indexers = read_indexers([node.holding(options | {"name": node.holding(name)})])
+            plugin, workflow = indexers[-1].plugin, Description(name, indexers=indexers)
         else:
             plugin = structure(node.holding(options), cls, keys)
             _prepare(plugin, node, folder, variables)
-            make_tool(kind, name, plugin, node)
+            configure(kind, name, plugin, node)
     if kind == "input" and plugin.is_live:
         raise node.error("a live input never ends, so no later step could finish")
-    return JobStep(name, kind, plugin, section, node, written.within, tools)
+    return JobStep(name, kind, plugin, section, node, written.within, workflow)
 
 
 def _kind(written: Written, is_first: bool, is_last: bool) -> str:

@@ -6,10 +6,10 @@ from itertools import groupby
 
 import msgspec
 
-from scanner_core.hooks.aggregators import Body
-from scanner_core.hooks.outputs import Record
-from scanner_core.pipelines.streams import Context
-from scanner_core.values.uris import split_uri
+from scanner_core.api.asset import Body
+from scanner_core.api.outputs import Record
+from scanner_core.api.row_steps import Context
+from scanner_core.api.uris import split_uri
 
 _ORDER = "ORDER BY collection, key, item, folder, name"
 
@@ -36,7 +36,7 @@ class Store:
         self._db.executemany("INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def groups(self) -> Iterator[tuple[str, Iterator[Body]]]:
-        """Give each group's collection and bodies, in the order that aggregators expect."""
+        """Yield each group's collection and bodies, in the order that aggregators expect."""
         members = self._db.execute(f"SELECT collection, key, body FROM members {_ORDER}")
         for (collection, _), group in groupby(members, lambda member: member[:2]):
             yield collection, (msgspec.json.decode(member[2]) for member in group)

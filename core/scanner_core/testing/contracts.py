@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import inspect
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -13,17 +12,23 @@ from typing import Any
 import attrs
 import msgspec
 
-from scanner_core import registry
-from scanner_core.catalog.reading import Catalog
-from scanner_core.config.run_config import Config
-from scanner_core.errors import ScannerError
-from scanner_core.hooks.executors import Executor
-from scanner_core.hooks.extraction import ExtractionMethod, Facets
-from scanner_core.hooks.indexers import Content, Indexer
-from scanner_core.hooks.inputs import Entry, Folder, Input, Part
-from scanner_core.hooks.outputs import Output
-from scanner_core.options import options_of, settings
-from scanner_core.redaction import without_credentials
+from scanner_core.api import registry
+from scanner_core.api.asset import Asset, Facets
+from scanner_core.api.errors import ScannerError
+from scanner_core.api.executors import Executor
+from scanner_core.api.extraction import ExtractionMethod
+from scanner_core.api.indexers import Content, Indexer
+from scanner_core.api.inputs import Entry, Folder, Lister, Part, Storage
+from scanner_core.api.options import options_of, settings
+from scanner_core.api.outputs import Output
+from scanner_core.api.plain import plain
+from scanner_core.api.plugin import HOOKS_VERSION
+from scanner_core.api.redaction import without_credentials
+from scanner_core.api.uris import is_within
+from scanner_core.engine.catalog.reading import Catalog
+from scanner_core.engine.config.run_config import Config
+from scanner_core.engine.workflow.source import Source
+from scanner_core.engine.workflow.step_cache import NO_FINGERPRINT, fingerprint
 from scanner_core.testing.running import (
     SAMPLE_FILES,
     Files,
@@ -34,14 +39,11 @@ from scanner_core.testing.running import (
     staged,
     work,
 )
-from scanner_core.values.plain import plain
-from scanner_core.values.uris import is_within
-from scanner_core.workflow.asset import Asset
-from scanner_core.workflow.saved import NO_FINGERPRINT, fingerprint
-from scanner_core.workflow.source import Source
 
 Stored = Callable[[str], Iterable[str]]
 _MOST_OPENED = 20
+_MAY_BE_UNMARKED = {"claim", "stream", "prepare", "jobs", "paths"}
+"""Plugins were not always asked to mark these."""
 
 
 class ContractError(AssertionError):
@@ -50,7 +52,8 @@ class ContractError(AssertionError):
 
 def check_class(cls: type) -> None:
     """Check a plugin's hooks, help and options, without making one."""
-    spec = registry.SPECS[kind_of(cls)]
+    spec, version = registry.SPECS[kind_of(cls)], getattr(cls, "hooks_version", None)
+    _require(version == HOOKS_VERSION, f"it is built for version {version} of the hooks")
     try:
         registry.check_hooks(cls, spec)
         options = options_of(cls)
@@ -61,9 +64,9 @@ def check_class(cls: type) -> None:
     _require(cls.__doc__, f"{cls.__name__} needs a docstring, which is its help")
     for option in options:
         _require(option.help, f"declare '{option.name}' with option(), or with init=False")
-    for name, hook in inspect.getmembers(spec, lambda each: hasattr(each, "scanner_spec")):
-        own = getattr(cls, name)
-        _require(own is hook or hasattr(own, "scanner_impl"), f"mark '{name}' with @hookimpl")
+    for name in registry.hooks_of(cls).keys() & set(dir(cls)) - _MAY_BE_UNMARKED:
+        is_marked = {"scanner_spec", "scanner_impl"} & set(dir(getattr(cls, name)))
+        _require(is_marked, f"mark '{name}' with @hookimpl")
 
 
 def check_contract(
@@ -76,11 +79,11 @@ def check_contract(
     """Check the class, then run the plugin, and raise ContractError at the first broken rule.
 
     `files` and `workflow` are as for `run_plugin`. An output really writes. For one, `stored`
-    may give the ids that its destination holds in a namespace, to compare with the catalog's.
+    may return the ids that its destination holds in a namespace, to compare with the catalog's.
     """
     check_class(type(plugin))
-    _require(isinstance(plugin.tool_version(), str), "tool_version must give text")
-    is_input, is_output = isinstance(plugin, Input), isinstance(plugin, Output)
+    _require(isinstance(plugin.tool_version(), str), "tool_version must return text")
+    is_input, is_output = isinstance(plugin, Lister), isinstance(plugin, Output)
     if is_input or is_output:
         _check_address(plugin, plugin.location if is_input else plugin.destination)
     stays = is_output or isinstance(plugin, Executor)  # In the coordinator, that is.
@@ -113,7 +116,7 @@ def _as_a_worker_gets_it(plugin: Any) -> Any:
 
 def _check_address(plugin: Any, hook: Callable[[], str]) -> None:
     address = hook()
-    _require(address and address == hook(), f"{hook.__name__} must give the same text each time")
+    _require(address and address == hook(), f"{hook.__name__} must return the same text each time")
     options = options_of(plugin.__class__)
     secrets = [settings(getattr(plugin, each.name)) for each in options if each.secret]
     is_leaked = any(each in address for each in secrets if each and isinstance(each, str))
@@ -121,7 +124,7 @@ def _check_address(plugin: Any, hook: Callable[[], str]) -> None:
     _require(is_clean, f"{hook.__name__} must leave credentials out")
 
 
-def _check_input(plugin: Input, twin: Input) -> None:
+def _check_input(plugin: Lister, twin: Lister) -> None:
     source = Source("", plugin)
     assets = listed(source)
     _require(assets, "give the input something to list")
@@ -143,15 +146,17 @@ def _check_input(plugin: Input, twin: Input) -> None:
                 again[each.name] = each
     first = {each.uri: fingerprint(each.entry) for each in assets}
     second = {uri: fingerprint(entry) for uri, entry in again.items()}
-    _require(first == second, "listing again must give the same entries, or all is redone")
+    _require(first == second, "listing again must yield the same entries, or all is redone")
 
-    for asset in assets[:_MOST_OPENED]:
+    storage = plugin.storage()
+    for asset in assets[:_MOST_OPENED] if storage else ():
+        assert storage
         uri, entry = asset.uri, asset.entry
-        if first[uri] != NO_FINGERPRINT and type(plugin).stat is not Input.stat:
-            _require(fingerprint(plugin.stat(uri)) == first[uri], f"stat and list differ on {uri}")
-        if entry.size is not None and not entry.is_store and type(plugin).open is not Input.open:
-            with plugin.open(uri, entry) as file:
-                _require(file.seekable(), "open must give a seekable file")
+        if first[uri] != NO_FINGERPRINT and type(storage).stat is not Storage.stat:
+            _require(fingerprint(storage.stat(uri)) == first[uri], f"stat and list differ on {uri}")
+        if entry.size is not None and not entry.is_store and type(storage).open is not Storage.open:
+            with storage.open(uri, entry) as file:
+                _require(file.seekable(), "open must return a seekable file")
                 _require(len(file.read()) == entry.size, f"{uri} is not of the size listed")
 
 
@@ -173,7 +178,7 @@ class _Watched:
             self.broken.extend([str(error)] * ("reads_content" in str(error)))
             raise
         if not isinstance(found, dict | None):
-            self.broken.append(f"extract must give a dict or None, not {type(found).__name__}")
+            self.broken.append(f"extract must return a dict or None, not {type(found).__name__}")
         if shared != before:
             self.broken.append("extract must not change a list or mapping inside the facets")
         return found
@@ -189,13 +194,14 @@ def _check_work(plugin: Any, twin: Any, source: Source, folder: Path, workflow: 
     first = work(source, listed(source))
     _require(not broken, "".join(broken[:1]))
     _require(first.assets or first.left_out, "give it some files")
+    why = "\n".join(
+        f"{name}: {text}\n{first.tracebacks[name]}" for name, text in first.failures.items()
+    )
     is_working = len(first.failures) < len(first.assets) + len(first.left_out)
-    _require(is_working, f"it fails on every file; give it one that it reads: {first.failures}")
+    _require(is_working, f"it fails on every file; give it one that it reads:\n{why}")
     with staged(twin, folder, workflow) as (config, _):
         second = work(config.sources[0], listed(config.sources[0])[::-1])
     _require(first == second, "results must not depend on the order of assets, or on chance")
-    for id, item in first.items.items():
-        _require(isinstance(id, str) and isinstance(item, dict), "aggregate gives ids and bodies")
     if isinstance(plugin, Indexer):
         _check_batch(plugin, folder, first.facets)
 
@@ -211,7 +217,7 @@ def _check_batch(indexer: Indexer, folder: Path, facets: dict[str, Facets]) -> N
 
     def results(batch: list[Content]) -> list[Any]:
         found = list(indexer.index(batch))
-        _require(len(found) == len(batch), "index must give one result for each content")
+        _require(len(found) == len(batch), "index must return one result for each content")
         return [None if isinstance(each, Exception) else plain(each) for each in found]
 
     try:
@@ -219,7 +225,7 @@ def _check_batch(indexer: Indexer, folder: Path, facets: dict[str, Facets]) -> N
     except ContractError:
         raise
     except Exception as error:
-        raise ContractError(f"index must give an exception in its list: {error!r}") from error
+        raise ContractError(f"index must return an exception in its list: {error!r}") from error
     _require(not contents or results(contents) == alone, "a result must not depend on its batch")
 
 
@@ -227,14 +233,14 @@ def _check_delivery(config: Config, folder: Path, stored: Stored | None) -> None
     def settle(when: str) -> None:
         deliver(config)
         with Catalog(config.catalog) as catalog:
-            for namespace in config.sinks[0].namespaces if config.sinks else ():
+            for namespace in config.outputs[0].namespaces if config.outputs else ():
                 ids = {record.id for record in catalog.records(namespace)}
                 wrong = ids.symmetric_difference(stored(namespace) if stored else ids)
                 _require(not wrong, f"{when}, it differs from the catalog in {sorted(wrong)}")
 
     settle("after the first run")
     settle("after a run with no change")
-    if config.sinks:
+    if config.outputs:
         *gone, kept = sorted(each for each in folder.rglob("*") if each.is_file())
         for file in gone:
             file.unlink()

@@ -3,33 +3,33 @@
 import os
 import shutil
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import attrs
-import msgspec
 
-from scanner_core import registry
-from scanner_core.catalog.reading import Catalog
-from scanner_core.config.run_config import Config, Sink, load_config
-from scanner_core.documents.nodes import Node
-from scanner_core.errors import ScannerError
-from scanner_core.hooks.aggregators import Aggregator, Body
-from scanner_core.hooks.executors import Executor
-from scanner_core.hooks.extraction import ExtractionMethod, Facets
-from scanner_core.hooks.indexers import Indexer
-from scanner_core.hooks.inputs import Input, Unlisted
-from scanner_core.hooks.outputs import Output
-from scanner_core.runner.run import run
-from scanner_core.values.uris import split_uri
-from scanner_core.workflow.asset import Asset
-from scanner_core.workflow.plan import Plan
-from scanner_core.workflow.source import Source
-from scanner_core.workflow.tools import Step, Tool, read_indexers
-from scanner_core.workflow.tracing import trace
+from scanner_core.api import registry
+from scanner_core.api.aggregators import Aggregator
+from scanner_core.api.asset import Asset, Body, Facets
+from scanner_core.api.errors import ScannerError
+from scanner_core.api.executors import Executor
+from scanner_core.api.extraction import ExtractionMethod
+from scanner_core.api.findings import Finding
+from scanner_core.api.indexers import Indexer
+from scanner_core.api.inputs import Lister, Unlisted
+from scanner_core.api.outputs import Output
+from scanner_core.engine.catalog.reading import Catalog
+from scanner_core.engine.config.run_config import Config, ConfiguredOutput, load_config
+from scanner_core.engine.runner.run import run
+from scanner_core.engine.workflow.configured import ConfiguredPlugin, Step, read_indexers
+from scanner_core.engine.workflow.description import preset, read_description
+from scanner_core.engine.workflow.planner import Planner
+from scanner_core.engine.workflow.source import Source
+from scanner_core.engine.workflow.storage import claimant
+from scanner_core.engine.workflow.tracing import aggregate_traces, trace
+from scanner_core.engine.yaml_config.nodes import Node, read_document
 
 Files = Mapping[str, str | bytes] | os.PathLike[str] | str
 Workflow = Mapping[str, Any] | None
@@ -43,6 +43,7 @@ SAMPLE_FILES: Mapping[str, str | bytes] = {
     "b/noise.bin": bytes(range(256)),
     "b/très <odd> & 'name'.txt": "café\n",
 }
+"""A few small files of several kinds, with awkward names."""
 _BY_FOLDER = {
     "facets": {
         "defaults": {"datetime": "2005-01-05"},
@@ -53,8 +54,8 @@ _BY_FOLDER = {
 
 
 @attrs.define
-class Result:
-    """What came of a trial. Assets go by their path below the root."""
+class TrialResult:
+    """What came of a trial. Assets are named by their path below the root."""
 
     assets: dict[str, Body] = attrs.Factory(dict)
     """The records of those that were kept."""
@@ -65,31 +66,55 @@ class Result:
     """Those that were dropped or hidden."""
     findings: dict[str, dict[str, str]] = attrs.Factory(dict)
     """For each asset with findings, the message of each check."""
+    tracebacks: dict[str, str] = attrs.field(factory=dict, eq=False)
+    """For each asset that failed in this process, the tracebacks."""
 
     @property
     def facets(self) -> dict[str, Facets]:
+        """The properties of each kept asset."""
         return {name: body["properties"] for name, body in self.assets.items()}
 
 
-def run_plugin(plugin: Any, files: Files = SAMPLE_FILES, *, workflow: Workflow = None) -> Result:
-    """Run a plugin of any kind as a scan would, and give the records.
+def run_plugin(
+    plugin: Any, files: Files = SAMPLE_FILES, *, workflow: Workflow = None
+) -> TrialResult:
+    """Run a plugin of any kind as a scan would, and return the records.
 
     `files` is a folder, or contents by path; an input lists its own. `workflow` is a description
     that the plugin joins at the end. Without one, aggregators and outputs get an item for each
     top folder. The collection is `trial`, and URIs start with `/trial/`.
     """
-    with staged(plugin, {} if isinstance(plugin, Input) else files, workflow) as (config, _):
+    with staged(plugin, {} if isinstance(plugin, Lister) else files, workflow) as (config, _):
         if isinstance(plugin, Output | Executor):
             return deliver(config)
         return work(config.sources[0], listed(config.sources[0]))
+
+
+def run_preset(name: str | os.PathLike[str], files: Files = SAMPLE_FILES) -> TrialResult:
+    """Scan files with a preset, given as an installed one's name or as a path. Return the records.
+
+    A preset with `claims` or a `signature` is tried under the default workflow, as the only one.
+    """
+    is_name = isinstance(name, str) and not name.endswith((".yml", ".yaml"))
+    tried = (
+        preset(str(name))
+        if is_name
+        else read_description(read_document(Path(name)), Path(name).stem)
+    )
+    with staged(None, files, {}) as (config, _):
+        planner = Planner([], tried, [])
+        if tried.claims or tried.signature:
+            planner = Planner([], preset("scanner-core:default"), [tried])
+        config.sources[0].planner = planner
+        return deliver(config)
 
 
 @contextmanager
 def staged(
     plugin: Any, files: Files, workflow: Workflow, copy: bool = False
 ) -> Iterator[tuple[Config, Path]]:
-    """Give a config that has the plugin in its place, and the folder of its files."""
-    kind = kind_of(type(plugin))
+    """Provide a config that has the plugin in its place, and the folder of its files."""
+    kind = kind_of(type(plugin)) if plugin else ""
     if workflow is None:
         workflow = _BY_FOLDER if kind in ("aggregator", "output") else {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -102,7 +127,7 @@ def staged(
                 )
         else:
             folder = Path(shutil.copytree(files, folder) if copy else files)
-        name, options = registry.claimant(str(folder))
+        name, options = claimant(str(folder))
         config = load_config(
             {
                 "catalog": Path(scratch, "trial.db"),
@@ -111,7 +136,7 @@ def staged(
                 "inputs": [{"name": name, **options, "base_uri": ROOT, "workflow": "trial"}],
             }
         )
-        _insert(config, kind, plugin)
+        _insert(config, plugin)
         yield config, folder
 
 
@@ -133,68 +158,69 @@ def listed(source: Source) -> list[Asset]:
     return assets
 
 
-def work(source: Source, assets: Sequence[Asset]) -> Result:
+def work(source: Source, assets: Sequence[Asset]) -> TrialResult:
     """Take assets through their workflow and aggregator, in this process."""
-    result = Result()
-    groups: dict[tuple[Plan, str], list[Body]] = defaultdict(list)
-    for asset in assets:
-        found, name = trace(source, asset), _name(asset.uri, asset.root)
+    result, traces = TrialResult(), [trace(source, asset) for asset in assets]
+    for asset, found in zip(assets, traces, strict=True):
+        name = _name(asset.uri, asset.root)
         if found.failures:
             result.failures[name] = "; ".join(each.reason for each in found.failures)
-        if found.findings:
-            result.findings[name] = dict(found.findings)
-        if not found.record:
+            result.tracebacks[name] = "\n".join(found.tracebacks)
+        _add_findings(result, [(name, each) for each in found.findings])
+        if found.record:
+            result.assets[name] = found.record
+        else:
             result.left_out.append(name)
-            continue
-        result.assets[name] = found.record
-        plan = source.plan(split_uri(asset.uri)[0], asset.entry)
-        groups[plan, found.group].append(found.record)
-    for (plan, _), bodies in groups.items():
-        bodies.sort(key=lambda body: (body["item_id"], *split_uri(body["location"])))
-        for id, item in plan.aggregator.plugin.aggregate(map(_as_stored, bodies), plan.grouping):
-            if id in result.items:
-                raise ScannerError(f"two groups make the item {id}")
-            result.items[id] = _as_stored(item)
+    result.items, failures = aggregate_traces(source, traces)
+    for group, why in failures.items():
+        raise ScannerError(f"cannot aggregate {group}: {why}")
     result.left_out.sort()
     return result
 
 
-def deliver(config: Config) -> Result:
+def deliver(config: Config) -> TrialResult:
     """Run a config in full, so that its output gets a real feed."""
-    if problems := run(config).problems:
+    if problems := run(config, take_over=True).problems:
         raise ScannerError("; ".join(problems))
     with Catalog(config.catalog) as catalog:
-        return Result(
+        result = TrialResult(
             {_name(r.body["location"], ROOT): r.body for r in catalog.records("assets")},
             {record.id: record.body for record in catalog.records("items")},
             {_name(each.uri, ROOT): each.reason for each in catalog.failures()},
         )
+        _add_findings(result, [(_name(uri, ROOT), each) for uri, each in catalog.findings()])
+    names = (_name(asset.uri, ROOT) for asset in listed(config.sources[0]))
+    result.left_out = sorted(name for name in names if name not in result.assets)
+    return result
 
 
-def _insert(config: Config, kind: str, plugin: Any) -> None:
+def _add_findings(result: TrialResult, findings: Sequence[tuple[str, Finding]]) -> None:
+    for name, finding in findings:
+        if finding.check not in ("unsorted", "lacking"):
+            result.findings.setdefault(name, {})[finding.check] = finding.message
+
+
+def _insert(config: Config, plugin: Any) -> None:
     [description], [source] = config.descriptions, config.sources
     name = type(plugin).__name__
-    tool = Tool(kind, name, plugin, name, "")
-    if isinstance(plugin, Input):
+    configured = ConfiguredPlugin("trial", name, plugin, name, "1")
+    if isinstance(plugin, ExtractionMethod | Indexer):
+        description.needed_indexers += read_indexers([Node(each) for each in plugin.needs])
+    if isinstance(plugin, Lister):
         config.sources = [Source(name, plugin, source.planner)]
     elif isinstance(plugin, ExtractionMethod):
-        description.steps.append(Step(tool))
+        description.steps.append(Step(configured, needs=plugin.needs))
     elif isinstance(plugin, Indexer):
-        named = {each.name for each in description.indexers}
-        needed = read_indexers([Node(each) for each in plugin.needs if each not in named])
-        description.indexers += [*needed, tool]
+        description.indexers.append(configured)
     elif isinstance(plugin, Aggregator):
-        description.aggregator = tool
+        description.aggregator = configured
     elif isinstance(plugin, Output):
-        config.sinks = [Sink(name, plugin, plugin.namespaces)]
-    else:
+        config.outputs = [ConfiguredOutput(name, plugin, plugin.namespaces)]
+    elif isinstance(plugin, Executor):
         config.executor = plugin
+    elif plugin is not None:
+        raise TypeError("to try a row step, call its `stream` inside `pipelines.running()`")
 
 
 def _name(uri: str, root: str) -> str:
     return uri.removeprefix(f"{root}/") if root else uri
-
-
-def _as_stored(body: Body) -> Body:
-    stored: Body = msgspec.json.decode(msgspec.json.encode(body))
-    return stored

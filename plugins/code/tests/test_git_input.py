@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from scanner_core import opener
+from scanner_core import storage_at
 
 FIRST = {"Cargo.toml": '[package]\nname = "tides"\nversion = "1.0"\n', "src/a.rs": "fn a() {}\n"}
 
@@ -71,7 +71,7 @@ def test_any_name_is_one_asset_that_opens_again_and_links_are_passed_over(projec
     project.run()
     contents = []
     for body in project.records("assets").values():
-        with opener(body["location"]).open(body["location"], None) as file:
+        with storage_at(body["location"]).open(body["location"], None) as file:
             contents.append(file.read().decode())
     assert sorted(contents) == [f"file {number}\n" for number in range(len(names))]
 

@@ -22,7 +22,7 @@ def plugin(index="items", **connection):
     ],
 )
 def test_a_host_is_known_by_its_full_url_without_credentials(connection, server):
-    (sink,) = load_config({"inputs": [], "outputs": [plugin(**connection)]}).sinks
+    (sink,) = load_config({"inputs": [], "outputs": [plugin(**connection)]}).outputs
     assert sink.destination == f"{server}/items"
 
 

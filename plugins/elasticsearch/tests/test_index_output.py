@@ -36,7 +36,8 @@ def test_the_output_keeps_its_contract(each_index):
         return each_index.bodies({"term": {"_scanner.namespace": namespace}})
 
     check_contract(
-        load_config({"inputs": [], "outputs": [each_index.plugin()]}).sinks[0].output, stored=stored
+        load_config({"inputs": [], "outputs": [each_index.plugin()]}).outputs[0].output,
+        stored=stored,
     )
 
 

@@ -26,7 +26,12 @@ def test_a_driver_lists_reads_and_notices_changes(project):
     project.write("site/gcsfs.py", DRIVER)
     project.environment["PYTHONPATH"] = str(project.folder / "site")
     data = bytes(range(256)) * 2000
-    for name, content in {"a": data, "d/empty": b"", "d/s/.zgroup": b"{}", "d/s/0": b"1"}.items():
+    for name, content in {
+        "a": data,
+        "d/empty": b"",
+        "d/s.zarr/.zgroup": b"{}",
+        "d/s.zarr/0": b"1",
+    }.items():
         project.write(f"cloud/b/{name}", content)
     source = {"name": "object_store", "url": "gs://b", "workflow": "main"}
     source["storage_options"] = {"folder": str(project.folder / "cloud")}
@@ -37,7 +42,7 @@ def test_a_driver_lists_reads_and_notices_changes(project):
     assert sorted(each["location"] for each in assets.values()) == [
         "gs://b/a",
         "gs://b/d/empty",
-        "gs://b/d/s",
+        "gs://b/d/s.zarr",
     ]
     assert assets["a"]["properties"]["checksum"] == hashlib.sha256(data).hexdigest()
     project.write("cloud/b/a", data[::-1])

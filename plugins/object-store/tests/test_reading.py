@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from scanner_core import Entry, PassingError, opener, without_credentials
+from scanner_core import Entry, TransientError, storage_at, without_credentials
 
 CHECKSUM = {"facets": {"extraction_methods": [{"name": "checksum"}]}}
 DATA = random.Random(0).randbytes(3_000_001)
@@ -17,7 +17,7 @@ DATA = random.Random(0).randbytes(3_000_001)
 def web(server, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     server.objects = {"b/data": DATA, "b/empty": b""}
-    return lambda name: opener(server.url).open(f"{server.url}/b/{name}", None)
+    return lambda name: storage_at(server.url).open(f"{server.url}/b/{name}", None)
 
 
 def configure(project, source, **config):
@@ -71,7 +71,7 @@ def test_a_file_that_changes_under_a_reader_is_not_read_as_a_mixture(server, web
     with web("data") as file:
         server.objects["b/data"] = DATA[::-1]
         server.headers = headers and headers | {"Last-Modified": "Thu, 02 Jan 2020 00:00:00 GMT"}
-        with pytest.raises(PassingError, match="changed while"):
+        with pytest.raises(TransientError, match="changed while"):
             file.read()
 
 
@@ -90,7 +90,7 @@ def test_requests_for_different_assets_overlap(project, server, kind):
 
 def test_once_a_reader_wants_a_files_end_the_next_ends_are_requested_ahead(server, web):
     server.objects = {f"b/{n}": DATA[n * 50_000 :] for n in range(6)}
-    input, uris = opener(server.url), [f"{server.url}/{path}" for path in server.objects]
+    input, uris = storage_at(server.url), [f"{server.url}/{path}" for path in server.objects]
     input.prefetch([(uri, Entry(uri)) for uri in uris])
     all_there = threading.Barrier(5, timeout=20)
     server.interfere = lambda request: (

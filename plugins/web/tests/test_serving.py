@@ -71,7 +71,7 @@ def test_a_rerun_takes_up_the_edited_config_and_reports_failures(project, serve)
     with serve(project.folder, "scanner.yml") as server:
         assert server.get("api/search").json()["total"] == 0
         (workflow,) = server.get("api/workflows").json()["workflows"]
-        assert workflow["unavailable"]["raw"] == "its sources have given no assets yet"
+        assert workflow["unavailable"]["raw"] == "its sources have listed no assets yet"
         project.run(status=1)
         report = server.get("api/workflows").json()
         (failure,) = report["workflows"][0]["failures"]

@@ -11,18 +11,18 @@ from typing import Any
 import attrs
 import msgspec
 
-from scanner_builtins.inputs.named import NamesInput
-from scanner_builtins.outputs.csv_file import unguarded
 from scanner_core import (
     Entry,
     Listed,
+    Lister,
     Part,
     ScannerError,
     Unlisted,
+    hiding_credentials,
     hookimpl,
     option,
     path_to_uri,
-    without_credentials,
+    unguarded,
 )
 
 _OPENERS: dict[str, Any] = {".csv": open, ".gz": gzip.open, ".bz2": bz2.open}
@@ -42,10 +42,13 @@ class _Header(msgspec.Struct):
 
 
 @attrs.define
-class IntakeEsmInput(NamesInput):
+class IntakeEsmInput(Lister):
     """Lists the files of an intake-esm catalogue, with its columns as their facets, as text."""
 
     path: Path = option("The catalogue's JSON file.")
+
+    hooks_version = 1
+    result_version = 1
 
     @hookimpl
     def location(self) -> str:
@@ -53,6 +56,9 @@ class IntakeEsmInput(NamesInput):
 
     @hookimpl
     def list(self, part: Part | None) -> Iterator[Listed]:
+        return hiding_credentials(self._entries())
+
+    def _entries(self) -> Iterator[Entry | Unlisted]:
         try:
             header = msgspec.json.decode(self.path.read_text("utf-8-sig"), type=_Header)
         except (msgspec.DecodeError, UnicodeError) as error:
@@ -75,7 +81,7 @@ class IntakeEsmInput(NamesInput):
 
     def _uri(self, path: str) -> str:
         if "://" in path.removeprefix("file://"):
-            return without_credentials(path).rstrip("/")
+            return path.rstrip("/")
         return os.path.normpath(self.path.parent / path.removeprefix("file://"))
 
     def _rows(self, header: _Header) -> Iterator[tuple[int, _Row]]:

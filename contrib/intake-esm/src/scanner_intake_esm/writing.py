@@ -8,9 +8,16 @@ from typing import Any, BinaryIO, Literal
 import attrs
 import msgspec
 
-from scanner_builtins.outputs.csv_file import write_table
-from scanner_builtins.outputs.whole_file import WholeFile
-from scanner_core import Body, Feed, ScannerError, nearest, option, replacing
+from scanner_core import (
+    Body,
+    Feed,
+    ScannerError,
+    WholeFile,
+    nearest,
+    option,
+    replacing,
+    write_table,
+)
 
 _FORMATS = {
     **dict.fromkeys((".nc", ".nc3", ".nc4", ".cdf", "application/x-netcdf"), "netcdf"),
@@ -38,6 +45,8 @@ class IntakeEsmOutput(WholeFile):
         "Write all data assets, as this format. Default: those known as NetCDF or Zarr.", None
     )
 
+    hooks_version = 1
+    result_version = 1
     namespaces = ("assets",)
 
     def __attrs_post_init__(self) -> None:

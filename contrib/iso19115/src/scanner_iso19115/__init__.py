@@ -5,8 +5,16 @@ from pathlib import Path
 
 import attrs
 
-from scanner_builtins.methods.xml_extract import parse_xml
-from scanner_core import Asset, ExtractionMethod, Facets, ScannerError, Size, hookimpl, option
+from scanner_core import (
+    Asset,
+    ExtractionMethod,
+    Facets,
+    ScannerError,
+    Size,
+    hookimpl,
+    option,
+    parse_xml,
+)
 
 PRESET = Path(__file__).with_name("iso19115.yml")
 

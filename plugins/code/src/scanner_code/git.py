@@ -40,6 +40,9 @@ class Git(Input):
     revisions: list[str] = option("Branches, tags or commits.", ["HEAD"])
     base_uri: str | None = option("What URIs call the repository. Default: git+file://PATH.", None)
 
+    hooks_version = 1
+    result_version = 1
+
     _base: str = attrs.field(init=False)
 
     def __attrs_post_init__(self) -> None:

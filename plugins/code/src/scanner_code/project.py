@@ -11,6 +11,8 @@ class Project(ExtractionMethod):
 
     depth: int = option("Projects are this many folders below that: 1 for a folder of them.", 0)
 
+    hooks_version = 1
+    result_version = 1
     reads_root = True
 
     def __attrs_post_init__(self) -> None:

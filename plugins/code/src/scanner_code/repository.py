@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, BinaryIO, NamedTuple, cast
 
-from scanner_core import PassingError, ScannerError
+from scanner_core import ScannerError, TransientError
 
 _IN_MEMORY = 8_000_000
 _FILE_MODE = b"100"
@@ -103,13 +103,13 @@ def _fetch(reader: "subprocess.Popen[bytes]", name: str) -> tuple[str, BinaryIO]
     questions, answers = cast("tuple[IO[bytes], IO[bytes]]", (reader.stdin, reader.stdout))
     os.write(questions.fileno(), os.fsencode(f"{name}\n"))
     if (header := answers.readline().split())[-2:-1] not in ([b"blob"], [b"commit"]):
-        raise PassingError(f"git cannot read {name}")
+        raise TransientError(f"git cannot read {name}")
     file, left = tempfile.SpooledTemporaryFile(_IN_MEMORY), int(header[2])  # noqa: SIM115
     while left and (block := answers.read(min(left, 1 << 20))):
         left -= file.write(block)
     if left or answers.read(1) != b"\n":
         file.close()
-        raise PassingError(f"git gave only part of {name}")
+        raise TransientError(f"git gave only part of {name}")
     file.seek(0)
     return header[0].decode(), cast("BinaryIO", file)
 

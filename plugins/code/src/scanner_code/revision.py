@@ -8,11 +8,9 @@ from operator import itemgetter
 
 import attrs
 
-from scanner_builtins.aggregators.items import item_body
-from scanner_builtins.aggregators.merging import Merged
 from scanner_code.manifests import KINDS, manifest_kind
 from scanner_code.manifests.codemeta import Document, each, one_or_many, unique
-from scanner_core import Aggregator, Body, Facets, Grouping, hookimpl
+from scanner_core import Aggregator, Body, Facets, Grouping, hookimpl, load_plugin
 
 _OF_ONE_FILE = ("sha1", "mimetype", "encoding", "language", "licenses", "symbols", "skipped")
 _GATHERED = ("keywords", "license", "softwareRequirements")
@@ -23,11 +21,15 @@ _BUILT_METADATA = (".dist-info", ".egg-info")
 class Revision(Aggregator):
     """Makes an item of a revision or project: its languages, licences and merged metadata."""
 
+    hooks_version = 1
+    result_version = 2
+
     @hookimpl
     def aggregate(self, bodies: Iterator[Body], grouping: Grouping) -> Iterable[tuple[str, Body]]:
-        for id, members in groupby(bodies, itemgetter("item_id")):
+        items = load_plugin("aggregator", "scanner-core:items")()
+        for _, members in groupby(bodies, itemgetter("item_id")):
             tree = _Tree()
-            body = item_body(id, grouping.collection_id, Merged(map(tree.take, members)))
+            [(id, body)] = items.aggregate(map(tree.take, members), grouping)
             body["properties"] |= tree.facets()
             yield id, body
 

@@ -14,15 +14,7 @@ import attrs
 import distributed
 from distributed.comm.addressing import get_address_host
 
-from scanner_core import (
-    ConfigError,
-    Executor,
-    ScannerError,
-    Setup,
-    Stopped,
-    code_version,
-    reason,
-)
+from scanner_core import ConfigError, Executor, ScannerError, Setup, Stopped, code_version, reason
 from scanner_dask import worker
 
 _TASKS_PER_THREAD = 3

@@ -16,6 +16,9 @@ class DaskExecutor(Executor):
     scheduler_file: Path | None = option("A file that the scheduler wrote its address in.", None)
     wait: float = option("Seconds to wait while the cluster has no worker.", 600.0)
 
+    hooks_version = 1
+    result_version = 1
+
     _cluster: Executor = attrs.field(init=False, factory=LocalExecutor)
     """Replaced at the start, so that reading a config does not import Dask."""
 

@@ -2,8 +2,7 @@
 
 from concurrent.futures import CancelledError
 
-from scanner_builtins.outputs.shared import patiently
-from scanner_core import PassingError
+from scanner_core import TransientError, with_retries
 from scanner_elasticsearch.clients import Client, Refused, TimedOut, failure
 
 Actions = dict[str, bytes]
@@ -33,8 +32,8 @@ class Bulk:
         waiting = {id: lines for id, lines in actions.items() if id not in refused}
         while count := len(waiting):
             try:
-                patiently(lambda: self._send_some(waiting, refused), self._client.patience)
-            except PassingError:
+                with_retries(lambda: self._send_some(waiting, refused), self._client.patience)
+            except TransientError:
                 if len(waiting) == count:  # A server that takes some is slow, not stuck.
                     raise
         return refused
@@ -68,7 +67,7 @@ class Bulk:
             (outcome,) = entry.values()
             if "error" in outcome:
                 problem = failure(outcome["status"], outcome)
-                if isinstance(problem, PassingError):
+                if isinstance(problem, TransientError):
                     passing = problem
                     continue
                 refused[id] = str(problem)

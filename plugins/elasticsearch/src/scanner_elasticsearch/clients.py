@@ -5,8 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from scanner_builtins.outputs.shared import PASSING_STATUSES, patiently, unreachable
-from scanner_core import PassingError, ScannerError
+from scanner_core import (
+    TRANSIENT_STATUSES,
+    ScannerError,
+    TransientError,
+    connection_error,
+    with_retries,
+)
 from scanner_elasticsearch.connection import Connection
 
 Parameters = Mapping[str, str] | None
@@ -20,7 +25,7 @@ class Refused(ScannerError):
         self.status = status
 
 
-class TimedOut(PassingError):
+class TimedOut(TransientError):
     """No reply in time, which a smaller request may cure."""
 
 
@@ -36,7 +41,7 @@ class Client(ABC):
 
     def request(self, method: str, path: str, body: Any = None, query: Parameters = None) -> Any:
         """Give the decoded reply, trying again while the server is busy or away."""
-        return patiently(lambda: self.attempt(method, path, body, query), self.patience)
+        return with_retries(lambda: self.attempt(method, path, body, query), self.patience)
 
     def attempt(self, method: str, path: str, body: Any = None, query: Parameters = None) -> Any:
         """Send one request. A body of bytes is lines of JSON."""
@@ -90,7 +95,7 @@ class ElasticsearchClient(Client):
         except elasticsearch.ConnectionTimeout as error:
             raise TimedOut("the server did not answer in time") from error
         except elasticsearch.ConnectionError as error:
-            raise unreachable(error.errors[0] if error.errors else error) from error
+            raise connection_error(error.errors[0] if error.errors else error) from error
         return reply.body
 
 
@@ -113,7 +118,7 @@ class OpenSearchClient(Client):
         except opensearchpy.ConnectionTimeout as error:
             raise TimedOut("the server did not answer in time") from error
         except opensearchpy.ConnectionError as error:
-            raise unreachable(error.info) from error
+            raise connection_error(error.info) from error
         except opensearchpy.TransportError as error:
             raise failure(int(error.status_code), error.info or error.error) from error
 
@@ -127,7 +132,7 @@ def failure(status: int, reply: Any) -> ScannerError:
         error = error.get("caused_by")
     said = "; ".join(causes) or " ".join(str(error or "no reason given").split())
     message = f"the server answered {status}: {said[:1000]}"
-    return PassingError(message) if status in PASSING_STATUSES else Refused(status, message)
+    return TransientError(message) if status in TRANSIENT_STATUSES else Refused(status, message)
 
 
 def _quieten(logger: str) -> None:

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import attrs
 import msgspec
 
-from scanner_builtins.outputs.shared import patiently
-from scanner_core import PassingError, ScannerError, option, reason
+from scanner_core import ScannerError, TransientError, option, reason, with_retries
 from scanner_elasticsearch.clients import Client, Refused, failure
 from scanner_elasticsearch.connection import IndexName
 from scanner_elasticsearch.documents import ADDED, ADDED_MAPPING, DEFAULT_MAPPING
@@ -94,18 +93,18 @@ class Index:
             query = {"_source_includes": f"{ADDED}.catalog"}
             found = self._client.attempt("POST", f"{self._path}/_mget", {"ids": ids}, query)["docs"]
             if failed := next((each for each in found if "error" in each), None):
-                raise PassingError(str(failure(503, failed)))
+                raise TransientError(str(failure(503, failed)))
             return {
                 each["_id"]: each.get("_source", {}).get(ADDED, {}).get("catalog")
                 for each in found
                 if each["found"]
             }
 
-        return patiently(attempt, self._client.patience)
+        return with_retries(attempt, self._client.patience)
 
     def _describe(self, patience: float) -> Any:
         try:
-            found = patiently(lambda: self._client.attempt("GET", self._path), patience)
+            found = with_retries(lambda: self._client.attempt("GET", self._path), patience)
         except Refused as error:
             if error.status == 404:
                 return None

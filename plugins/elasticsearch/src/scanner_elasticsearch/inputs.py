@@ -7,18 +7,18 @@ from typing import Any, ClassVar
 
 import attrs
 
-from scanner_builtins.inputs.named import NamesInput
 from scanner_core import (
     Body,
     Entry,
     Listed,
+    Lister,
     Part,
     ScannerError,
     Unlisted,
+    hiding_credentials,
     hookimpl,
     option,
     to_time,
-    without_credentials,
 )
 from scanner_elasticsearch.clients import Client, ElasticsearchClient, OpenSearchClient
 from scanner_elasticsearch.connection import Connection, IndexName
@@ -33,7 +33,7 @@ _MADE_ANEW = frozenset(
 
 
 @attrs.define
-class IndexInput(NamesInput):
+class IndexInput(Lister):
     client: ClassVar[type[Client]]
 
     connection_kwargs: Connection = option("How to reach the server.")
@@ -49,6 +49,9 @@ class IndexInput(NamesInput):
 
     @hookimpl
     def list(self, part: Part | None) -> Iterator[Listed]:
+        return hiding_credentials(self._entries())
+
+    def _entries(self) -> Iterator[Entry | Unlisted]:
         lacking, example = 0, ""
         for hit in self._hits():
             source = hit.get("_source", {})
@@ -56,7 +59,7 @@ class IndexInput(NamesInput):
                 continue
             uri = hit["_id"] if self.location_field == "_id" else _take(source, self.location_field)
             if isinstance(uri, str) and uri.strip("/"):
-                yield _entry(without_credentials(uri).rstrip("/"), source)
+                yield _entry(uri.rstrip("/"), source)
             else:
                 lacking += 1
                 example = f"'{hit['_id']}', which has {', '.join(source) or 'no fields'}"
@@ -98,6 +101,8 @@ class IndexInput(NamesInput):
 class ElasticsearchInput(IndexInput):
     """Lists the files that an Elasticsearch index describes, with its fields as their facets."""
 
+    hooks_version = 1
+    result_version = 1
     client = ElasticsearchClient
 
 
@@ -105,6 +110,8 @@ class ElasticsearchInput(IndexInput):
 class OpenSearchInput(IndexInput):
     """Lists the files that an OpenSearch index describes, with its fields as their facets."""
 
+    hooks_version = 1
+    result_version = 1
     client = OpenSearchClient
 
 

@@ -8,8 +8,16 @@ from typing import ClassVar
 import attrs
 import msgspec
 
-from scanner_builtins.outputs.shared import written_by_another
-from scanner_core import Batch, Feed, Output, ScannerError, Size, hookimpl, option
+from scanner_core import (
+    Batch,
+    Feed,
+    Output,
+    ScannerError,
+    Size,
+    hookimpl,
+    option,
+    written_by_another,
+)
 from scanner_elasticsearch.bulk import Actions, Bulk
 from scanner_elasticsearch.clients import Client, ElasticsearchClient, OpenSearchClient
 from scanner_elasticsearch.connection import Connection
@@ -95,6 +103,8 @@ class IndexOutput(Output):
 class ElasticsearchOutput(IndexOutput):
     """Keeps an index of Elasticsearch 8 or 9 in step with the catalog."""
 
+    hooks_version = 1
+    result_version = 1
     client = ElasticsearchClient
 
 
@@ -102,6 +112,8 @@ class ElasticsearchOutput(IndexOutput):
 class OpenSearchOutput(IndexOutput):
     """Keeps an index of OpenSearch in step with the catalog."""
 
+    hooks_version = 1
+    result_version = 1
     client = OpenSearchClient
 
 

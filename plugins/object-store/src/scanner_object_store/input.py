@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 import attrs
 
-from scanner_builtins.inputs.zarr_stores import METADATA, store_entry
 from scanner_core import (
+    ZARR_MARKERS,
     Entry,
     Input,
     Listed,
@@ -22,6 +22,7 @@ from scanner_core import (
     hookimpl,
     option,
     path_to_uri,
+    store_entry,
     uri_to_path,
     without_credentials,
 )
@@ -161,12 +162,18 @@ class ObjectStore(Input):
         return io.BufferedReader(file, BLOCK // 16)
 
     @hookimpl
+    def unescaped_prefix(self) -> str | None:
+        return None if self._scheme in _WEB else self._base
+
+    @hookimpl
     def stat(self, uri: str) -> Entry:
         try:
             head = self._lookahead.head(uri)
             return named(head.entry, uri) if head else self._stat_object(uri)
         except FileNotFoundError:
-            if uri.rpartition("/")[2] not in METADATA and (store := self._store_at(uri)):
+            if uri.rpartition("/")[2] not in (*ZARR_MARKERS, ".zattrs") and (
+                store := self._store_at(uri)
+            ):
                 return store
             raise
 

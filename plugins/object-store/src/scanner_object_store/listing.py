@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import attrs
 
-from scanner_builtins.inputs.zarr_stores import MARKERS, store_entry
 from scanner_core import (
+    ZARR_MARKERS,
     Entry,
     Folder,
     Input,
@@ -18,6 +18,7 @@ from scanner_core import (
     path_to_uri,
     reason,
     split_uri,
+    store_entry,
     uri_to_path,
 )
 from scanner_object_store.stores import CONCURRENCY, Page, Store, named
@@ -165,4 +166,4 @@ def _assets(page: Page) -> list[Entry]:
 
 
 def _has_marker(page: Page) -> bool:
-    return any(each.name.rpartition("/")[2] in MARKERS for each in page.objects)
+    return any(each.name.rpartition("/")[2] in ZARR_MARKERS for each in page.objects)

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from scanner_core import PassingError
+from scanner_core import TransientError
 from scanner_object_store.stores import Piece, Remote, version
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class RangedFile(io.RawIOBase):
     def _keep(self, numbers: range, piece: Piece) -> None:
         start = numbers.start * BLOCK
         if len(piece.data) != (wanted := min(numbers.stop * BLOCK, self._size) - start):
-            raise PassingError(f"a reply had {len(piece.data):,} bytes in place of {wanted:,}")
+            raise TransientError(f"a reply had {len(piece.data):,} bytes in place of {wanted:,}")
         for offset in range(0, wanted, BLOCK):
             self._blocks[(start + offset) // BLOCK] = piece.data[offset : offset + BLOCK]
         while len(self._blocks) > _MOST_KEPT:

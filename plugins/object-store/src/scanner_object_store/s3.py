@@ -14,7 +14,7 @@ from botocore.utils import parse_timestamp  # type: ignore[import-untyped]
 from fsspec.asyn import sync  # type: ignore[import-untyped]
 from s3fs.core import S3_RETRYABLE_ERRORS, S3FileSystem  # type: ignore[import-untyped]
 
-from scanner_core import Entry, PassingError
+from scanner_core import Entry, TransientError
 from scanner_object_store.stores import (
     ATTEMPTS,
     CONCURRENCY,
@@ -94,7 +94,7 @@ class S3:
         headers = reply["ResponseMetadata"]["HTTPHeaders"]
         try:
             if "content-range" not in headers and (start or reply["ContentLength"] > end):
-                raise PassingError(f"the store ignored a request for a part of {path}")
+                raise TransientError(f"the store ignored a request for a part of {path}")
             return Piece(await reply["Body"].read(), entry_from_headers(path, headers))
         except S3_RETRYABLE_ERRORS:
             # The libraries try again only until a reply's headers have come.
@@ -113,7 +113,7 @@ class S3:
         # Any other reply, such as a proxy's page, must not pass for an empty folder.
         following = reply.get("NextContinuationToken") if reply.get("IsTruncated") else None
         if reply.get("IsTruncated") is not False and following in (None, "", token):
-            raise PassingError(f"the store did not give a whole listing of {prefix}")
+            raise TransientError(f"the store did not give a whole listing of {prefix}")
         objects = [
             object_entry(f"{bucket}/{o['Key']}", o["Size"], o.get("LastModified"), o.get("ETag"))
             for o in reply.get("Contents", ())

@@ -8,14 +8,14 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple, Protocol
 
-from scanner_core import Entry, PassingError, ScannerError, reason
+from scanner_core import Entry, ScannerError, TransientError, reason
 
 CONCURRENCY = 32
 """The requests that one worker has under way at most."""
 ATTEMPTS = 3
 
 
-class DeniedError(PassingError):
+class DeniedError(TransientError):
     """The keys do not allow a request."""
 
 
@@ -37,7 +37,7 @@ class Piece(NamedTuple):
 
     def check_follows(self, first: Entry) -> None:
         if version(self.entry) != version(first):
-            raise PassingError("it changed while it was being read")
+            raise TransientError("it changed while it was being read")
 
 
 class Remote(Protocol):
@@ -114,5 +114,5 @@ def requesting(what: str) -> Iterator[None]:
     except ScannerError:
         raise
     except Exception as error:
-        kind = DeniedError if isinstance(error, PermissionError) else PassingError
+        kind = DeniedError if isinstance(error, PermissionError) else TransientError
         raise kind(f"the request for {what} failed: {reason(error)}") from error

@@ -15,7 +15,7 @@ from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
-from scanner_core import Entry, PassingError, ScannerError, without_credentials
+from scanner_core import Entry, ScannerError, TransientError, without_credentials
 from scanner_object_store.stores import ATTEMPTS, CONCURRENCY, Piece, entry_from_headers, requesting
 
 _TIMEOUTS = (10, 60)
@@ -92,7 +92,7 @@ class WebFile:
             return None
         if status == HTTPStatus.PARTIAL_CONTENT:
             if not reply.headers.get("content-range", "").startswith(f"bytes {start}-"):
-                raise PassingError(f"{self._name} gave another range than the one asked for")
+                raise TransientError(f"{self._name} gave another range than the one asked for")
             if reply.headers["content-range"].endswith("/*"):
                 raise ScannerError(f"{self._name} gives ranges, but not the size of the whole")
             data = reply.raw.read(decode_content=False)
@@ -102,7 +102,7 @@ class WebFile:
         phrase = responses.get(status, "")  # The server's own words may echo a credential.
         if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
             raise FileNotFoundError(errno.ENOENT, phrase)
-        raise PassingError(f"{self._name} gave {status} {phrase}")
+        raise TransientError(f"{self._name} gave {status} {phrase}")
 
 
 class _Download:

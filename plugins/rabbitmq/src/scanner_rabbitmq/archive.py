@@ -6,26 +6,32 @@ import stat
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import attrs
 
-from scanner_builtins.inputs.file_system import FileSystem
-from scanner_builtins.inputs.zarr_stores import MARKERS, store_entry
 from scanner_core import (
+    ZARR_MARKERS,
     Entry,
     Folder,
     Part,
-    PassingError,
     Removed,
     ScannerError,
+    Storage,
+    TransientError,
     Unlisted,
     is_within,
+    load_plugin,
     option,
     path_to_uri,
     reason,
     split_uri,
+    store_entry,
 )
 from scanner_rabbitmq.messages import BadMessage, Message
+
+FileSystem = Any
+"""The `file_system` input, whose listing and storage this one wraps."""
 
 _ABSENT = (errno.ENOENT, errno.ENOTDIR)
 
@@ -44,18 +50,35 @@ class NotThere(BadMessage):
         self.uri = uri
 
 
-class Archive:
+class Archive(Storage):
     """The folders in which messages may name files."""
 
     def __init__(self, roots: Sequence[Root], follow_links: bool) -> None:
+        file_system = load_plugin("input", "scanner-core:file_system")
         trees = [
-            FileSystem(path=root.path, base_uri=root.base_uri, follow_links=follow_links)
+            file_system(path=root.path, base_uri=root.base_uri, follow_links=follow_links)
             for root in roots
         ]
         self.trees = sorted(trees, key=lambda tree: tree.location(), reverse=True)
         """One that lies inside another comes before it."""
         self.own: list[str] = []
         """The real paths that the run itself writes."""
+
+    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
+        return self._storage(uri).open(uri, entry)
+
+    def stat(self, uri: str) -> Entry:
+        return self._storage(uri).stat(uri)
+
+    def local_path(self, uri: str) -> str | None:
+        return self._storage(uri).local_path(uri)
+
+    def members(self, uri: str) -> Sequence[str]:
+        return self._storage(uri).members(uri)
+
+    def _storage(self, uri: str) -> Storage:
+        storage: Storage = self.tree_of(uri).storage()
+        return storage
 
     def check(self) -> None:
         for tree in self.trees:
@@ -82,7 +105,7 @@ class Survey:
         self.entries: dict[str, Entry] = {}
 
     def add(self, message: Message) -> None:
-        """Raise PassingError if the storage is away, and BadMessage if the message is at fault."""
+        """Raise TransientError if the storage is away, and BadMessage if the message is wrong."""
         uri = path_to_uri(message.path)
         tree = self._archive.tree_of(uri)
         self._check_present(tree)
@@ -94,7 +117,7 @@ class Survey:
                 self._add_path(tree, uri, message)
         except (OSError, ScannerError) as error:
             if getattr(error, "errno", None) in (errno.EIO, errno.ESTALE, errno.ETIMEDOUT):
-                raise PassingError(reason(error)) from error
+                raise TransientError(reason(error)) from error
             raise BadMessage(reason(error)) from error
 
     def _check_present(self, tree: FileSystem) -> None:
@@ -102,9 +125,9 @@ class Survey:
             try:
                 with os.scandir(tree.path) as children:
                     if not any(children):
-                        raise PassingError(f"the root {tree.path} is empty")
+                        raise TransientError(f"the root {tree.path} is empty")
             except OSError as error:
-                raise PassingError(reason(error)) from error
+                raise TransientError(reason(error)) from error
             self._present.add(tree.location())
 
     def _look_at(self, tree: FileSystem, folder: str) -> tuple[bool, Entry | None]:
@@ -118,7 +141,7 @@ class Survey:
                 if folder != tree.location() and os.path.islink(path):
                     self._check_link(path)
                     is_reached = tree.follow_links
-                if any(os.path.exists(f"{path}/{name}") for name in MARKERS):
+                if any(os.path.exists(f"{path}/{name}") for name in ZARR_MARKERS):
                     store = store_entry(tree, folder)
             self._folders[folder] = is_reached, store
         return self._folders[folder]
@@ -160,7 +183,7 @@ class Survey:
     def _add_remains_of_store(self, tree: FileSystem, uri: str) -> None:
         """A folder that loses its marker is no longer an asset."""
         folder, name = split_uri(uri)
-        if name in MARKERS:
+        if name in ZARR_MARKERS:
             is_there = os.path.isdir(tree.local_path(folder))
             self._replace(folder[:-1], self._below(tree, folder[:-1]) if is_there else [])
 
@@ -186,7 +209,7 @@ def _walk(tree: FileSystem) -> Iterator[Entry]:
         for listed in tree.list(parts.pop()):
             if isinstance(listed, Part):
                 parts.append(listed)
-            elif isinstance(listed, Unlisted):
+            elif isinstance(listed, Unlisted) and not listed.is_skipped:
                 raise ScannerError(listed.reason)
             elif isinstance(listed, Entry):
                 yield listed

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import attrs
 
-from scanner_core import PassingError, option, reason
+from scanner_core import TransientError, option, reason
 
 if TYPE_CHECKING:
     import pika
@@ -58,7 +58,7 @@ class Connection:
 
     @contextmanager
     def opened(self) -> Iterator["pika.Connection"]:
-        """Connect. Any failure of the broker or the network is a PassingError."""
+        """Connect. Any failure of the broker or the network is a TransientError."""
         import pika
 
         # Only a collection frees the descriptors of pika's earlier connections.
@@ -68,12 +68,12 @@ class Connection:
         try:
             connection = pika.Connection(self._parameters())
         except Exception as error:
-            raise PassingError(f"cannot connect to {self.address}: {_cause(error)}") from error
+            raise TransientError(f"cannot connect to {self.address}: {_cause(error)}") from error
         try:
             connection.add_on_connection_blocked_callback(self._note_block)
             yield connection
         except (pika.exceptions.AMQPError, TimeoutError) as error:
-            raise PassingError(f"{self.address}: {_cause(error)}") from error
+            raise TransientError(f"{self.address}: {_cause(error)}") from error
         finally:
             connection.abort()
 
@@ -187,7 +187,7 @@ def check_open(channel: "Channel") -> None:
     """Raise why a channel has closed. pika drops what is sent on it without a word."""
     if not channel.is_open:
         # Its public calls give the reason only to a request that was waiting at that moment.
-        raise channel._channel._closing_reason or PassingError("the connection has closed")
+        raise channel._channel._closing_reason or TransientError("the connection has closed")
 
 
 def _exists(connection: "pika.Connection", method: str, name: str) -> bool:

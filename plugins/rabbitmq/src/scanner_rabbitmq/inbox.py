@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pika
 
-from scanner_core import PassingError
+from scanner_core import TransientError
 from scanner_rabbitmq.broker import Exchange, Exchanges, Queue, check_open, declare
 from scanner_rabbitmq.sender import Sender
 
@@ -45,7 +45,7 @@ class Inbox:
         """Give the oldest messages, after a short wait for more."""
         check_open(self._channel)
         if self._is_cancelled:
-            raise PassingError("the broker ended the subscription")
+            raise TransientError("the broker ended the subscription")
         batch = []
         with suppress(Empty):
             batch.append(self._deliveries.get(timeout=_IDLE_SECONDS))

@@ -5,11 +5,20 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import attrs
 
-from scanner_core import Checkpoint, Entry, Input, Listed, Part, PassingError, hookimpl, option
+from scanner_core import (
+    Checkpoint,
+    Listed,
+    LiveFeed,
+    Part,
+    Storage,
+    TransientError,
+    hookimpl,
+    option,
+)
 from scanner_rabbitmq.archive import Archive, NotThere, Root, Survey
 from scanner_rabbitmq.broker import Connection, Exchange, Exchanges, Queue, check_names
 from scanner_rabbitmq.messages import BadMessage, read_message
@@ -25,7 +34,7 @@ _log = logging.getLogger(__name__)
 
 
 @attrs.define
-class RabbitInput(Input):
+class RabbitInput(LiveFeed):
     """Keeps the catalog live from messages that name files. Runs until SIGTERM.
 
     A message is acknowledged only when what it changed is safe on disk.
@@ -41,7 +50,8 @@ class RabbitInput(Input):
     )
     batch_size: int = option("The most messages in one commit.", 500)
 
-    is_live = True
+    hooks_version = 1
+    result_version = 1
 
     _archive: Archive = attrs.field(init=False)
     _is_stopping: bool = attrs.field(init=False, default=False)
@@ -90,7 +100,7 @@ class RabbitInput(Input):
                     while not self._is_stopping:
                         yield from self._take_batch(inbox)
                         pause = 0
-            except PassingError as error:
+            except TransientError as error:
                 if not has_connected:  # A wrong name or password would never come right.
                     raise
                 pause = min(2 * pause or 0.5, _LONGEST_PAUSE)
@@ -98,20 +108,8 @@ class RabbitInput(Input):
                 yield from self._wait(pause)
 
     @hookimpl
-    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
-        return self._archive.tree_of(uri).open(uri, entry)
-
-    @hookimpl
-    def stat(self, uri: str) -> Entry:
-        return self._archive.tree_of(uri).stat(uri)
-
-    @hookimpl
-    def local_path(self, uri: str) -> str | None:
-        return self._archive.tree_of(uri).local_path(uri)
-
-    @hookimpl
-    def members(self, uri: str) -> Sequence[str]:
-        return self._archive.tree_of(uri).members(uri)
+    def storage(self) -> Storage:
+        return self._archive
 
     def _take_batch(self, inbox: "Inbox") -> Iterator[Listed]:
         batch = inbox.batch()
@@ -119,7 +117,7 @@ class RabbitInput(Input):
             try:
                 survey, bad = self._survey(batch)
                 break
-            except PassingError as error:
+            except TransientError as error:
                 # The batch stays in hand: a quorum queue drops a message after 20 deliveries.
                 _log.warning("%s; trying again in %g s", error, _SURVEY_PAUSE)
                 yield from self._wait(_SURVEY_PAUSE)

@@ -25,6 +25,9 @@ class RabbitOutput(Output):
     routing_key: str | None = option("Default: the record's namespace.", None)
     max_size: Size = option("A larger record is refused: the broker's max_message_size.", 1 << 24)
 
+    hooks_version = 1
+    result_version = 1
+
     def __attrs_post_init__(self) -> None:
         check_names(self.routing_key)
         if not all(queue.name for queue in self.queues):

@@ -6,7 +6,7 @@ from typing import Any
 
 import pika
 
-from scanner_core import PassingError
+from scanner_core import TransientError
 from scanner_rabbitmq.broker import check_open
 
 _CONFIRM_SECONDS = 300
@@ -36,9 +36,9 @@ class Sender:
             while not self._changed.wait_for(lambda: not self._unconfirmed, 0.5):
                 check_open(self._channel)
                 if monotonic() > deadline:
-                    raise PassingError(f"the broker confirmed nothing for {_CONFIRM_SECONDS} s")
+                    raise TransientError(f"the broker confirmed nothing for {_CONFIRM_SECONDS} s")
         if self._refusal:
-            raise PassingError(self._refusal)
+            raise TransientError(self._refusal)
 
     def _note_return(self, _: Any, method: Any, *message: Any) -> None:
         # This comes before the message's confirmation, and on the same thread.

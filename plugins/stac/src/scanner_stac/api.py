@@ -9,7 +9,6 @@ from urllib.parse import quote, urlsplit
 
 import attrs
 
-from scanner_builtins.outputs.shared import written_by_another
 from scanner_core import (
     Batch,
     Feed,
@@ -19,6 +18,7 @@ from scanner_core import (
     hookimpl,
     option,
     without_credentials,
+    written_by_another,
 )
 from scanner_stac.following import Follower, Published
 from scanner_stac.mapping import Stac, stac_collection
@@ -41,6 +41,8 @@ class StacApi(Output):
     patience: float = option("Seconds to keep trying while the server is busy or away.", 30.0)
     connections: int = option("Requests in flight at once.", 4)
 
+    hooks_version = 1
+    result_version = 1
     namespaces = ("collections", "items")
 
     def __attrs_post_init__(self) -> None:

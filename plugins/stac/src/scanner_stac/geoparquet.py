@@ -6,8 +6,7 @@ from urllib.parse import quote
 
 import attrs
 
-from scanner_builtins.outputs.whole_file import WholeFile
-from scanner_core import Feed
+from scanner_core import Feed, WholeFile
 from scanner_stac.following import collections_of, item_of
 from scanner_stac.mapping import Stac, stac_collection
 
@@ -16,6 +15,8 @@ from scanner_stac.mapping import Stac, stac_collection
 class StacGeoparquet(WholeFile):
     """All STAC items in one GeoParquet file, with the collections in its metadata."""
 
+    hooks_version = 1
+    result_version = 1
     namespaces = ("collections", "items")
 
     def fill(self, file: BinaryIO, feed: Feed) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from typing import Any
 from urllib.parse import quote
 
-from scanner_core import Body, Facets, box_geometry, time_range, uri_to_path
+from scanner_core import Body, Facets, box_geometry, listeners, time_range, uri_to_path
 from scanner_stac.extensions import (
     datacube_fields,
     extensions_of,
@@ -40,7 +40,7 @@ def stac_collection(id: str, body: Body) -> Stac:
         given["keywords"] = [keywords]
     fields, summaries = stac_fields(given), stac_summaries(body.get("summaries", {}))
     extent = body.get("extent", {})
-    return {
+    collection = {
         "type": "Collection",
         "stac_version": STAC_VERSION,
         "stac_extensions": extensions_of([fields, summaries]),
@@ -55,6 +55,10 @@ def stac_collection(id: str, body: Body) -> Stac:
         "summaries": summaries,
         "links": [],
     }
+    listeners().extend_document(
+        format="stac_collection", document=collection, record=body, assets=()
+    )
+    return collection
 
 
 def stac_item(id: str, body: Body, assets: Iterable[Body], collection: Body | None) -> Stac:
@@ -86,7 +90,10 @@ def stac_item(id: str, body: Body, assets: Iterable[Body], collection: Body | No
     }
     if box := body.get("bbox"):
         item |= {"geometry": body.get("geometry") or box_geometry(box), "bbox": box}
-    return item | {"properties": properties, "assets": by_key, "links": []}
+    item |= {"properties": properties, "assets": by_key, "links": []}
+    pairs = list(zip(by_key.values(), members, strict=True))
+    listeners().extend_document(format="stac_item", document=item, record=body, assets=pairs)
+    return item
 
 
 def collection_range(collection: Body | None) -> list[str | None] | None:

@@ -10,8 +10,7 @@ from pathlib import Path
 import attrs
 import msgspec
 
-from scanner_builtins.outputs.shared import written_by_another
-from scanner_core import Feed, Output, digest, hookimpl, option, path_to_uri
+from scanner_core import Feed, Output, digest, hookimpl, option, path_to_uri, written_by_another
 from scanner_stac import mapping
 from scanner_stac.files import put, put_all
 from scanner_stac.following import Follower
@@ -32,6 +31,8 @@ class Stac(Output):
     title: str = option("Its title.", "Catalog")
     description: str = option("Its description. Default: the title.", "")
 
+    hooks_version = 1
+    result_version = 1
     namespaces = ("collections", "items")
 
     @hookimpl
@@ -41,6 +42,17 @@ class Stac(Output):
     @hookimpl
     def paths(self) -> Sequence[Path]:
         return [self.path]
+
+    @hookimpl
+    def wrote(self, file: Path) -> bool:
+        *folders, name = file.relative_to(self.path).parts
+        if name == _MARK or name.endswith(".partial"):
+            return True
+        if not folders:
+            return name == _ROOT
+        if _writer(self.path / folders[0]) is None:
+            return False
+        return name.endswith(".json") if folders[1:] == ["items"] else name == "collection.json"
 
     @hookimpl
     def write(self, feed: Feed) -> None:

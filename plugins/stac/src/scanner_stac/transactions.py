@@ -7,8 +7,13 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
-from scanner_builtins.outputs.shared import PASSING_STATUSES, patiently, unreachable
-from scanner_core import PassingError, ScannerError
+from scanner_core import (
+    TRANSIENT_STATUSES,
+    ScannerError,
+    TransientError,
+    connection_error,
+    with_retries,
+)
 from scanner_stac.mapping import Stac
 
 _DONE = range(200, 300)
@@ -30,7 +35,7 @@ class Transactions:
 
     def check(self) -> None:
         """Fail soon if the server is away from the start, or is no STAC API."""
-        reply = patiently(lambda: self._attempt("GET", "conformance"), min(self._patience, 3))
+        reply = with_retries(lambda: self._attempt("GET", "conformance"), min(self._patience, 3))
         if "conformsTo" not in _json(_expect(reply, _DONE)):
             raise ScannerError(f"the server is no STAC API.{_HINTS[404]}")
 
@@ -68,7 +73,7 @@ class Transactions:
         path = f"{_path(items[0]['collection'])}/items"
         try:
             reply = self._attempt("POST", path, {"type": "FeatureCollection", "features": items})
-        except PassingError:
+        except TransientError:
             return items
         if reply.status_code in (200, 201, 204) and reply.content.strip() in (b"", b"null"):
             return []
@@ -96,7 +101,7 @@ class Transactions:
         return _said(_expect(reply, _ABOUT_THE_RECORD))
 
     def _request(self, method: str, path: str, body: Any = None) -> httpx.Response:
-        return patiently(lambda: self._attempt(method, path, body), self._patience)
+        return with_retries(lambda: self._attempt(method, path, body), self._patience)
 
     def _attempt(self, method: str, path: str, body: Any = None) -> httpx.Response:
         content = body and msgspec.json.encode(body)
@@ -104,9 +109,9 @@ class Transactions:
         try:
             reply = self._http.request(method, path, content=content, headers=headers)
         except httpx.TransportError as error:
-            raise unreachable(error) from error
-        if reply.status_code in PASSING_STATUSES:
-            raise PassingError(_said(reply))
+            raise connection_error(error) from error
+        if reply.status_code in TRANSIENT_STATUSES:
+            raise TransientError(_said(reply))
         return reply
 
 

@@ -10,9 +10,8 @@ from typing import Literal
 
 import attrs
 
-from scanner_builtins.inputs.rows import RowsInput
 from scanner_core import ScannerError, hookimpl, option, path_to_uri
-from scanner_core.pipelines import Context, Row, Rows, running
+from scanner_core.pipelines import Context, Row, Rows, RowsInput, running
 from scanner_tables.columns import Column
 from scanner_tables.csv_layout import BLANKS, LONGEST_ROW, Layout
 from scanner_tables.engine import Engine, EngineError, quoted

@@ -8,7 +8,6 @@ import attrs
 import msgspec
 
 from scanner_builtins import cql
-from scanner_builtins.methods.selecting import NestedColumns
 from scanner_core.pipelines import Context, Row, Rows, Spool, check_columns
 from scanner_tables.columns import Column
 from scanner_tables.conditions import to_sql
@@ -50,7 +49,7 @@ class Table(Rows):
         """Return any rows as a table that has the needed columns."""
         table = rows if isinstance(rows, Table) else cls._read(context.kept(rows), context)
         needed = list(needed)
-        if (nested := NestedColumns(needed, table)).names and not table.is_partial:
+        if (nested := cql.NestedColumns(needed, table)).names and not table.is_partial:
             wider = nested.added()
             wider.columns = table.columns
             table = cls._read(wider, context)

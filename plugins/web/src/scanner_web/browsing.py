@@ -10,8 +10,7 @@ import fastapi
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from scanner_builtins.search import Matches, Query, Search, open_search
-from scanner_builtins.search.terms import OWN_FIELDS
+from scanner_builtins.search import OWN_FIELDS, Matches, Query, Search, open_search
 from scanner_core import Body, Catalog, Record
 from scanner_web.periods import histogram
 from scanner_web.replies import from_token, reply, to_token
@@ -58,7 +57,7 @@ def routes(catalog: Path) -> APIRouter:
             records = list(islice(search.records(matches, order, from_token(after)), PAGE + 1))
             page: Body = {
                 "total": len(matches),
-                "records": [_shown(record) for record in records[:PAGE]],
+                "records": [_shown(record, search.catalog) for record in records[:PAGE]],
                 "next": to_token(search.place(records[-2], order)) if records[PAGE:] else None,
             }
             if not after:
@@ -76,13 +75,17 @@ def routes(catalog: Path) -> APIRouter:
             if (record := opened.get("items", id)) is None:
                 raise HTTPException(404, f"there is no item '{id}'")
             assets = list(islice(opened.assets_of(id), skip, skip + ASSETS_IN_PAGE))
-        return reply(_shown(record) | {"assets": [_shown(asset) for asset in assets]})
+            return reply(_shown(record, opened) | {"assets": [_shown(a, opened) for a in assets]})
 
     return router
 
 
-def _shown(record: Record) -> Body:
-    return {"id": record.id, "body": msgspec.Raw(record.json)}
+def _shown(record: Record, catalog: Catalog) -> Body:
+    body = record.body
+    return {
+        "id": record.id,
+        "body": catalog.as_published(body) if body["type"] == "asset" else body,
+    }
 
 
 def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> Iterator[Body]:

@@ -222,7 +222,7 @@ def _collection(root: str, record: Record) -> Body:
 
 
 def _item(root: str, catalog: Catalog, record: Record, collection: Body | None) -> Body:
-    assets = (asset.body for asset in catalog.assets_of(record.id))
+    assets = (catalog.as_published(each.body) for each in catalog.assets_of(record.id))
     item = stac_item(record.id, record.body, assets, collection)
     # A client would resolve a bare path against this server, which does not serve files.
     for asset in item["assets"].values():

@@ -10,8 +10,7 @@ from shapely.errors import ShapelyError
 
 from scanner_builtins import cql
 from scanner_builtins.cql import Condition, Op, Property, Shape
-from scanner_builtins.search import Matches, Query, QueryError, Search, to_span
-from scanner_builtins.search.terms import OWN_FIELDS
+from scanner_builtins.search import OWN_FIELDS, Matches, Query, QueryError, Search, to_span
 from scanner_core import Body, Record, box_geometry
 from scanner_stac import stac_item
 
@@ -128,7 +127,7 @@ def _in_time(search: Search, matches: Matches, time: str) -> Matches:
     untimed = matches - search.having("start_datetime")
 
     def shown(item: Record, collection: Body | None) -> Body:
-        assets = (asset.body for asset in catalog.assets_of(item.id))
+        assets = (catalog.as_published(each.body) for each in catalog.assets_of(item.id))
         return dict(stac_item(item.id, item.body, assets, collection)["properties"])
 
     def overlaps(times: Body) -> bool:

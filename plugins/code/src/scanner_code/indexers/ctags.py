@@ -38,6 +38,8 @@ class Ctags(TextIndexer):
 
     max_size: Size = option("A larger content is recorded as skipped.", 1_000_000)
 
+    hooks_version = 1
+    result_version = 1
     libraries = ("Pygments",)
 
     @hookimpl

@@ -53,6 +53,8 @@ class Language(TextIndexer):
 
     max_size: Size = option("A larger content is judged by this much of its start.", 64_000)
 
+    hooks_version = 1
+    result_version = 1
     reads_head = True
     libraries = ("Pygments",)
 

@@ -15,6 +15,9 @@ class License(TextIndexer):
 
     max_size: Size = option("A larger content is recorded as skipped.", 2_000_000)
 
+    hooks_version = 1
+    result_version = 1
+
     @hookimpl
     def tool_version(self) -> str:
         return data_version()

@@ -16,6 +16,9 @@ class Metadata(TextIndexer):
 
     max_size: Size = option("A larger content is recorded as skipped.", 1_000_000)
 
+    hooks_version = 1
+    result_version = 1
+
     @hookimpl
     def tool_version(self) -> str:
         return data_version()

@@ -22,6 +22,8 @@ class Mimetype(Indexer):
 
     max_size: Size = option("A larger content is judged by this much of its start.", 2_000_000)
 
+    hooks_version = 1
+    result_version = 1
     reads_head = True
 
     @hookimpl

@@ -3,8 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
-from scanner_builtins.methods.xml_extract import parse_xml
 from scanner_code.manifests.codemeta import Document, document
+from scanner_core import parse_xml
 
 if TYPE_CHECKING:
     from lxml.etree import _Element

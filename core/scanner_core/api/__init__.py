@@ -1,0 +1,1 @@
+"""Everything that a plugin sees. It imports nothing else of the project."""

@@ -1,0 +1,87 @@
+"""Writes rows as CSV, with no cell that a spreadsheet would run."""
+
+import csv
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import itemgetter
+from types import NoneType
+from typing import Any, BinaryIO
+
+from scanner_core.api.asset import Body
+from scanner_core.api.ids import as_text
+
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?!(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z))")
+_STARTS_FORMULA = re.compile(r"[\s=@+-]")
+
+
+def write_table(
+    file: BinaryIO, batches: Iterable[list[Body]], columns: Sequence[str] | None = None
+) -> list[str]:
+    """Write rows under a header, and return the header. By default it has every column."""
+    if not columns:
+        return _write_all_columns(file, batches)
+    file.write(csv_lines([columns]))
+    for rows in batches:
+        file.write(csv_lines([tuple(map(row.get, columns)) for row in rows]))
+    return list(columns)
+
+
+def csv_lines(rows: Sequence[Sequence[Any]]) -> bytes:
+    """Return rows of JSON values as CSV in UTF-8, with no cell that a spreadsheet would run."""
+    text, columns = io.StringIO(), list(map(_cells, zip(*rows, strict=True)))
+    csv.writer(text).writerows(zip(*columns, strict=True) if columns else rows)
+    return text.getvalue().encode()
+
+
+def unguarded(cell: str) -> str:
+    """Remove the apostrophe that `write_table` puts before what looks like a formula."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
+
+
+def _cells(column: Sequence[Any]) -> Iterable[Any]:
+    """Spare most columns a look at each cell."""
+    kinds = set(map(type, column))
+    if kinds <= {int, float, NoneType}:
+        return column
+    if kinds <= {str, NoneType}:
+        starts = "".join(set(map(itemgetter(0), filter(None, column))))
+        if not _STARTS_FORMULA.search(starts):
+            return column
+    return map(_cell, column)
+
+
+def _cell(value: Any) -> Any:
+    if type(value) is str:
+        return f"'{value}" if _FORMULA.match(value) else value
+    return value if type(value) in (int, float, NoneType) else as_text(value)
+
+
+def _write_all_columns(file: BinaryIO, batches: Iterable[list[Body]]) -> list[str]:
+    """Read the records once. The header is known only at the end, so the rows wait on disk."""
+    columns: dict[str, Any] = {}
+    parts: list[tuple[int, int]] = []
+    with tempfile.TemporaryFile() as waiting:
+        for rows in batches:
+            columns.update(dict.fromkeys(chain.from_iterable(rows)))
+            lines = csv_lines([tuple(map(row.get, columns)) for row in rows])
+            parts.append((len(columns), waiting.write(lines)))
+        file.write(csv_lines([list(columns)] if columns else []))
+        waiting.seek(0)
+        for width, size in parts:
+            if width == len(columns):
+                break
+            file.write(_padded(waiting.read(size), len(columns) - max(width, 1)))
+        shutil.copyfileobj(waiting, file)
+    return list(columns)
+
+
+def _padded(lines: bytes, cells: int) -> bytes:
+    """Add empty cells to each row. A line break ends a row only outside quotes."""
+    pieces = lines.split(b'"')
+    ending = b"," * cells + b"\r\n"
+    pieces[::2] = [piece.replace(b"\r\n", ending) for piece in pieces[::2]]
+    return b'"'.join(pieces)

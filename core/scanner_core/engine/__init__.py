@@ -1,0 +1,1 @@
+"""The private inside: configs, workflows, the catalog and the runner."""

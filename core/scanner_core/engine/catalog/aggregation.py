@@ -1,0 +1,105 @@
+"""Reads groups of stored records and folds them, whole or as one output may see them."""
+
+import itertools
+import sqlite3
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from scanner_core.api.asset import Body
+from scanner_core.engine.catalog.compression import DamagedCatalog
+from scanner_core.engine.catalog.database import EACH, Database, each
+from scanner_core.engine.catalog.plans import PlanTable
+from scanner_core.engine.catalog.scopes import Audience
+from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed
+
+CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
+"""These are not the fault of an aggregator, and end the run."""
+
+_decode = msgspec.json.Decoder().decode
+
+
+class Member(NamedTuple):
+    group: str
+    id: str
+    number: int
+
+
+class FoldedItem(NamedTuple):
+    body: bytes
+    group: str
+    collection: str
+    plans: Collection[int]
+    audience: Audience
+
+
+class Aggregation:
+    def __init__(self, db: Database, plans: PlanTable) -> None:
+        self._db, self._plans = db, plans
+        self.assets_read = 0
+
+    def members(self, groups: Iterable[str]) -> list[Member]:
+        """Return the items of some groups, sorted."""
+        rows = self._db.execute(
+            f"SELECT grp, id, number FROM item_ids WHERE grp IN {EACH.replace('?', '?1')} "
+            "UNION ALL SELECT id, id, number FROM item_ids "
+            f"WHERE id IN {EACH.replace('?', '?1')} AND grp IS NULL",
+            (each(groups),),
+        )
+        return sorted(map(Member._make, rows))
+
+    def fold_items(
+        self, members: list[Member], condition: str = "1"
+    ) -> Iterator[tuple[str, dict[str, FoldedItem] | Exception]]:
+        """Yield each group that has assets, with its items or the exception that it raised.
+
+        `condition` selects among `assets a`.
+        """
+        rows = self._db.execute(
+            "SELECT j.key, a.plan, a.sources, a.role, a.dictionary, a.data FROM json_each(?) j "
+            "CROSS JOIN assets a INDEXED BY assets_by_item ON a.item = j.value "
+            f"JOIN folders f ON f.id = a.folder WHERE {condition} ORDER BY j.key, f.uri, a.name",
+            (each(member.number for member in members),),
+        )
+        groups = [member.group for member in members]
+        for group, assets in itertools.groupby(rows, lambda row: groups[row[0]]):
+            try:
+                yield group, self._fold(group, members, assets)
+            except CATALOG_ERRORS:
+                raise
+            except Exception as error:
+                yield group, error
+
+    def _fold(
+        self, group: str, members: list[Member], rows: Iterator[Any]
+    ) -> dict[str, FoldedItem]:
+        first, kinds = next(rows), set[tuple[int, int, int, int]]()
+        aggregator, grouping = self._plans.aggregator(first[1]), self._plans[first[1]].grouping
+        bodies = self._bodies(itertools.chain([first], rows), kinds)
+        records = fold(aggregator, grouping, bodies)
+        deque(bodies, maxlen=0)  # An aggregator need not read them all.
+        plans, everyone = {kind[1] for kind in kinds}, frozenset(kind[2] for kind in kinds)
+        own: dict[str, set[int]] = {}
+        facets: dict[str, list[tuple[str, ...]]] = {}
+        for member, plan, sources, role in kinds if len(plans) + len(everyone) > 2 else ():
+            own.setdefault(id := members[member].id, set()).add(sources)
+            if role == Role.DATA:
+                facets.setdefault(id, []).append(self._plans[plan].grouping.aggregation_facets)
+        for id, names in facets.items():
+            refuse_mixed(id, names)
+        collection = grouping.collection_id
+        return {
+            id: FoldedItem(
+                body, group, collection, plans, Audience(frozenset(own.get(id, everyone)), everyone)
+            )
+            for id, body in records.items()
+        }
+
+    def _bodies(self, rows: Iterable[Any], kinds: set[tuple[int, int, int, int]]) -> Iterator[Body]:
+        body = self._db.decompressor.body
+        for row in rows:
+            self.assets_read += 1
+            kinds.add(row[:4])
+            yield _decode(body(row[4], row[5]))

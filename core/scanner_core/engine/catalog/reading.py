@@ -1,0 +1,187 @@
+"""A catalog as readers see it."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Literal, Self
+
+import attrs
+import msgspec
+
+from scanner_core.api.asset import Body
+from scanner_core.api.errors import ConfigError, nearest
+from scanner_core.api.findings import Finding
+from scanner_core.api.outputs import NAMESPACES, Batch, Namespace, Record
+from scanner_core.engine.catalog.database import DEFAULT_CATALOG, Database, side_folder
+from scanner_core.engine.catalog.findings import list_findings
+from scanner_core.engine.catalog.plans import PlanTable
+from scanner_core.engine.catalog.public_urls import PublicUrls
+from scanner_core.engine.catalog.rows import PUBLISHED, numbers
+from scanner_core.engine.catalog.run_history import read_configs
+from scanner_core.engine.catalog.sources import SourceTable
+from scanner_core.engine.catalog.view import View
+
+
+@attrs.frozen
+class FailureRecord:
+    """One failure, as `scanner failures` lists it."""
+
+    uri: str
+    """Of the asset or folder; or the id of the record that an aggregator or output failed on."""
+    step: str
+    reason: str
+
+
+def to_namespace(name: str) -> Namespace:
+    """Return the namespace that a user means. `facets` means `items`."""
+    for namespace in NAMESPACES:
+        if namespace == ("items" if name == "facets" else name):
+            return namespace
+    raise ConfigError(f"there is no namespace '{name}'. {nearest(name, NAMESPACES)}")
+
+
+class Catalog:
+    """Reads a catalog file, also while runs write to it."""
+
+    def __init__(self, path: str | os.PathLike[str] = DEFAULT_CATALOG) -> None:
+        self.path = Path(path)
+        self.db = Database(self.path)
+        self.id: str = self.db.catalog_id()
+        self.side_folder = side_folder(self.path)
+        """Where plugins may keep what they derive from the catalog. Scans skip it."""
+        self._view = View(self.db)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[int]:
+        """Make all reads in the block see one state, and provide its place in the change log."""
+        self.db.execute("SAVEPOINT snapshot")
+        try:
+            yield self.db.value("SELECT published FROM meta")
+        finally:
+            self.db.execute("RELEASE snapshot")
+
+    def records(self, namespace: str) -> Iterator[Record]:
+        """Yield every record of a namespace, sorted by id."""
+        return self._view.by_id(to_namespace(namespace))
+
+    def batches(self, namespace: Namespace) -> Iterator[Batch]:
+        """Yield every record in batches: assets by location, the others by id."""
+        return self._view.batches(namespace)
+
+    def get(self, namespace: Literal["items", "collections"], id: str) -> Record | None:
+        """Return one item or collection."""
+        found = self._view.find(to_namespace(namespace), id)
+        return found[1] if found else None
+
+    def assets_of(self, item_id: str) -> Iterator[Record]:
+        """Yield an item's assets, by location."""
+        return self._view.assets_of(item_id)
+
+    def items_of(self, collection_id: str) -> Iterator[Record]:
+        """Yield a collection's items, by id."""
+        return self._view.items_of(collection_id)
+
+    def attachment(self, sha1: str, name: str) -> bytes | None:
+        """Return what an indexer attached to the content with this SHA-1."""
+        return self._view.attachment(sha1, name)
+
+    def count(self, namespace: str) -> int:
+        """Return the number of records in a namespace."""
+        if (table := to_namespace(namespace)) != "assets":
+            return int(self.db.value(f"SELECT count(*) FROM {table}"))
+        sql = f"SELECT count(*) FROM assets a INDEXED BY assets_by_item WHERE {PUBLISHED}"
+        return int(self.db.value(sql))
+
+    def edition(self) -> tuple[int, int]:
+        """Return a name for the present state, which no other state of any catalog has."""
+        latest = "SELECT number, token FROM editions ORDER BY number DESC"
+        return self.db.execute(latest).fetchone() or (0, 0)
+
+    def has_edition(self, edition: tuple[int, int]) -> bool:
+        """Return whether a state is in this catalog's recent past. A restored copy lacks some."""
+        return bool(
+            self.db.value("SELECT 1 FROM editions WHERE (number, token) = (?, ?)", *edition)
+        )
+
+    def numbers(self, namespace: Namespace) -> Iterator[int]:
+        """Yield the number of each record. A changed record gets a new one, never used before."""
+        # This index is small, and leaves out hidden assets without a look at their rows.
+        visible = f"INDEXED BY assets_by_item WHERE {PUBLISHED}" if namespace == "assets" else ""
+        return chain.from_iterable(self.db.execute(f"SELECT seq FROM {namespace} a {visible}"))
+
+    def numbered(
+        self, namespace: Namespace, numbers: Iterable[int]
+    ) -> Iterator[tuple[int, Record]]:
+        """Yield the records with these numbers, the lowest first."""
+        return self._view.numbered(namespace, numbers)
+
+    def as_published(self, asset: Body) -> Body:
+        """Return an asset's body with the `public_urls` of the catalog's configs applied."""
+        return asset | self._public_urls.fields(asset["location"])
+
+    def local_roots(self) -> dict[str, str]:
+        """Return the folder on this machine of each root that a `base_uri` has renamed."""
+        sources = SourceTable(self.db).all.values()
+        return {root: place for s in sources for root, place in s.roots.items() if root != place}
+
+    def declared_facets(self) -> list[str]:
+        """Return the aggregation facets and search facets that descriptions have named."""
+        plans = PlanTable(self.db)
+        groupings = [plans[key].grouping for key in plans.all_keys()]
+        lists = ((*g.aggregation_facets, *g.search_facets) for g in groupings)
+        places = sorted({place for names in lists for place in enumerate(names)})
+        return list(dict.fromkeys(name for _, name in places))
+
+    def may_have(self, facet: str) -> bool:
+        """Return whether some asset has a key of this name. It uses no index."""
+        key = msgspec.json.encode(facet.partition(".")[0]) + b":"
+        batches = self._view.after("assets", 0)
+        return any(key in record.json for batch in batches for record in batch.records)
+
+    def findings(self, checks: Collection[str] = ()) -> Iterator[tuple[str, Finding]]:
+        """Yield each asset's URI with each of its findings: of these checks, or else of all."""
+        return list_findings(self.db, checks)
+
+    def failures(self) -> Iterator[FailureRecord]:
+        """Yield what failed: in listing, in a step, in aggregation, or at an output."""
+        rows = self.db.execute(
+            "SELECT uri, step, reason FROM failures UNION SELECT id, name, refusal FROM pending "
+            "JOIN outputs ON outputs.number = output WHERE refusal NOT NULL ORDER BY 1, 2"
+        )
+        return (FailureRecord(*row) for row in rows)
+
+    def failures_in(self, workflow: str) -> Iterator[FailureRecord]:
+        """Yield the failures of a workflow's assets; or, for "", those that no workflow has."""
+        table = PlanTable(self.db)
+        plans = (
+            table.using(workflow)
+            if workflow
+            else [k for k in table.all_keys() if table[k].workflows]
+        )
+        uris = (
+            "SELECT f.uri || a.name FROM assets a INDEXED BY assets_unsettled "
+            f"JOIN folders f ON f.id = folder WHERE state != 0 AND plan IN {numbers(plans)}"
+        )
+        if workflow:
+            sql = f"SELECT uri, step, reason FROM failures WHERE uri IN ({uris}) ORDER BY 1, 2"
+            return (FailureRecord(*row) for row in self.db.execute(sql))
+        in_workflows = set(self.db.column(uris))
+        return (failure for failure in self.failures() if failure.uri not in in_workflows)
+
+    @cached_property
+    def _public_urls(self) -> PublicUrls:
+        configs = read_configs(self.db).values()
+        urls = {prefix: url for each in configs for prefix, url in each.public_urls.items()}
+        return PublicUrls(urls, SourceTable(self.db).all.values())

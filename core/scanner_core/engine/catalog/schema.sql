@@ -1,0 +1,146 @@
+-- Every version of a record takes the next number of one counter, `head`, as its `seq`, so the
+-- tables are their own change log. `born` is the number of its first version.
+-- Runs add assets above `published`, where readers do not look. One transaction then brings
+-- items and collections in line, deletes the retired versions and moves `published` up.
+-- `garbage` counts the rows that were replaced since unused dictionaries were last deleted.
+CREATE TABLE meta (
+    id TEXT NOT NULL, head INTEGER NOT NULL, published INTEGER NOT NULL, garbage INTEGER NOT NULL
+);
+
+-- Sources. See sources.py.
+CREATE TABLE sources (number INTEGER PRIMARY KEY AUTOINCREMENT, details BLOB NOT NULL);
+-- Sets of numbers, as JSON. A source set holds the sources that list an asset, negated for one
+-- that hides it. An audience holds the source sets of the assets in an item or collection.
+CREATE TABLE number_sets (
+    number INTEGER PRIMARY KEY, kind TEXT NOT NULL, members TEXT NOT NULL, UNIQUE (kind, members)
+);
+-- The workflows and last run of each config, for `status`.
+CREATE TABLE configs (name TEXT PRIMARY KEY, details BLOB NOT NULL);
+CREATE TABLE mounts (uri TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- `digest` stands for a folder's `size` entries and their rules. It is trusted once `scan` is 0.
+CREATE TABLE folders (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uri TEXT NOT NULL UNIQUE,
+    digest BLOB,
+    size INTEGER NOT NULL DEFAULT 0,
+    scan INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX folders_in_scan ON folders (scan) WHERE scan != 0;
+
+-- `source` wrote the record, and `sources` is the source set. A hidden asset has the item 0, no
+-- body, and an `identity` by which it is recognised after a move. `data` is the body and the step
+-- cache, compressed with `dictionary`. `content` is the SHA-1, if indexers needed it.
+CREATE TABLE assets (
+    seq INTEGER PRIMARY KEY,
+    born INTEGER NOT NULL,
+    folder INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    source INTEGER NOT NULL,
+    sources INTEGER NOT NULL,
+    plan INTEGER NOT NULL,
+    rules INTEGER NOT NULL,
+    state INTEGER NOT NULL,
+    role INTEGER NOT NULL,
+    item INTEGER NOT NULL,
+    findings INTEGER NOT NULL,
+    identity INTEGER NOT NULL,
+    content TEXT NOT NULL,
+    entry BLOB NOT NULL,
+    dictionary INTEGER NOT NULL,
+    data BLOB NOT NULL
+);
+CREATE INDEX assets_by_place ON assets (folder, name);
+CREATE INDEX assets_by_item ON assets (item);
+CREATE INDEX assets_by_sources ON assets (sources);
+CREATE INDEX assets_unsettled ON assets (folder) WHERE state != 0;
+CREATE INDEX assets_with_findings ON assets (findings, sources, role) WHERE findings != 0;
+CREATE INDEX assets_companions ON assets (folder) WHERE role NOT IN (0, 1);
+CREATE INDEX hidden_by_name ON assets (name, plan, sources) WHERE item = 0;
+CREATE INDEX hidden_by_identity ON assets (identity) WHERE item = 0;
+CREATE TABLE retired (seq INTEGER PRIMARY KEY);
+-- What a source made of an asset whose record comes from a source that outranks it.
+CREATE TABLE spare_rows (
+    uri TEXT, source INTEGER, row BLOB NOT NULL, PRIMARY KEY (uri, source)
+);
+
+CREATE TABLE plans (key INTEGER PRIMARY KEY, summary BLOB NOT NULL);
+CREATE TABLE dictionaries (key INTEGER PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE finding_lists (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, findings BLOB NOT NULL);
+CREATE TABLE failures (uri TEXT NOT NULL, step TEXT NOT NULL, reason TEXT NOT NULL);
+CREATE INDEX failures_by_uri ON failures (uri);
+
+-- The results of indexers.
+CREATE TABLE contents (
+    sha1 TEXT, key TEXT, version TEXT NOT NULL, facts BLOB NOT NULL, findings BLOB NOT NULL,
+    UNIQUE (sha1, key)
+);
+CREATE TABLE attachments (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, sha1 TEXT, key TEXT, name TEXT, data BLOB NOT NULL,
+    UNIQUE (sha1, key, name)
+);
+
+-- `grp` is the aggregator's key, or NULL if that is the id. `is_unsure`: its assets disagree on it.
+CREATE TABLE item_ids (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    grp TEXT,
+    is_unsure INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX item_ids_by_group ON item_ids (grp) WHERE grp NOT NULL;
+-- `audience` is that of the item's assets, and `group_audience` that of all in its group.
+CREATE TABLE items (
+    seq INTEGER PRIMARY KEY,
+    born INTEGER NOT NULL,
+    number INTEGER NOT NULL UNIQUE,
+    collection TEXT NOT NULL,
+    plan INTEGER NOT NULL,
+    audience INTEGER NOT NULL,
+    group_audience INTEGER NOT NULL,
+    dictionary INTEGER NOT NULL,
+    data BLOB NOT NULL
+);
+CREATE INDEX items_by_collection ON items (collection, plan, audience, group_audience);
+CREATE TABLE collections (
+    seq INTEGER PRIMARY KEY,
+    born INTEGER NOT NULL,
+    id TEXT NOT NULL UNIQUE,
+    audience INTEGER NOT NULL,
+    group_audience INTEGER NOT NULL,
+    dictionary INTEGER NOT NULL,
+    data BLOB NOT NULL
+);
+-- What must be aggregated again.
+CREATE TABLE dirty_items (number INTEGER PRIMARY KEY, has_new_asset INTEGER NOT NULL);
+CREATE TABLE dirty_collections (id TEXT PRIMARY KEY) WITHOUT ROWID;
+-- The recent publishings. By these a search index knows that its past is this catalog's past.
+CREATE TABLE editions (number INTEGER PRIMARY KEY, token INTEGER NOT NULL);
+
+-- A destination's scope: see scopes.py.
+CREATE TABLE destinations (destination TEXT PRIMARY KEY, scope BLOB NOT NULL);
+-- An output has confirmed everything up to `position`, and was sent nothing above `reach`.
+-- `options` is a digest, and is NULL if the output comes from format 1.
+CREATE TABLE outputs (
+    number INTEGER PRIMARY KEY,
+    destination TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    name TEXT NOT NULL,
+    position INTEGER NOT NULL DEFAULT 0,
+    reach INTEGER NOT NULL DEFAULT 0,
+    state TEXT NOT NULL DEFAULT '',
+    options TEXT,
+    UNIQUE (destination, namespace)
+);
+-- Records whose present state an output must be sent, although the change log does not say so:
+-- they were deleted, they entered or left its scope, or it refused them.
+CREATE TABLE pending (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    output INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    uri TEXT,
+    collection TEXT,
+    refusal TEXT,
+    UNIQUE (output, id)
+);
+-- The local paths that outputs own, relative to the catalog's folder.
+CREATE TABLE written_paths (path TEXT PRIMARY KEY) WITHOUT ROWID;

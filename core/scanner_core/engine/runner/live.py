@@ -1,0 +1,121 @@
+"""Follows a live feed. Each checkpoint is on disk before the feed resumes."""
+
+import logging
+import signal
+import threading
+from time import monotonic
+from typing import cast
+
+from scanner_core.api.inputs import Checkpoint, LiveFeed, Removed
+from scanner_core.engine.catalog.rows import Selection
+from scanner_core.engine.runner.comparison import Comparison
+from scanner_core.engine.runner.delivery import Delivery
+from scanner_core.engine.runner.removal import may_remove
+from scanner_core.engine.runner.session import Session
+from scanner_core.engine.runner.tasks import Listing
+
+_RETRY_SECONDS = 30
+_DELIVERY_SHARE = 0.25
+"""An output may rewrite a whole file for one change, so delivery gets this share of the time."""
+
+_log = logging.getLogger(__name__)
+
+
+def follow(session: Session, index: int, delivery: Delivery) -> None:
+    """Apply a feed's changes in order, until it ends or the process gets SIGTERM."""
+    source, follower = session.config.sources[index], _Follower(session, index, delivery)
+    feed = cast("LiveFeed", source.input)
+    is_main = threading.current_thread() is threading.main_thread()
+    previous = signal.signal(signal.SIGTERM, lambda *_: feed.stop()) if is_main else None
+    session.begin(index, "scan")
+    try:
+        for event in Comparison(session, index, {}).list_here(source.list_all()):
+            if isinstance(event, Removed):
+                follower.removals.append(event)
+            elif isinstance(event, Checkpoint):
+                follower.commit()
+                follower.deliver_if_due()
+            elif event.entries or event.pages or event.unlisted or event.undecided:
+                follower.compare(event)
+        follower.commit()
+    finally:
+        if is_main:
+            signal.signal(signal.SIGTERM, previous)
+
+
+class _Follower:
+    def __init__(self, session: Session, index: int, delivery: Delivery) -> None:
+        self._session, self._index, self._delivery = session, index, delivery
+        self.removals: list[Removed] = []
+        """They wait to share one transaction."""
+        self._is_durable = True
+        self._delivered, self._deliver_at = 0, 0.0
+
+    def compare(self, listing: Listing) -> None:
+        session = self._session
+        self._remove()
+        # An asset may come again at any time, so each listing is a pass of its own.
+        session.store.begin()
+        session.store.counted.clear()
+        for folder, entries in listing.entries.items():
+            listing.entries[folder] = list({entry.name: entry for entry in entries}.values())
+        comparison = Comparison(session, self._index, {})
+        comparison.compare(listing)
+        session.drain()
+        if is_revealing := session.is_revealing():
+            _log.warning(session.summary.problems[-1])
+        session.write_withheld([self._index], may_show=not is_revealing)
+        self._is_durable = False
+        session.summary.problems += [
+            f"{each.uri or comparison.source.name}: {each.reason}"
+            for each in comparison.unlisted
+            if not each.is_skipped
+        ]
+
+    def commit(self) -> None:
+        self._remove()
+        if not self._is_durable:
+            # SQLite syncs only a transaction that writes.
+            with self._session.db.writing(durable=True):
+                self._session.db.take_numbers(1)
+            self._is_durable = True
+        self._session.publish_if_due()
+
+    def deliver_if_due(self) -> None:
+        start, position = monotonic(), self._session.publisher.position
+        if position == self._delivered or start < self._deliver_at:
+            return
+        for problem in (problems := self._delivery.run()):
+            _log.warning(problem)
+        if problems:  # That output stays behind, and is tried again after a pause.
+            self._deliver_at = monotonic() + _RETRY_SECONDS
+        else:
+            self._delivered = position
+            self._deliver_at = start + (monotonic() - start) / _DELIVERY_SHARE
+
+    def _remove(self) -> None:
+        """A file that is gone is gone for every tree. A listing that names it still counts."""
+        if not self.removals:
+            return
+        session, store = self._session, self._session.store
+        removals, self.removals = self.removals, []
+        store.begin()
+        own = session.numbers[self._index]
+        with session.db.writing():
+            for removal in removals:
+                gone = []
+                for folder, old in store.select(Selection([removal.uri.rstrip("/")])):
+                    if folder + old.name not in removal.but_for:
+                        members = map(abs, session.db.source_sets[old.sources])
+                        gone.append(
+                            (
+                                folder,
+                                old,
+                                {n for n in members if n == own or store.sources[n].roots},
+                            )
+                        )
+                if not may_remove(session, self._index, len(gone)):
+                    _log.warning(session.summary.problems[-1])
+                elif gone:
+                    session.summary.removed += store.release(gone)
+        self._is_durable = False

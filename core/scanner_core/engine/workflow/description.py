@@ -1,0 +1,223 @@
+"""Item descriptions: workflows as people write them."""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from scanner_core.api import registry
+from scanner_core.api.aggregators import Aggregator
+from scanner_core.api.errors import ConfigError, reason
+from scanner_core.api.indexers import Indexer
+from scanner_core.api.options import AsTyped, option
+from scanner_core.api.templates import FacetTemplate
+from scanner_core.api.uris import is_within
+from scanner_core.engine.workflow.configured import (
+    ConfiguredPlugin,
+    Step,
+    read_aggregator,
+    read_indexers,
+    read_step,
+)
+from scanner_core.engine.yaml_config.nodes import Node, expand, read_document
+from scanner_core.engine.yaml_config.structure import Mistakes, convert, salvage
+
+
+@attrs.frozen
+class Category:
+    label: str = option("The category. A `hidden` asset is in no item, output or search.")
+    regex: re.Pattern[str] = option("Searched for in the URI.")
+    below_root: bool = option("Search only the part of the URI below the source's root.", False)
+
+
+@attrs.frozen
+class Companion:
+    regex: re.Pattern[str] = option("Searched for in the URI.", re.compile(""))
+    by: Literal["stem", "folder"] = option("What the file shares with its data.", "stem")
+
+
+@attrs.frozen
+class CollectionSection:
+    id: str | None = option("The collection's id.", None)
+    defaults: dict[str, AsTyped] = option("Fields of the collection.", {})
+    title: str | None = option("A short name.", None)
+    description: str | None = option("What the collection holds.", None)
+    license: str | None = option("An SPDX id.", None, also=["licence"])
+    keywords: list[str] | None = option("Words to find it by.", None)
+    providers: list[AsTyped] | None = option("STAC provider objects.", None)
+
+
+@attrs.frozen
+class ValuesSection:
+    defaults: dict[str, Node] = option("Facets that assets start with.", {})
+    mappings: dict[str, Node] = option("For each facet, values and what replaces them.", {})
+    overrides: dict[str, Node] = option("Facets that replace what the steps returned.", {})
+
+
+@attrs.frozen
+class FacetsSection(ValuesSection):
+    extraction_methods: list[Node] = option("The steps, in order.", [])
+    templates: dict[str, Node] = option("Facets made of others, as in `Flight $number`.", {})
+    aggregation_facets: list[str] = option("Assets that agree on these form an item.", [])
+    search_facets: list[str] = option("Also summarised on the collection.", [])
+
+
+@attrs.frozen
+class DescriptionFile(ValuesSection):
+    name: str | None = option("The workflow's name. Default: the file's stem.", None)
+    description: str = option("Free text.", "")
+    datasets: list[Node] = option("The folders that it applies below.", [], also=["paths"])
+    collection: CollectionSection = option(
+        "The collection.", CollectionSection(), also=["collections"]
+    )
+    categories: list[Category] = option("Labels for assets. The default is `data`.", [])
+    facets: FacetsSection = option("How facets are found and grouped.", FacetsSection())
+    companions: list[Companion] = option("Files that join the item of their data.", [])
+    indexers: list[Node] = option("Indexers, by name or as `name` with options.", [])
+    aggregator: Node | None = option("What makes the items. Default: `items`.", None)
+    claims: re.Pattern[str] | None = option("Of a preset: the URIs that it knows.", None)
+    signature: re.Pattern[str] | None = option(
+        "Of a preset: matches the first 4,096 bytes of its files, decoded as Latin-1.", None
+    )
+    detect: bool = option("Also apply the installed preset that claims each asset.", False)
+    unclear_names: re.Pattern[str] | None = option(
+        "With `detect`: the URIs whose first bytes are read if no preset claims them.", None
+    )
+
+
+@attrs.define
+class Description:
+    """A checked workflow, with its plugins made."""
+
+    name: str
+    file: Path | None = None
+    summary: str = ""
+    datasets: list[str] = attrs.Factory(list)
+    """Each ends in a slash."""
+    collection_id: str | None = None
+    collection_fields: dict[str, Any] = attrs.Factory(dict)
+    categories: list[Category] = attrs.Factory(list)
+    companions: list[Companion] = attrs.Factory(list)
+    defaults: dict[str, Any] = attrs.Factory(dict)
+    steps: list[Step] = attrs.Factory(list)
+    indexers: list[ConfiguredPlugin[Indexer]] = attrs.Factory(list)
+    needed_indexers: list[ConfiguredPlugin[Indexer]] = attrs.Factory(list)
+    """Those that its steps need."""
+    mappings: dict[str, dict[str, Any]] = attrs.Factory(dict)
+    overrides: dict[str, Any] = attrs.Factory(dict)
+    templates: dict[str, FacetTemplate] = attrs.Factory(dict)
+    aggregation_facets: list[str] = attrs.Factory(list)
+    search_facets: list[str] = attrs.Factory(list)
+    aggregator: ConfiguredPlugin[Aggregator] | None = None
+    claims: re.Pattern[str] | None = None
+    signature: re.Pattern[str] | None = None
+    detect: bool = False
+    unclear_names: re.Pattern[str] | None = None
+    origins: dict[tuple[str, str], str] = attrs.Factory(dict)
+    """The file and line of each section and facet, such as `("defaults", "licence")`."""
+
+    def meets(self, root: str) -> bool:
+        """Return whether a dataset holds a tree, or lies in it."""
+        return any(is_within(root, each) or is_within(each, root) for each in self.datasets)
+
+
+def read_description(node: Node, name: str) -> Description:
+    with Mistakes() as mistakes:
+        written, steps = salvage(node, DescriptionFile, mistakes), []
+        for each in written.facets.extraction_methods:
+            with mistakes.noted():
+                steps.append(read_step(each))
+        facets, collection = written.facets, attrs.asdict(written.collection)
+        fields = collection.pop("defaults")
+        found = Description(
+            name=written.name or name,
+            file=node.file,
+            summary=written.description,
+            datasets=[_dataset(each) for each in written.datasets],
+            collection_id=collection.pop("id"),
+            collection_fields=fields.pop("properties", {})
+            | fields
+            | {key: value for key, value in collection.items() if value is not None},
+            categories=written.categories,
+            companions=written.companions,
+            steps=[step for step in steps if step],
+            aggregation_facets=facets.aggregation_facets,
+            search_facets=facets.search_facets,
+            claims=written.claims,
+            signature=written.signature and re.compile(written.signature.pattern, re.DOTALL),
+            detect=written.detect,
+            unclear_names=written.unclear_names,
+        )
+        for section, nodes, wanted in (
+            ("defaults", _flat(written.defaults) | _flat(facets.defaults), AsTyped),
+            ("mappings", _flat(written.mappings) | _flat(facets.mappings), dict[str, AsTyped]),
+            ("overrides", _flat(written.overrides) | _flat(facets.overrides), AsTyped),
+            ("templates", facets.templates, FacetTemplate),
+        ):
+            for facet, each in nodes.items():
+                with mistakes.noted():
+                    getattr(found, section)[facet] = convert(each, wanted)
+                    found.origins[section, facet] = each.where
+        with mistakes.noted():
+            found.indexers = read_indexers(written.indexers)
+            needs = [node.holding(name) for step in found.steps for name in step.needs]
+            found.needed_indexers = read_indexers(needs)
+        found.aggregator = read_aggregator(written.aggregator) if written.aggregator else None
+    return found
+
+
+def read_descriptions(folder: Path) -> list[Description]:
+    """Read every YAML file below a folder, except for dot-files and dot-folders."""
+
+    def refuse(error: OSError) -> None:
+        raise ConfigError(f"cannot read the descriptions: {reason(error)}")
+
+    files, walked = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in walked:
+            folders.clear()
+            continue
+        walked.add(real)
+        folders[:] = sorted(name for name in folders if name[0] != ".")
+        files += [Path(parent, n) for n in names if re.fullmatch(r"(?i)[^.].*\.ya?ml", n)]
+    if not files:
+        raise ConfigError(f"{folder} holds no description: no .yml or .yaml file")
+    descriptions = []
+    with Mistakes() as mistakes:
+        for file in sorted(files):
+            with mistakes.noted():
+                node = expand(read_document(file))
+                if not file.read_bytes().strip():  # One that holds only comments is switched off.
+                    raise node.error("the file is empty; write a description in it, or delete it")
+                descriptions.append(read_description(node, file.stem))
+    return descriptions
+
+
+@cache
+def preset(name: str) -> Description:
+    """Return an installed workflow."""
+    return read_description(preset_document(name), name)
+
+
+def preset_document(name: str) -> Node:
+    """Read a preset without making its plugins, which may need programs that are not there."""
+    return read_document(Path(registry.load_plugin("workflow", name)))
+
+
+def preset_summary(name: str) -> str:
+    """Return the text under a preset's `description` key."""
+    text = preset_document(name).mapping().get("description")
+    return str(text.value).strip() if text else ""
+
+
+def _flat(nodes: dict[str, Node]) -> dict[str, Node]:
+    nested = nodes["properties"].mapping() if "properties" in nodes else {}
+    return nested | {key: node for key, node in nodes.items() if key != "properties"}
+
+
+def _dataset(node: Node) -> str:
+    text = convert(node, str)
+    return str(text if "://" in text else convert(node, Path)).rstrip("/") + "/"

@@ -1,0 +1,62 @@
+"""What steps read from an asset, cached so that they need not read it again."""
+
+from typing import Any
+
+import msgspec
+
+from scanner_core.api.findings import Finding
+from scanner_core.api.inputs import Entry
+
+Fingerprint = tuple[int | None, int | float | None, int | str | None]
+NO_FINGERPRINT: Fingerprint = (None, None, None)
+SPARE_RESULTS = 8
+"""Results of steps no longer in use are kept too, so that undoing an edit opens no file."""
+
+
+def fingerprint(entry: Entry) -> Fingerprint:
+    return entry.size, entry.modified_ns, entry.tag
+
+
+def fingerprint_if_found(entry: Entry | None) -> Fingerprint | None:
+    return fingerprint(entry) if entry else None
+
+
+def is_same(old: Fingerprint | None, new: Fingerprint | None, trust_mtime: bool) -> bool:
+    if trust_mtime and old and new and new[1] is not None:
+        return old[:2] == new[:2]
+    return old == new
+
+
+def fit_time(entry: Entry) -> Entry:
+    """Make a time before 1678 or after 2262 a float, since it does not fit 64 bits."""
+    if entry.modified_ns is not None and abs(entry.modified_ns) >= 1 << 63:
+        entry.modified_ns = float(entry.modified_ns)
+    return entry
+
+
+class CachedResult(msgspec.Struct, array_like=True):
+    facets: dict[str, Any] | None
+    """None if the step dropped the asset."""
+    version: str = ""
+    """Empty for a result from catalog format 1."""
+    related: dict[str, Fingerprint | None] = {}
+    """The other files that the step read or looked for, relative to the asset's folder."""
+    findings: list[Finding] = []
+
+
+class StepCache(msgspec.Struct, array_like=True):
+    """Valid for as long as the asset has this fingerprint."""
+
+    fingerprint: Fingerprint
+    results: dict[str, CachedResult] = {}
+    sha1: str = ""
+    copy: str = ""
+    """The name of its retained copy."""
+
+    def has_more_than(self, other: "StepCache | None") -> bool:
+        other = other or StepCache(NO_FINGERPRINT)
+        return bool(self.results.keys() - other.results.keys() or (self.sha1 and not other.sha1))
+
+
+encode_cache = msgspec.json.Encoder().encode
+decode_cache = msgspec.json.Decoder(StepCache).decode

@@ -1,0 +1,93 @@
+"""Reads the URIs of a listing, each through the installed input that claims it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, BinaryIO
+
+from scanner_core.api import registry
+from scanner_core.api.errors import ConfigError
+from scanner_core.api.inputs import Entry, Lister, Storage
+from scanner_core.api.redaction import without_credentials
+from scanner_core.api.uris import uri_to_path
+from scanner_core.engine.yaml_config.nodes import Node
+from scanner_core.engine.yaml_config.structure import structure
+
+
+def claimant(location: str) -> tuple[str, dict[str, Any]]:
+    """Return the name and options of the installed input that can read a path or URL."""
+    broken = []
+    for name in registry.qualified_names("input"):
+        try:
+            if (options := registry.load_plugin("input", name).claim(location)) is not None:
+                return name, options
+        except ConfigError as error:
+            broken.append(str(error))
+    scheme = location.partition("://")[0] + "://"
+    advice = [f" Run: {hint.command()}" for hint in registry.hints() if scheme in hint.plugins]
+    raise ConfigError(f"no installed input can read {location}.{''.join(advice)}", *broken)
+
+
+def storage_at(location: str) -> Storage:
+    """Return a storage that reads the URIs at or below a path or URL."""
+    name, options = claimant(location)
+    lister: Lister = structure(Node.of(options), registry.load_plugin("input", name))
+    if (storage := lister.storage()) is None:
+        raise ConfigError(f"the input '{name}' claims {location}, but has no storage")
+    return storage
+
+
+def storage_of(lister: Lister) -> Storage:
+    return lister.storage() or _ClaimedStorage(lister)
+
+
+_shared_storage_at = cache(storage_at)
+
+
+class _ClaimedStorage(Storage):
+    def __init__(self, lister: Lister) -> None:
+        self._lister = lister
+        self._expected: Sequence[tuple[str, Entry]] = ()
+
+    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
+        storage, address = self._route(uri)
+        return storage.open(address, entry)
+
+    def stat(self, uri: str) -> Entry:
+        storage, address = self._route(uri)
+        return storage.stat(address)
+
+    def local_path(self, uri: str) -> str | None:
+        return None if "://" in uri else uri_to_path(uri)
+
+    def members(self, uri: str) -> Sequence[str]:
+        storage, address = self._route(uri)
+        return storage.members(address)
+
+    def prefetch(self, assets: Sequence[tuple[str, Entry]]) -> None:
+        # It is passed on when a URI is first wanted, as most runs on a listing open nothing.
+        self._expected = assets
+
+    def _route(self, uri: str) -> tuple[Storage, str]:
+        if self._expected:
+            self._pass_on_expected()
+        address = self._address(uri)
+        return _shared_storage_at(_origin(address)), address
+
+    def _address(self, uri: str) -> str:
+        return self._lister.with_credentials(uri) if "://" in uri else uri
+
+    def _pass_on_expected(self) -> None:
+        by_origin: dict[str, list[tuple[str, Entry]]] = {}
+        for uri, entry in self._expected:
+            address = self._address(uri)
+            by_origin.setdefault(_origin(address), []).append((address, entry))
+        self._expected = ()
+        for origin, assets in by_origin.items():
+            # What no input can open is a failure of those assets, when a step opens them.
+            with suppress(ConfigError):
+                _shared_storage_at(origin).prefetch(assets)
+
+
+def _origin(address: str) -> str:
+    return "/".join(without_credentials(address).split("/")[:3]) if "://" in address else "/"

@@ -1,1 +1,0 @@
-"""The hook specs: one small class for each kind of plugin."""

@@ -1,1 +1,0 @@
-"""The rules for times, boxes, names and JSON values, written once for every format."""
