@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from scanner_core import run
-from scanner_core.api import registry
+from scanner_core.engine import registry
 from scanner_core.engine.yaml_config.nodes import Node
 from scanner_core.engine.yaml_config.structure import structure
 from scanner_core.testing import SAMPLE_FILES, check_class, check_contract

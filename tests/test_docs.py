@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from scanner_core.api import registry
+from scanner_core.engine import registry
 
 DOCS = Path(__file__).parents[1] / "docs"
 REFERENCE = runpy.run_path(str(DOCS / "reference/generate.py"))

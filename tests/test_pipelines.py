@@ -8,7 +8,7 @@ import textwrap
 import pytest
 
 from scanner_core import ConfigError, ScannerError
-from scanner_core.api import registry
+from scanner_core.engine import registry
 from scanner_core.pipelines import load_pipeline, run_pipeline
 
 FILES = {"file_system": {"path": "data"}}
@@ -252,7 +252,13 @@ def test_a_failed_job_stops_the_run_and_leaves_files_as_they_were(project):
     assert "the job 'a' failed: p.yml:4: file_system: " in stderr
     assert "b3.txt" in stderr
     assert (project.folder / "out.jsonl").read_text() == "before"
-    assert sorted(os.listdir(project.folder)) == [".p.yml.cache", "data", "out.jsonl", "p.yml", "tmp"]
+    assert sorted(os.listdir(project.folder)) == [
+        ".p.yml.cache",
+        "data",
+        "out.jsonl",
+        "p.yml",
+        "tmp",
+    ]
     assert not os.listdir(project.folder / "tmp")
 
 

@@ -35,7 +35,6 @@ from scanner_core.api.outputs import Batch, Feed, Namespace, Output, Record
 from scanner_core.api.plain import plain
 from scanner_core.api.plugin import HOOKS_VERSION, hookimpl
 from scanner_core.api.redaction import keep_secret, without_credentials
-from scanner_core.api.registry import listeners, load_plugin
 from scanner_core.api.retries import (
     TRANSIENT_STATUSES,
     connection_error,
@@ -48,6 +47,7 @@ from scanner_core.api.templates import FacetTemplate
 from scanner_core.api.times import time_range, time_span, to_time
 from scanner_core.api.uris import is_within, path_to_uri, split_uri, uri_to_path
 from scanner_core.api.whole_file import WholeFile
+from scanner_core.engine.registry import listeners, load_plugin
 from scanner_core.lazy import lazy_names
 
 PassingError = TransientError

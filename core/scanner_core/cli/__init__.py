@@ -6,17 +6,8 @@ A command is a click command in the entry-point group `scanner.commands`.
 from typing import TYPE_CHECKING
 
 from scanner_core.api.files import written_paths
-from scanner_core.api.hints import Hint
 from scanner_core.api.options import options_of
 from scanner_core.api.redaction import redact
-from scanner_core.api.registry import (
-    KINDS,
-    SPECS,
-    hint_for,
-    hints,
-    installed_plugins,
-    qualified_names,
-)
 from scanner_core.cli.arguments import (
     catalog_of,
     catalog_option,
@@ -29,6 +20,15 @@ from scanner_core.cli.arguments import (
 )
 from scanner_core.cli.printing import many, print_json, print_records, print_table, printable, say
 from scanner_core.engine.catalog.database import DEFAULT_CATALOG
+from scanner_core.engine.hints import Hint
+from scanner_core.engine.registry import (
+    KINDS,
+    SPECS,
+    hint_for,
+    hints,
+    installed_plugins,
+    qualified_names,
+)
 from scanner_core.lazy import lazy_names
 
 if TYPE_CHECKING:

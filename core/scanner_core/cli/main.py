@@ -8,10 +8,10 @@ from typing import NoReturn
 
 import click
 
-from scanner_core.api import registry
 from scanner_core.api.errors import ConfigError, ScannerError, reason
 from scanner_core.api.redaction import redact
 from scanner_core.cli.printing import say
+from scanner_core.engine import registry
 
 
 class _Commands(click.Group):

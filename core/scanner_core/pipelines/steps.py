@@ -7,11 +7,11 @@ from typing import Any
 
 import attrs
 
-from scanner_core.api import registry
 from scanner_core.api.errors import ConfigError, ScannerError, nearest, reason
 from scanner_core.api.options import option, options_of
 from scanner_core.api.outputs import Namespace
 from scanner_core.api.row_steps import Streams
+from scanner_core.engine import registry
 from scanner_core.engine.config.overwrites import files_named_by
 from scanner_core.engine.workflow.configured import configure, read_indexers, read_step
 from scanner_core.engine.workflow.description import Description

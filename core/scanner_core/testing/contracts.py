@@ -12,7 +12,6 @@ from typing import Any
 import attrs
 import msgspec
 
-from scanner_core.api import registry
 from scanner_core.api.asset import Asset, Facets
 from scanner_core.api.errors import ScannerError
 from scanner_core.api.executors import Executor
@@ -25,6 +24,7 @@ from scanner_core.api.plain import plain
 from scanner_core.api.plugin import HOOKS_VERSION
 from scanner_core.api.redaction import without_credentials
 from scanner_core.api.uris import is_within
+from scanner_core.engine import registry
 from scanner_core.engine.catalog.reading import Catalog
 from scanner_core.engine.config.run_config import Config
 from scanner_core.engine.workflow.source import Source

@@ -10,7 +10,6 @@ from typing import Any
 
 import attrs
 
-from scanner_core.api import registry
 from scanner_core.api.aggregators import Aggregator
 from scanner_core.api.asset import Asset, Body, Facets
 from scanner_core.api.errors import ScannerError
@@ -20,6 +19,7 @@ from scanner_core.api.findings import Finding
 from scanner_core.api.indexers import Indexer
 from scanner_core.api.inputs import Lister, Unlisted
 from scanner_core.api.outputs import Output
+from scanner_core.engine import registry
 from scanner_core.engine.catalog.reading import Catalog
 from scanner_core.engine.config.run_config import Config, ConfiguredOutput, load_config
 from scanner_core.engine.runner.run import run

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 import msgspec
 
-from scanner_core.api import registry
 from scanner_core.api.aggregators import Aggregator, Grouping
 from scanner_core.api.ids import number_for
+from scanner_core.engine import registry
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.workflow.folding import PlanSummary
 

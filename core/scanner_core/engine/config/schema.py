@@ -8,9 +8,9 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import attrs
 
-from scanner_core.api import registry
 from scanner_core.api.errors import ConfigError
 from scanner_core.api.options import AsTyped, options_of
+from scanner_core.engine import registry
 from scanner_core.engine.config.run_config import (
     DescriptionsSection,
     OutputSection,

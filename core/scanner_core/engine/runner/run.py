@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from scanner_core.api import registry
 from scanner_core.api.errors import ConfigError, reason_and_line
 from scanner_core.api.times import from_epoch
+from scanner_core.engine import registry
 from scanner_core.engine.catalog.database import Database, raw_folder
 from scanner_core.engine.catalog.findings import count_findings
 from scanner_core.engine.catalog.garbage import collect_garbage

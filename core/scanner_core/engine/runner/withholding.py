@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from scanner_core.api import registry
+from scanner_core.engine import registry
 from scanner_core.engine.catalog.asset_store import AssetStore
 from scanner_core.engine.catalog.rows import AssetRow, State, identity_of, unpack_entry
 from scanner_core.engine.workflow.plan import UNSORTED

@@ -9,7 +9,6 @@ from typing import Any, Generic, TypeVar
 
 import attrs
 
-from scanner_core.api import registry
 from scanner_core.api.aggregators import Aggregator
 from scanner_core.api.asset import Asset, Facets
 from scanner_core.api.errors import ConfigError, ScannerError, reason
@@ -17,6 +16,7 @@ from scanner_core.api.extraction import ExtractionMethod
 from scanner_core.api.ids import digest, number_for
 from scanner_core.api.indexers import Indexer
 from scanner_core.api.options import changed_settings, option, options_of, settings
+from scanner_core.engine import registry
 from scanner_core.engine.workflow.failures import BrokenPlugin
 from scanner_core.engine.workflow.format1_keys import format1_key
 from scanner_core.engine.workflow.versions import results_version

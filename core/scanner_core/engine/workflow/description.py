@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import attrs
 
-from scanner_core.api import registry
 from scanner_core.api.aggregators import Aggregator
 from scanner_core.api.errors import ConfigError, reason
 from scanner_core.api.indexers import Indexer
 from scanner_core.api.options import AsTyped, option
 from scanner_core.api.templates import FacetTemplate
 from scanner_core.api.uris import is_within
+from scanner_core.engine import registry
 from scanner_core.engine.workflow.configured import (
     ConfiguredPlugin,
     Step,

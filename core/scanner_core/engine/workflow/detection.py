@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from scanner_core.api import registry
 from scanner_core.api.findings import Finding
 from scanner_core.api.ids import digest
+from scanner_core.engine import registry
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.failures import NoBytes
 from scanner_core.engine.workflow.plan import Plan

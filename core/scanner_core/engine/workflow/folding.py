@@ -5,11 +5,11 @@ from typing import Any, Final
 
 import msgspec
 
-from scanner_core.api import registry
 from scanner_core.api.aggregators import Aggregator, Grouping
 from scanner_core.api.asset import Body
 from scanner_core.api.errors import ScannerError
 from scanner_core.api.plain import plain
+from scanner_core.engine import registry
 
 _encode = msgspec.json.Encoder().encode
 

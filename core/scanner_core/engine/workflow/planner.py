@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import attrs
 
-from scanner_core.api import registry
 from scanner_core.api.errors import ConfigError
 from scanner_core.api.ids import number_for
 from scanner_core.api.options import settings
 from scanner_core.api.uris import split_uri
+from scanner_core.engine import registry
 from scanner_core.engine.workflow.description import Description, preset, preset_document
 from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.versions import listener_versions

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from scanner_core.api import registry
 from scanner_core.api.errors import Drop, ScannerError
 from scanner_core.api.findings import CheckedAsset, Finding
+from scanner_core.engine import registry
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.configured import Step
 from scanner_core.engine.workflow.detection import candidates

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, BinaryIO
 
-from scanner_core.api import registry
 from scanner_core.api.errors import ConfigError
 from scanner_core.api.inputs import Entry, Lister, Storage
 from scanner_core.api.redaction import without_credentials
 from scanner_core.api.uris import uri_to_path
+from scanner_core.engine import registry
 from scanner_core.engine.yaml_config.nodes import Node
 from scanner_core.engine.yaml_config.structure import structure
 

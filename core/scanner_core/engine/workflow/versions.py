@@ -8,8 +8,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from scanner_core.api import registry
 from scanner_core.api.ids import digest
+from scanner_core.engine import registry
 
 
 @cache

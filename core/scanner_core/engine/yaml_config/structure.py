@@ -12,11 +12,11 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
 import attrs
 import msgspec
 
-from scanner_core.api import registry
 from scanner_core.api.errors import ConfigError, ScannerError, nearest, reason
 from scanner_core.api.options import AsTyped, Option, Size, options_of
 from scanner_core.api.redaction import keep_secret
 from scanner_core.api.templates import FacetTemplate
+from scanner_core.engine import registry
 from scanner_core.engine.yaml_config.nodes import Node
 
 T = TypeVar("T")

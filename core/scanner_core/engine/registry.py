@@ -14,13 +14,13 @@ from scanner_core.api.aggregators import Aggregator
 from scanner_core.api.errors import ConfigError, nearest, reason
 from scanner_core.api.executors import Executor
 from scanner_core.api.extraction import ExtractionMethod
-from scanner_core.api.hints import Hint
 from scanner_core.api.hooks import Hooks
 from scanner_core.api.indexers import Indexer
 from scanner_core.api.inputs import Input, Lister
 from scanner_core.api.outputs import Output
 from scanner_core.api.plugin import HOOKS_VERSION, Plugin
 from scanner_core.api.row_steps import RowStep, Streams
+from scanner_core.engine.hints import Hint
 
 SPECS: dict[str, type[Plugin]] = {
     "input": Lister,
