@@ -205,8 +205,8 @@ def test_the_index_goes_to_the_cache_if_it_cannot_be_beside_the_catalog(stations
     stations.catalog.chmod(0o600)
     monkeypatch.setenv("XDG_CACHE_HOME", str(stations.folder / "cache"))
     assert names(stations, facets={"site": "Fiji"}) == ["c"]
-    (index,) = stations.folder.glob("cache/scanner/*/*.db")
-    assert index.stat().st_mode & 0o777 == 0o600
+    indexes = stations.folder.glob("cache/scanner/*/*.db")
+    assert {index.stat().st_mode & 0o777 for index in indexes} == {0o600}
 
 
 def test_a_damaged_index_is_made_again(stations):

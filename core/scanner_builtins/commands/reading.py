@@ -1,10 +1,12 @@
 """The commands that show a catalog: export, status and failures."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
 import click
 
+from scanner_builtins.search import catalogs_of, catalogs_option, configs_argument, open_catalogs
 from scanner_core import Catalog, load_plugin, status
 from scanner_core.cli import (
     catalog_of,
@@ -19,19 +21,26 @@ from scanner_core.cli import (
     print_table,
     printable,
     say,
+    to_namespace,
 )
 
 
 @click.command("export")
-@optional_config
+@configs_argument
 @click.option(
     "--namespace", default="items", show_default=True, help="assets, items or collections."
 )
-@catalog_option
-def export_command(config: Path | None, namespace: str, catalog: Path) -> None:
+@catalogs_option
+def export_command(configs: Sequence[Path], namespace: str, catalog: Sequence[Path]) -> None:
     """Print all records of a namespace, sorted by id."""
-    with Catalog(catalog_of(config, catalog)) as opened:
-        print_records(opened.records(namespace))
+    with open_catalogs(catalogs_of(configs, catalog)) as catalogs:
+        print_records(catalogs.records(named := to_namespace(namespace)))
+        note_duplicates(catalogs.skipped, named)
+
+
+def note_duplicates(count: int, namespace: str) -> None:
+    if count:
+        say(f"note: left out {many(count, namespace[:-1])} whose id is in an earlier catalog.")
 
 
 @click.command("failures")

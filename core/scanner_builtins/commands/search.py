@@ -2,29 +2,37 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
 import click
 
 from scanner_builtins import cql
-from scanner_builtins.search import Matches, Query, Search, UnknownFacet, open_search
+from scanner_builtins.commands.reading import note_duplicates
+from scanner_builtins.search import (
+    Matches,
+    Query,
+    Search,
+    UnknownFacet,
+    catalogs_of,
+    catalogs_option,
+    open_catalogs,
+    open_search,
+)
+from scanner_builtins.search.by_items import is_on_items
+from scanner_builtins.search.index import open_index
 from scanner_builtins.search.terms import ASSET_FIELDS, END, OWN_FIELDS, START, fields, terms
 from scanner_core import (
-    Catalog,
     ConfigError,
     Record,
     ScannerError,
-    is_within,
     path_to_uri,
     uri_to_path,
 )
 from scanner_core.cli import (
-    catalog_of,
-    catalog_option,
     json_option,
     print_json,
     print_records,
@@ -38,47 +46,55 @@ _MOST_SUGGESTED = 5000
 
 
 @click.command("search")
-@click.argument("pairs", nargs=-1, metavar="[CONFIG] [FACET=VALUE]...")
-@click.option("--time", metavar="START/END", help="Overlapping this; `..` leaves an end open.")
-@click.option("--bbox", metavar="W,S,E,N", help="Meeting this box, in degrees.")
-@click.option("--text", default="", help="With each of these words in some value.")
-@click.option("--where", metavar="CQL2", help="Meeting a condition, such as 'year >= 2005'.")
+@click.argument("pairs", nargs=-1, metavar="[CONFIG]... [FACET=VALUE]...")
+@click.option("--time", metavar="START/END", help="Overlaps this time. `..` leaves an end open.")
+@click.option("--bbox", metavar="W,S,E,N", help="Intersects this box, in degrees.")
+@click.option("--text", default="", help="Contains each of these words in some value.")
+@click.option("--where", metavar="CQL2", help="Meets a condition, such as 'year >= 2005'.")
 @click.option("--namespace", help="items (the default), assets or collections.")
-@click.option("--sort", metavar="[-]FACET", multiple=True, help="Order by this; - descends.")
+@click.option("--sort", metavar="[-]FACET", multiple=True, help="Sort by this. - is descending.")
 @click.option(
     "--limit", type=click.IntRange(0), help=f"Print this many. Default: all, or {_ROWS} in a table."
 )
-@click.option("--count-by", metavar="FACET", help="Print how many match with each value.")
-@click.option("--facets", "list_facets", is_flag=True, help="Print the facets of what matches.")
-@click.option("--paths", is_flag=True, help="Print the names of the files, one a line.")
+@click.option("--count-by", metavar="FACET", help="Print the number of matches for each value.")
+@click.option("--facets", "list_facets", is_flag=True, help="Print the facets of the matches.")
+@click.option("--paths", is_flag=True, help="Print the paths of the files, one per line.")
 @click.option("-0", "--null", is_flag=True, help="As --paths, ending each with NUL, for xargs -0.")
 @json_option
-@catalog_option
-def search_command(pairs: Sequence[str], catalog: Path, **options: Any) -> None:
+@catalogs_option
+def search_command(pairs: Sequence[str], catalog: Sequence[Path], **options: Any) -> None:
     """Find items or assets. A facet that is given twice may have either value."""
-    config = None
-    if pairs and pairs[0].lower().endswith((".yml", ".yaml")) and "=" not in pairs[0]:
-        config, pairs = Path(pairs[0]), pairs[1:]
-    options["count_by"], options["sort"] = (
-        _text(options["count_by"]),
-        [*map(_text, options["sort"])],
-    )
+    configs = list(map(Path, takewhile(_is_config, pairs)))
+    options["count_by"] = _text(options["count_by"])
+    options["sort"] = list(map(_text, options["sort"]))
     given = {name: _text(options.pop(name)) for name in ("time", "bbox", "text", "where")}
-    where = given.pop("where")
-    query = Query(facets=_facets(pairs), where=None if where is None else cql.parse(where), **given)
-    catalog = catalog_of(config, catalog)
+    facets, where = _facets(pairs[len(configs) :]), given.pop("where")
+    query = Query(facets=facets, where=None if where is None else cql.parse(where), **given)
+    catalogs = catalogs_of(configs, catalog)
     try:
-        _search(catalog, query, **options)
+        _search(catalogs, query, **options)
     except UnknownFacet as error:
-        with Catalog(catalog) as opened:
-            if options["namespace"] or not opened.may_have(error.name):
-                raise
+        if options["namespace"] or not _is_only_on_assets(catalogs, error.name):
+            raise
         options["namespace"] = "assets"
-        _search(catalog, query, **options)
+        _search(catalogs, query, **options)
+
+
+def _is_config(argument: str) -> bool:
+    return argument.lower().endswith((".yml", ".yaml")) and "=" not in argument
+
+
+def _is_only_on_assets(paths: Sequence[Path], name: str) -> bool:
+    """Return whether assets have a facet that no item has."""
+    with open_catalogs(paths) as catalogs:
+        if is_on_items(catalogs, name):
+            return False
+        with open_index(catalogs, "assets") as assets:
+            return assets.is_held(name)
 
 
 def _search(
-    catalog: Path,
+    catalogs: Sequence[Path],
     query: Query,
     namespace: str | None,
     sort: Sequence[str],
@@ -94,7 +110,7 @@ def _search(
         raise ConfigError("choose one of --paths, --count-by and --facets; --paths has no --json")
     names = [*query.facets, *cql.properties(query.where or ""), *(s.lstrip("-") for s in sort)]
     of_files = paths or any(map(_is_of_files, [*names, count_by or ""]))
-    with open_search(catalog, namespace or ("assets" if of_files else "items")) as search:
+    with open_search(catalogs, namespace or ("assets" if of_files else "items")) as search:
         matches = search.find(query)
         records = islice(search.records(matches, sort), limit)
         if count_by or list_facets:
@@ -111,6 +127,7 @@ def _search(
             say(f"{len(matches):,} {search.namespace[: -1 if len(matches) == 1 else None]}{more}.")
         if not matches:
             say(" ".join([f"No {search.namespace} match.", *_advice(search, query)]))
+        note_duplicates(search.duplicates, search.namespace)
 
 
 def _text(argument: str | None) -> Any:
@@ -136,7 +153,7 @@ def _is_of_files(name: str) -> bool:
 
 def _advice(search: Search, query: Query) -> Iterator[str]:
     for name, values in query.facets.items():
-        if search.facets().get(search.field(name, strict=False), sys.maxsize) < _MOST_SUGGESTED:
+        if 0 < search.most_values(name) < _MOST_SUGGESTED:
             held = [str(value) for value in search.counts(search.find(), name)]
             spelt = {value.lower(): value for value in held}
             for value in values:
@@ -162,7 +179,7 @@ def _print_counts(
 
 
 def _print_found(search: Search, records: list[Record], query: Query, names: list[str]) -> None:
-    """Show each record's name and extent, and those facets of the query in which they differ."""
+    """Print each record's name and extent, and those facets of the query in which they differ."""
     rows = [fields(record) for record in records]
     held = [terms([(0, record)]) for record in records]
     name, count = {
@@ -200,24 +217,17 @@ def _definitions(facets: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
 
 
 def _paths(search: Search, records: Iterable[Record]) -> Iterator[str]:
-    catalog, local = search.catalog, _local_names(search)
+    catalog = search.catalog
     if search.namespace == "collections":
         records = (item for each in records for item in catalog.items_of(each.id))
     if search.namespace != "assets":
         records = (asset for each in records for asset in catalog.assets_of(each.id))
-    return (uri_to_path(local(record.body["location"])) for record in records)
-
-
-def _local_names(search: Search) -> Callable[[str], str]:
-    """Undo each source's `base_uri`, which names a folder as it is known elsewhere."""
-    moved = search.catalog.local_roots()
-    roots = sorted(moved, key=len, reverse=True)
-    return lambda uri: next((moved[r] + uri[len(r) :] for r in roots if is_within(uri, r)), uri)
+    return (uri_to_path(catalog.local_uri(record.body["location"])) for record in records)
 
 
 def _print_paths(paths: Iterator[str], end: bytes) -> None:
     while chunk := list(islice(paths, 1000)):
         if end == b"\n" and (split := next((path for path in chunk if "\n" in path), None)):
-            raise ScannerError(f"{split!r} holds a newline, and would read as two. Use --null.")
+            raise ScannerError(f"{split!r} contains a newline, and would read as two. Use --null.")
         names = map(printable, chunk) if sys.stdout.isatty() else chunk
         click.echo(b"".join(os.fsencode(name) + end for name in names), nl=False)

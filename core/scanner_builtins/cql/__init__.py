@@ -3,7 +3,7 @@
 Whatever evaluates a condition keeps these rules:
 
 - Text that fits `NUMBER` compares as a number with a number. Text compares with text as text.
-- A test of a lacking or null facet is unknown, as in SQL: neither it nor its NOT holds.
+- A test of a missing or null facet is unknown, as in SQL: neither it nor its NOT holds.
 - A test of a value of another kind, such as `'fx' < 5`, is false.
 - Dots in a name reach inside a mapping, or a list of mappings.
 - A range that is `ongoing` ends after every other time.

@@ -8,7 +8,7 @@ from scanner_core.pipelines import Row, Rows
 
 
 class NestedColumns:
-    """Lends rows a column for each dotted name that reaches inside one of their values."""
+    """Adds a temporary column for each dotted name that reaches inside one of their values."""
 
     def __init__(self, names: Iterable[str], rows: Rows) -> None:
         self.names = [name for name in dict.fromkeys(names) if _may_be_nested(name, rows)]

@@ -39,7 +39,7 @@ class Property:
 
 @attrs.frozen
 class Time:
-    """A TIMESTAMP, DATE or INTERVAL, by its first and last second, as records spell them."""
+    """A TIMESTAMP, DATE or INTERVAL, by its first and last second, in the format of records."""
 
     start: str
     end: str
@@ -62,7 +62,7 @@ class Shape:
 
 @attrs.frozen
 class Op:
-    """An operator in lower case. `a <> b` is given as NOT `a = b`.
+    """An operator in lower case. `a <> b` is stored as NOT `a = b`.
 
     The list of `in` and of the array operators is a tuple of literals. `interval` is an INTERVAL
     with a facet at one end or both.
@@ -77,7 +77,7 @@ Condition: TypeAlias = Op | bool
 
 _VALUE = "facet, text, number, truth value or time"
 _TEXT, _NUMERIC = "facet or text", "facet or number"
-# What each operator gives, then what it takes.
+# Each operator's result type, then its argument types.
 _SIGNATURES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*COMPARISONS, "<>"), ("condition", _VALUE, _VALUE)),
     **dict.fromkeys(ARITHMETIC, ("number", _NUMERIC, _NUMERIC)),
@@ -97,7 +97,7 @@ _SIGNS = re.compile(r"(?i)\bnot\b|\bdiv\b|[+*/%^<>=]|(?<![\s(,])-|-(?![0-9])")
 
 
 def parse(condition: str | Mapping[str, Any] | bool) -> Condition:
-    """Give the tree of CQL2 text, or of decoded CQL2 JSON. Raises QueryError."""
+    """Return the tree of CQL2 text, or of decoded CQL2 JSON. Raises QueryError."""
     tree = _from_text(condition) if isinstance(condition, str) else condition
     _check_size(tree)
     found = _expression(tree)
@@ -107,7 +107,7 @@ def parse(condition: str | Mapping[str, Any] | bool) -> Condition:
 
 
 def parse_json(text: str | bytes) -> Condition:
-    """Give the tree of encoded CQL2 JSON. Raises QueryError."""
+    """Return the tree of encoded CQL2 JSON. Raises QueryError."""
     try:
         return parse(msgspec.json.decode(text, type=dict[str, Any] | bool))
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -115,14 +115,14 @@ def parse_json(text: str | bytes) -> Condition:
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
-    """Give an expression and all that it is made of."""
+    """Yield an expression and all its subexpressions."""
     yield expression
     for each in expression.args if isinstance(expression, Op) else ():
         yield from walk(each)
 
 
 def properties(expression: Expression) -> list[str]:
-    """Give the names of the facets that an expression reads."""
+    """Return the names of the facets that an expression reads."""
     return list(dict.fromkeys(e.name for e in walk(expression) if isinstance(e, Property)))
 
 

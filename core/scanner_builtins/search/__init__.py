@@ -1,17 +1,24 @@
-"""Finds records in a catalog: the query layer of `scanner search`, the web page and STAC."""
+"""Finds records in catalogs: the query layer of `scanner search`, the web page and STAC."""
 
 from scanner_builtins.cql import QueryError
-from scanner_builtins.search.index import Matches
+from scanner_builtins.search.arguments import catalogs_of, catalogs_option, configs_argument
+from scanner_builtins.search.catalog_set import CatalogSet, open_catalogs
 from scanner_builtins.search.queries import Query, Search, UnknownFacet, open_search, to_span
+from scanner_builtins.search.store import Matches
 from scanner_builtins.search.terms import OWN_FIELDS
 
 __all__ = [
     "OWN_FIELDS",
+    "CatalogSet",
     "Matches",
     "Query",
     "QueryError",
     "Search",
     "UnknownFacet",
+    "catalogs_of",
+    "catalogs_option",
+    "configs_argument",
+    "open_catalogs",
     "open_search",
     "to_span",
 ]

@@ -8,7 +8,7 @@ that was killed, and is deleted.
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,14 +16,16 @@ from scanner_core import Catalog, ScannerError, digest
 
 
 class IndexFile:
-    """The index beside a catalog, or in the cache of a user who cannot write there."""
+    """The index beside the first catalog, or in the cache of a user who cannot write there."""
 
-    def __init__(self, catalog: Catalog, name: str) -> None:
-        self._catalog = catalog
+    def __init__(self, catalogs: Sequence[Catalog], name: str) -> None:
+        catalog, self._catalogs = catalogs[0], catalogs
+        if len(catalogs) > 1:
+            name += "-" + digest([os.fsencode(each.path.resolve()) for each in catalogs])
         cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "scanner")
         folders = catalog.side_folder, cache / digest(os.fsencode(catalog.path.resolve()))
         for folder in folders:
-            self.path = folder / name
+            self.path = folder / f"{name}.db"
             self._lock = self.path.with_suffix(".lock")
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -59,8 +61,9 @@ class IndexFile:
         """Replace the index with an empty file. Searches that are under way keep the old one."""
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-        # The index holds what the catalog does, so no more people may read it.
-        self.path.touch(self._catalog.path.stat().st_mode & 0o666 | 0o600)
+        # The index holds what the catalogs do, so no more people may read it.
+        first, *others = self._catalogs
+        self.path.touch(0o600 if others else first.path.stat().st_mode & 0o666 | 0o600)
 
     def _state(self) -> bytes:
         state = []

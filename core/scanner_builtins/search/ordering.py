@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from scanner_builtins.search.index import Index, Matches
-from scanner_builtins.search.terms import Value, rank
+from scanner_builtins.search.index import Index
+from scanner_builtins.search.store import Matches
+from scanner_builtins.search.terms import Value, abbreviated, rank
 from scanner_core import Record
 
 Order = Sequence[tuple[str, bool]]
@@ -12,10 +13,12 @@ Place = Sequence[Value | None]
 """A record's values of those fields."""
 
 _FEW = 64
+_FEW_UNINDEXED = 2000
+"""So many records are quicker to read and sort than to add to the index."""
 
 
 def ordered(index: Index, matches: Matches, order: Order, after: Place = ()) -> Iterator[int]:
-    """A record sorts by the first of its values, and last if it has none."""
+    """Yield numbers in order. A record sorts by its first value, and last if it has none."""
     (field, descending), *rest = order
     mark = after[0] if after else None
     for value, group in _groups(index, matches, field, descending, mark):
@@ -27,7 +30,10 @@ def ordered(index: Index, matches: Matches, order: Order, after: Place = ()) -> 
 
 def place_of(index: Index, record: Record, order: Order) -> Place:
     held = index.terms([(0, record)], [field for field, _ in order])
-    return [(max if down else min)(held[field], key=rank, default=None) for field, down in order]
+    return [
+        (max if descending else min)(map(abbreviated, held[field]), key=rank, default=None)
+        for field, descending in order
+    ]
 
 
 def _follows(value: Value, mark: Value, descending: bool) -> bool:
@@ -39,9 +45,12 @@ def _groups(
 ) -> Iterator[tuple[Value | None, Matches]]:
     """Split records by value, in order. Those that come before `mark` may be left out."""
     left = matches.copy()
-    if len(left) <= _FEW:
+    if len(left) <= _FEW or (
+        len(left) <= _FEW_UNINDEXED and not index.within(left).is_prepared([field])
+    ):
         held = index.terms(index.records(left), [field])[field]
-        postings = [(value, Matches(held[value])) for value in sorted(held, key=rank)]
+        postings = [(abbreviated(value), Matches(numbers)) for value, numbers in held.items()]
+        postings.sort(key=lambda posting: rank(posting[0]))
         yield from _take(left, postings, descending)
     else:
         for shelf in index.shelves(field, descending):

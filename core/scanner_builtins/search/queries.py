@@ -1,22 +1,24 @@
 """A query, and what can be asked of the records that meet it."""
 
-import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from itertools import islice
+from functools import partial
 
 import attrs
 
 from scanner_builtins import cql
 from scanner_builtins.cql import QueryError, Shape, Time
-from scanner_builtins.search.index import Index, Matches, open_index
+from scanner_builtins.search.by_items import assets_of_items_with, candidate_assets
+from scanner_builtins.search.catalog_set import Paths, open_catalogs
+from scanner_builtins.search.index import Index, open_index
 from scanner_builtins.search.ordering import Order, Place, ordered, place_of
-from scanner_builtins.search.selecting import Meets, Selector
-from scanner_builtins.search.terms import EDGES, END, OWN_FIELDS, START, WEST, Value, rank
-from scanner_core import Catalog, Namespace, Record, to_box, to_time
+from scanner_builtins.search.selecting import Meets, Selector, holding_text
+from scanner_builtins.search.store import Matches
+from scanner_builtins.search.terms import EDGES, END, OWN_FIELDS, START, WEST, Value, is_long, rank
+from scanner_core import Record, to_box, to_time
 from scanner_core.cli import DEFAULT_CATALOG, to_namespace
 
 MAX_WORDS = 16
@@ -59,37 +61,43 @@ class Query:
 
 
 @contextmanager
-def open_search(
-    catalog: str | os.PathLike[str] = DEFAULT_CATALOG, namespace: str = "items"
-) -> Iterator["Search"]:
-    """Search one namespace. The block sees one state of the catalog, whatever runs write."""
+def open_search(catalog: Paths = DEFAULT_CATALOG, namespace: str = "items") -> Iterator["Search"]:
+    """Search one namespace of a catalog, or of a list of catalogs as if they were one.
+
+    The block sees one state of each catalog, whatever runs write.
+    """
     named = to_namespace(namespace)
-    with Catalog(catalog) as opened, open_index(opened, named) as index:
-        yield Search(opened, named, index)
+    with open_catalogs(catalog) as catalogs, open_index(catalogs, named) as index:
+        yield Search(index)
 
 
 class Search:
     """Made by `open_search`. `Matches` are sets: they have `len`, `&`, `|` and `-`."""
 
-    def __init__(self, catalog: Catalog, namespace: Namespace, index: Index) -> None:
-        self.catalog, self.namespace, self._index = catalog, namespace, index
+    def __init__(self, index: Index) -> None:
+        self.catalog, self.namespace, self._index = index.catalogs, index.namespace, index
+        self.duplicates = len(index.duplicates)
+        """How many records are left out, because an earlier catalog has their id."""
 
     def facets(self) -> dict[str, int]:
-        """Give each facet's name, and the most values that it may have."""
-        return {name: size for name, size in self._index.fields.items() if name not in EDGES}
+        """Return each facet's name, and the most values that it may have. It indexes them all."""
+        return {name: size for name, size in self._index.all_fields().items() if name not in EDGES}
+
+    def most_values(self, facet: str) -> int:
+        """Return the most values that one facet may have."""
+        return self._index.size(self.field(facet, strict=False))
 
     def field(self, name: str, *, strict: bool = True) -> str:
         """Return the name in `facets` that a name means. If `strict`, it must be known.
 
         The name of a record's own field never means a facet, which is `properties.NAME`.
         """
-        index, bare = self._index, name.removeprefix("properties.")
-        for each in (name, name if bare in OWN_FIELDS else bare, _ALIASES.get(name, name)):
-            if each in index.fields and index.is_held(each):
-                return each
-        if not strict or not index.live or name in (START, END):
+        if field := self._held_field(name):
+            return field
+        if not strict or not self._index.live or name in (START, END):
             return name
-        known = {each.lower(): each for each in self.facets() if each != name}
+        others = (each for each in self._index.some_fields() if each not in (name, *EDGES))
+        known = {each.lower(): each for each in others}
         close = " or ".join(f"'{known[each]}'" for each in get_close_matches(name.lower(), known))
         if f"properties.{name}" in known:
             close = f"'properties.{name}'"
@@ -99,119 +107,147 @@ class Search:
     def find(
         self, query: Query | None = None, *, strict: bool = True, meets: Meets | None = None
     ) -> Matches:
-        """Give the records that meet a query.
+        """Return the records that meet a query.
 
         Unless `strict`, an unknown facet is one that every record lacks. `meets` is an exact test
         of a shape against the body of each record whose box the shape's box meets.
         """
-        query, found = query or Query(), self._index.live.copy()
-        select = Selector(self._index, lambda name: self.field(name, strict=strict), meets)
+        query, index = query or Query(), self._index
         words = query.text.split()
         if len(words) > MAX_WORDS or any(len(word) > MAX_WORD_LENGTH for word in words):
             raise QueryError(
                 f"the text is past the limit of {MAX_WORDS} words of {MAX_WORD_LENGTH:,} characters"
             )
-        for name, wanted in query.facets.items():
-            values = [wanted] if isinstance(wanted, str) else wanted
-            try:
-                found &= select.equal(self.field(name, strict=strict), values)
-            except UnknownFacet:
-                if (items := self._items_with(name, values)) is None:
-                    raise
-                found &= select.equal("item_id", items)
-        if query.time is not None:
-            found &= select.in_time(to_span(query.time))
-        if query.bbox is not None:
-            found &= select.in_space(_to_shape(query.bbox))
-        if (where := query.where) is not None:
-            found &= select.meeting(cql.parse(where) if isinstance(where, str) else where)[0]
+        facets = {n: [v] if isinstance(v, str) else v for n, v in query.facets.items()}
+        span = None if query.time is None else to_span(query.time)
+        shape = None if query.bbox is None else _to_shape(query.bbox)
+        where = cql.parse(query.where) if isinstance(query.where, str) else query.where
+        if self.namespace == "assets":
+            index = candidate_assets(index, facets)
+        names = [*facets, *cql.properties(where or "")]
+        names += [START, END] if span or "datetime" in names else []
+        names += EDGES if shape or "geometry" in names else []
+        index.prepare(field for name in names for field in _meanings(name))
+
+        found = index.live.copy()
+        for name, values in facets.items():
+            found &= self._holding(index, name, values, strict)
+        select = Selector(index.within(found), partial(self.field, strict=strict), meets)
+        if span:
+            found &= select.in_time(span)
+        if shape:
+            found &= select.in_space(shape)
+        if where is not None:
+            found &= select.meeting(where)[0]
         for word in words:
-            found &= self._index.mentioning(word, found)
+            found &= index.within(found).mentioning(word, found)
         return found
 
     def records(
         self, matches: Matches, sort: Sequence[str] = (), after: Place = ()
     ) -> Iterator[Record]:
-        """Give records by the `sort` facets (`-NAME` descends), then by location or id.
+        """Yield records by the `sort` facets (`-NAME` descends), then by location or id.
 
         `after` is the `place` of the last record of the page before.
         """
-        order = self._order(sort)
+        order = self._order(sort, matches)
         if after and len(after) != len(order):
-            raise QueryError("the page token is of a search with another order")
-        numbers, size = ordered(self._index, matches, order, after), 32
-        while chunk := list(islice(numbers, size)):
-            yield from map(dict(self._index.records(chunk)).__getitem__, chunk)
-            size = min(2 * size, 1024)
+            raise QueryError("the page token belongs to a search with another sort order")
+        numbers = ordered(self._index.within(matches), matches, order, after)
+        yield from (record for _, record in self._index.records(numbers))
 
     def place(self, record: Record, sort: Sequence[str] = ()) -> Place:
-        """Give a record's place in an order. It stays good while the catalog changes."""
+        """Return a record's place in a sort order. It stays valid while the catalog changes."""
         return place_of(self._index, record, self._order(sort))
 
     def having(self, facet: str) -> Matches:
-        """Give the records that have a facet, or a `bbox`."""
+        """Return the records that have a facet, or a `bbox`."""
         field = WEST if facet == "bbox" else self.field(facet, strict=False)
         return self._index.having(field) & self._index.live
 
     def sample(self, matches: Matches, count: int) -> Iterator[Record]:
-        """Give up to `count` records, spread evenly, in no set order."""
-        count = min(count, len(matches))
-        numbers = (matches[at * len(matches) // count] for at in range(count))
+        """Yield up to `count` records, spread evenly, in no set order."""
+        count = min(count, total := len(matches))
+        numbers = (matches[at * total // count] for at in range(count))
         return (record for _, record in self._index.records(numbers))
 
-    def counts(self, matches: Matches, facet: str) -> dict[Value, int]:
-        """Count the records with each value of a facet, the most common first."""
-        counts = self._postings(matches, self.field(facet))
+    def counts(self, matches: Matches, facet: str, *, skip_long: bool = False) -> dict[Value, int]:
+        """Return how many records have each value of a facet, the most common first.
+
+        `skip_long` leaves out texts of over 500 characters.
+        """
+        index = self._index.within(matches)
+        index.prepare(_meanings(facet))
+        counts = [
+            (index.whole(term), count)
+            for term, count in _count_values(index, matches, self.field(facet))
+            if not (skip_long and is_long(term))
+        ]
         return dict(sorted(counts, key=lambda each: (-each[1], rank(each[0]))))
 
     def time_range(self, matches: Matches) -> tuple[str, str] | None:
-        """Give the first and last second that the records cover."""
-        first = next(self._postings(matches, START), None)
-        last = next(self._postings(matches, END, descending=True), None)
+        """Return the first and last second that the records cover."""
+        (index := self._index.within(matches)).prepare([START, END])
+        first = next(_count_values(index, matches, START), None)
+        last = next(_count_values(index, matches, END, descending=True), None)
         return (str(first[0]), str(last[0])) if first and last else None
 
     def histogram(self, matches: Matches, edges: Sequence[str]) -> list[int]:
-        """Count the records that overlap each period from one time up to the next."""
-        begun, ended = (self._before(matches, field, edges) for field in (START, END))
+        """Return how many records overlap each period, from one time up to the next."""
+        (index := self._index.within(matches)).prepare([START, END])
+        begun, ended = (_count_before(index, matches, field, edges) for field in (START, END))
         return [started - over for started, over in zip(begun[1:], ended, strict=False)]
 
-    def _before(self, matches: Matches, field: str, edges: Sequence[str]) -> list[int]:
-        counts = [0] * len(edges)
-        for shelf in self._index.shelves(field):
-            if count := shelf.members.intersection_cardinality(matches):
-                for at in range(bisect_right(edges, str(shelf.first)), len(edges)):
-                    if edges[at] > str(shelf.last):
-                        counts[at] += count
-                    else:
-                        lower = self._index.before(shelf, edges[at])
-                        counts[at] += lower.intersection_cardinality(matches)
-        return counts
+    def _held_field(self, name: str) -> str | None:
+        return next(filter(self._index.is_held, _meanings(name)), None)
 
-    def _postings(
-        self, matches: Matches, field: str, descending: bool = False
-    ) -> Iterator[tuple[Value, int]]:
-        for shelf in self._index.shelves(field, descending):
-            if shelf.members.intersect(matches):
-                postings = self._index.postings(shelf)
-                for value, members in reversed(postings) if descending else postings:
-                    if count := members.intersection_cardinality(matches):
-                        yield value, count
+    def _holding(self, index: Index, name: str, values: Sequence[str], strict: bool) -> Matches:
+        """Look a facet up. An asset is also found by one that only items have, such as `latest`."""
+        if strict and self.namespace == "assets" and name not in OWN_FIELDS:
+            found = None if self._held_field(name) else assets_of_items_with(index, name, values)
+            if found is not None:
+                return found
+        return holding_text(index, self.field(name, strict=strict), values)
 
-    def _order(self, sort: Sequence[str]) -> Order:
+    def _order(self, sort: Sequence[str], matches: Matches | None = None) -> Order:
         if len(sort) > MAX_SORT_FACETS:
-            raise QueryError(f"the order is past the limit of {MAX_SORT_FACETS} facets")
-        named = [(self.field(each.removeprefix("-")), each.startswith("-")) for each in sort]
+            raise QueryError(f"the sort order is past the limit of {MAX_SORT_FACETS} facets")
+        names = [each.removeprefix("-") for each in sort]
+        if matches and names:
+            self._index.within(matches).prepare(f for name in names for f in _meanings(name))
+        named = [(self.field(name), name != each) for name, each in zip(names, sort, strict=True)]
         return [*named, (_KEYS[self.namespace], False)]
 
-    def _items_with(self, name: str, values: Sequence[str]) -> list[str] | None:
-        """Let assets be found by a facet that only their items have, such as `latest`."""
-        if self.namespace != "assets" or name in OWN_FIELDS:
-            return None
-        with open_index(self.catalog, "items") as index:
-            if name not in index.fields:
-                return None
-            found = Search(self.catalog, "items", index).find(Query(facets={name: values}))
-            return [record.id for _, record in index.records(found)]
+
+def _meanings(name: str) -> list[str]:
+    """Return the fields that a name may mean. The first one that a record has is meant."""
+    bare = name.removeprefix("properties.")
+    return list(
+        dict.fromkeys((name, name if bare in OWN_FIELDS else bare, _ALIASES.get(name, name)))
+    )
+
+
+def _count_values(
+    index: Index, matches: Matches, field: str, descending: bool = False
+) -> Iterator[tuple[Value, int]]:
+    for shelf in index.shelves(field, descending):
+        if shelf.members.intersect(matches):
+            postings = index.postings(shelf)
+            for value, members in reversed(postings) if descending else postings:
+                if count := members.intersection_cardinality(matches):
+                    yield value, count
+
+
+def _count_before(index: Index, matches: Matches, field: str, edges: Sequence[str]) -> list[int]:
+    counts = [0] * len(edges)
+    for shelf in index.shelves(field):
+        if count := shelf.members.intersection_cardinality(matches):
+            for at in range(bisect_right(edges, str(shelf.first)), len(edges)):
+                if edges[at] > str(shelf.last):
+                    counts[at] += count
+                else:
+                    counts[at] += index.before(shelf, edges[at]).intersection_cardinality(matches)
+    return counts
 
 
 def to_span(text: str) -> Time:

@@ -1,13 +1,24 @@
 """Turns conditions into the set of records that meet them."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from scanner_builtins import cql
 from scanner_builtins.cql import Condition, Op, Predicate, Property, Shape, Time
-from scanner_builtins.search.index import Index, Matches
-from scanner_builtins.search.terms import EAST, END, NORTH, SOUTH, START, WEST, Value, facets_of
+from scanner_builtins.search.index import Index
+from scanner_builtins.search.store import Matches
+from scanner_builtins.search.terms import (
+    EAST,
+    END,
+    NORTH,
+    SOUTH,
+    START,
+    WEST,
+    Value,
+    facets_of,
+    rank,
+)
 from scanner_core import Body
 
 Meets = Callable[[Shape, Body], bool]
@@ -17,26 +28,28 @@ Verdict = tuple[Matches, Matches]
 _BOX = (Property("geometry"), Property("bbox"))
 
 
+def holding_text(index: Index, field: str, texts: Iterable[str]) -> Matches:
+    """Return the records that hold one of some texts, or the number that it spells."""
+    texts = list(texts)
+    numbers = _numbers_in(texts)
+    return index.holding(field, [*texts, *numbers]) | _with_range_around(index, field, numbers)
+
+
 class Selector:
     def __init__(self, index: Index, field: Callable[[str], str], meets: Meets | None) -> None:
         self._index, self._field, self._meets = index, field, meets
 
-    def equal(self, field: str, texts: Iterable[str]) -> Matches:
-        """Hold one of the texts, or the number that it spells."""
-        values: list[Value] = list(texts)
-        for text in [text for text in map(str, values) if re.fullmatch(cql.NUMBER, text)]:
-            is_whole = len(text) < 20 and text.lstrip("+-").isdigit() and abs(int(text)) < 2**63
-            values.append(int(text) if is_whole else float(text))
-        return self._index.holding(field, values)
-
     def in_time(self, span: Time) -> Matches:
-        return self._overlapping(START, END, span.start, span.end)
+        return _overlapping(self._index, START, END, span.start, span.end)
 
     def in_space(self, shape: Shape) -> Matches:
         west, south, east, north = shape.box
         east += 360 * (west > east)
-        arcs = [self._overlapping(WEST, EAST, west + turn, east + turn) for turn in (-360, 0, 360)]
-        found = Matches().union(*arcs) & self._overlapping(SOUTH, NORTH, south, north)
+        arcs = [
+            _overlapping(self._index, WEST, EAST, west + turn, east + turn)
+            for turn in (-360, 0, 360)
+        ]
+        found = Matches().union(*arcs) & _overlapping(self._index, SOUTH, NORTH, south, north)
         if self._meets:
             unsure = found if shape.geometry else found & self._index.having("geometry.type")
             records = self._index.records(unsure)
@@ -58,14 +71,17 @@ class Selector:
         return falses[0], trues[0]
 
     def _test(self, test: Op) -> Verdict:
-        """Look up the usual tests, and try the others on each value or, failing that, record."""
+        """Look up the usual tests. Try any other on each value, or else on each record."""
         index = self._index
         match test.op, sorted(test.args, key=lambda each: not isinstance(each, Property)):
             case "isnull", [Property(name) as subject]:
                 known = index.having(WEST if subject in _BOX else self._field(name))
                 return index.live - known, known
             case "=", [Property(name), str(text)]:
-                true, known = self.equal(field := self._field(name), [text]), index.having(field)
+                true, known = (
+                    holding_text(index, field := self._field(name), [text]),
+                    index.having(field),
+                )
             case "t_intersects" | "t_disjoint", [Property("datetime"), Time() as span]:
                 true, known = self.in_time(span), index.having(START)
             case "s_intersects" | "s_disjoint", [subject, Shape() as shape] if subject in _BOX:
@@ -81,9 +97,12 @@ class Selector:
     def _by_value(self, test: Op) -> Verdict:
         (name,), passes = cql.properties(test), Predicate(test)
         found = {True: Matches(), False: Matches(), None: Matches()}
-        for shelf in self._index.shelves(self._field(name)):
-            for value, members in self._index.postings(shelf):
-                found[passes({name: value})] |= members
+        index, field = self._index, self._field(name)
+        for shelf in index.shelves(field):
+            for term, members in index.postings(shelf):
+                found[passes({name: index.whole(term)})] |= members
+        inside = (number for number in _numbers_in(_literals(test)) if passes({name: number}))
+        found[True] |= _with_range_around(index, field, inside)
         return found[True], found[False] - found[True]
 
     def _by_record(self, test: Op) -> Verdict:
@@ -95,17 +114,48 @@ class Selector:
             found[passes(facets_of(record, held, fields))].add(number)
         return found[True], found[False]
 
-    def _overlapping(self, first: str, last: str, low: Any, high: Any) -> Matches:
-        return self._passing(first, lambda v: v <= high) & self._passing(last, lambda v: v >= low)
 
-    def _passing(self, field: str, test: Callable[[Any], bool]) -> Matches:
-        """Apply a test whose verdict changes at most once along the values' order."""
-        found = Matches()
-        for shelf in self._index.shelves(field):
-            if test(shelf.first) != test(shelf.last):
-                for value, members in self._index.postings(shelf):
-                    if test(value):
-                        found |= members
-            elif test(shelf.first):
-                found |= shelf.members
-        return found
+def _numbers_in(values: Iterable[object]) -> list[int | float]:
+    texts = [text for text in map(str, values) if re.fullmatch(cql.NUMBER, text)]
+    return [int(text) if _is_integer(text) else float(text) for text in texts]
+
+
+def _is_integer(text: str) -> bool:
+    return len(text) <= 20 and text.lstrip("+-").isdigit() and abs(int(text)) < 2**63
+
+
+def _literals(test: Op) -> Iterator[object]:
+    for each in cql.walk(test):
+        if isinstance(each, tuple):
+            yield from each
+        elif isinstance(each, str | int | float):
+            yield each
+
+
+def _with_range_around(index: Index, field: str, numbers: Iterable[int | float]) -> Matches:
+    """Return the collections whose summary of a field is a range that holds one of some numbers."""
+    found = Matches()
+    for number in numbers if index.namespace == "collections" else ():
+        found |= _overlapping(index, f"{field}.minimum", f"{field}.maximum", number, number)
+    return found
+
+
+def _overlapping(index: Index, first: str, last: str, low: Value, high: Value) -> Matches:
+    """Return the records whose range, from the field `first` to `last`, meets another range."""
+    index.prepare([first, last])
+    lowest, highest = rank(low), rank(high)
+    begun = _passing(index, first, lambda value: rank(value) <= highest)
+    return begun & _passing(index, last, lambda value: rank(value) >= lowest)
+
+
+def _passing(index: Index, field: str, test: Callable[[Value], bool]) -> Matches:
+    """Apply a test whose result changes at most once along the values' order."""
+    found = Matches()
+    for shelf in index.shelves(field):
+        if test(shelf.first) != test(shelf.last):
+            for value, members in index.postings(shelf):
+                if test(value):
+                    found |= members
+        elif test(shelf.first):
+            found |= shelf.members
+    return found

@@ -1,12 +1,18 @@
-"""The fields and values by which a record can be found."""
+"""The fields and values by which a record can be found.
+
+A key is a name in `fields(record)`. Its value has one field, or a dotted one for each nested key.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import accumulate
 
 import msgspec
 
 from scanner_builtins.aggregators.merging import TOO_MANY
-from scanner_core import Body, Catalog, Record, leaves, time_range
+from scanner_builtins.search.catalog_set import CatalogSet
+from scanner_builtins.search.merged_collection import is_range
+from scanner_core import Body, Record, digest, leaves, time_range
 
 Value = str | int | float
 Terms = dict[str, dict[Value, list[int]]]
@@ -18,48 +24,61 @@ EDGES = WEST, SOUTH, EAST, NORTH = "bbox:west", "bbox:south", "bbox:east", "bbox
 ASSET_FIELDS = frozenset(("location", "filename", "extension", "modified_time", "categories"))
 OWN_FIELDS = ASSET_FIELDS | {"id", "item_id", "collection_id", "size", "asset_count", "item_count"}
 """A facet with one of these names is the field `properties.NAME`."""
-_TOO_MANY_KEY = f'"{TOO_MANY}"'.encode()
+TIME_KEYS = START, END, "datetime", "ongoing"
+TOO_MANY_KEY = f'"{TOO_MANY}"'.encode()
+LONGEST_TERM = 500
+
+
+def keys_of(fields: Iterable[str]) -> set[str]:
+    """Return the keys that may have some fields: `a.b` is under the key `a` or `a.b`."""
+    return {key for field in fields for key in accumulate(field.split("."), "{}.{}".format)}
+
+
+def json_keys_of(key: str) -> set[str]:
+    """Return the keys of a body, or of its `properties`, from which `fields` makes a key."""
+    if key in (START, END):
+        return set(TIME_KEYS)
+    source = "bbox" if key in EDGES else "geometry" if key == "geometry.type" else key
+    return {key, source.removeprefix("properties.")}
 
 
 def with_asset_values(
-    catalog: Catalog, records: Iterable[tuple[int, Record]], only: Collection[str] | None = None
+    catalogs: CatalogSet, records: Iterable[tuple[int, Record]], keys: Collection[str] | None
 ) -> Iterator[tuple[int, Record]]:
     """Follow each item with the values that it has too many of to hold, from its assets.
 
-    If `only` names some fields, assets are read only where one of those needs them.
+    If `keys` are given, assets are read only where one of those needs them.
     """
     for number, record in records:
         yield number, record
-        if _TOO_MANY_KEY not in record.json:
+        if TOO_MANY_KEY not in record.json:
             continue
         names = record.body.get(TOO_MANY, ())
         names = [name for name in names if name != "datetime"]  # The item's range covers it.
-        if only is not None:
-            names = [name for name in names if any(_is_part(field, name) for field in only)]
-        for asset in catalog.assets_of(record.id) if names else ():
+        if keys is not None:
+            names = [name for name in names if name in keys or f"properties.{name}" in keys]
+        for asset in catalogs.assets_of(record.id) if names else ():
             facets = asset.body["properties"]
             values = {name: facets[name] for name in names if name in facets}
             yield number, Record(record.id, msgspec.json.encode({"properties": values}))
 
 
-def _is_part(field: str, facet: str) -> bool:
-    return f"{field}.".startswith((f"{facet}.", f"properties.{facet}."))
-
-
-def terms(records: Iterable[tuple[int, Record]]) -> Terms:
+def terms(records: Iterable[tuple[int, Record]], keys: Collection[str] | None = None) -> Terms:
+    """Return the terms of some records: under some keys, or else under all."""
     found: Terms = defaultdict(lambda: defaultdict(list))
     for number, record in records:
-        for field, value in fields(record).items():
-            if type(value) is str:
-                found[field][value].append(number)
+        held = fields(record)
+        for key in held if keys is None else held.keys() & keys:
+            if type(value := held[key]) is str:
+                found[key][value].append(number)
             else:
-                for name, each in leaves(field, value):
-                    found[name][_term(each)].append(number)
+                for field, each in leaves(key, value):
+                    found[field][_term(each)].append(number)
     return found
 
 
 def fields(record: Record) -> Body:
-    """Put a record's facets and its own fields side by side."""
+    """Return a record's facets and its own fields in one mapping."""
     body = record.body
     if body.pop("type", None) == "collection":
         body = _like_an_item(body)
@@ -87,8 +106,17 @@ def facets_of(record: Record, held: Terms, named: Mapping[str, str]) -> Body:
 
 
 def rank(value: Value) -> tuple[bool, Value]:
-    """Order values as SQLite does: numbers before text."""
+    """Return a sort key that orders values as SQLite does: numbers before text."""
     return isinstance(value, str), value
+
+
+def is_long(value: Value) -> bool:
+    return type(value) is str and len(value) > LONGEST_TERM
+
+
+def abbreviated(value: Value) -> Value:
+    """Return a value as the index holds it. A long text is cut short, and ends in its digest."""
+    return f"{str(value)[:LONGEST_TERM]}{digest(value)}" if is_long(value) else value
 
 
 def _term(value: Value) -> Value:
@@ -101,6 +129,9 @@ def _like_an_item(body: Body) -> Body:
     extent, facets = body.pop("extent", {}), body.pop("summaries", {})
     for name in (START, END, "datetime"):
         facets.pop(name, None)
+    for name, summary in list(facets.items()):
+        if is_range(summary):
+            facets[name] = [summary["minimum"], summary["maximum"], summary]
     if "temporal" in extent:
         facets[START], facets[END] = extent["temporal"]["interval"][0]
         if facets[END] is None:

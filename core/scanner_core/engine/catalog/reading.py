@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import attrs
-import msgspec
 
 from scanner_core.api.asset import Body
 from scanner_core.api.errors import ConfigError, nearest
@@ -80,8 +79,8 @@ class Catalog:
         """Yield every record in batches: assets by location, the others by id."""
         return self._view.batches(namespace)
 
-    def get(self, namespace: Literal["items", "collections"], id: str) -> Record | None:
-        """Return one item or collection."""
+    def get(self, namespace: Namespace, id: str) -> Record | None:
+        """Return an item or collection by its id, or an asset by its location."""
         found = self._view.find(to_namespace(namespace), id)
         return found[1] if found else None
 
@@ -127,6 +126,18 @@ class Catalog:
         """Yield the records with these numbers, the lowest first."""
         return self._view.numbered(namespace, numbers)
 
+    def bodies(self, namespace: Namespace, numbers: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        """Yield the JSON of the records with these numbers. It holds only one at a time."""
+        return self._view.bodies(namespace, numbers)
+
+    def sort_keys(self, namespace: Namespace) -> Iterator[tuple[str, str, int]]:
+        """Yield, sorted, each record's folder (or ""), its name (or id) and its number."""
+        return self._view.sort_keys(namespace)
+
+    def asset_numbers(self, item_numbers: Iterable[int]) -> Iterator[int]:
+        """Yield the numbers of the assets in the items with these numbers."""
+        return self._view.asset_numbers(item_numbers)
+
     def as_published(self, asset: Body) -> Body:
         """Return an asset's body with the `public_urls` of the catalog's configs applied."""
         return asset | self._public_urls.fields(asset["location"])
@@ -144,11 +155,12 @@ class Catalog:
         places = sorted({place for names in lists for place in enumerate(names)})
         return list(dict.fromkeys(name for _, name in places))
 
-    def may_have(self, facet: str) -> bool:
-        """Return whether some asset has a key of this name. It uses no index."""
-        key = msgspec.json.encode(facet.partition(".")[0]) + b":"
-        batches = self._view.after("assets", 0)
-        return any(key in record.json for batch in batches for record in batch.records)
+    def aggregators(self) -> set[str] | None:
+        """Return the aggregators that made the items, or None if an item is out of date."""
+        if self.db.value("SELECT 1 FROM dirty_items"):
+            return None
+        plans = PlanTable(self.db)
+        return {plans[key].aggregator for key in plans.all_keys()}
 
     def findings(self, checks: Collection[str] = ()) -> Iterator[tuple[str, Finding]]:
         """Yield each asset's URI with each of its findings: of these checks, or else of all."""

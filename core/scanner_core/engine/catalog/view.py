@@ -75,6 +75,33 @@ class View:
         for batch in self._select(namespace, f"a.seq IN {EACH} ORDER BY a.seq", each(seqs)):
             yield from zip(batch.positions, batch.records, strict=True)
 
+    def bodies(self, namespace: Namespace, seqs: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        """Yield stored bodies, whatever the scope."""
+        body = self._db.decompressor.body
+        for seq, dictionary, data in self._db.execute(
+            "SELECT a.seq, a.dictionary, a.data "
+            f"FROM json_each(?) j CROSS JOIN {namespace} a ON a.seq = j.value",
+            (each(seqs),),
+        ):
+            yield seq, body(dictionary, data)
+
+    def sort_keys(self, namespace: Namespace) -> Iterator[tuple[str, str, int]]:
+        key, source = "'', id", _FROM[namespace]
+        if namespace == "assets":
+            key, source = "f.uri, a.name", _BY_LOCATION
+        return self._db.execute(
+            f"SELECT {key}, a.seq FROM {source} WHERE {self._where[namespace]} ORDER BY {key}"
+        )
+
+    def asset_numbers(self, item_seqs: Iterable[int]) -> Iterator[int]:
+        rows = self._db.execute(
+            "SELECT a.seq FROM json_each(?) j CROSS JOIN items i ON i.seq = j.value "
+            "CROSS JOIN assets a INDEXED BY assets_by_item ON a.item = i.number "
+            f"WHERE {self._where['assets']}",
+            (each(item_seqs),),
+        )
+        return chain.from_iterable(rows)
+
     def find(self, namespace: Namespace, key: str) -> tuple[int, Record] | None:
         """Return a record's place in the change log, and the record. An asset's key is its URI."""
         if namespace == "assets":

@@ -19,8 +19,11 @@ from scanner_web.stac import add_stac
 _STATIC = Path(__file__).with_name("static")
 
 
-def make_app(catalog: Path, config: Path | None, token: str, hosts: Sequence[str]) -> FastAPI:
-    reruns = Reruns(config) if config else None
+def make_app(
+    catalogs: Sequence[Path], configs: Sequence[Path], token: str, hosts: Sequence[str]
+) -> FastAPI:
+    """Return the server of some catalogs. It can rerun the workflows of the first config."""
+    reruns = Reruns(configs[0]) if configs else None
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -35,9 +38,9 @@ def make_app(catalog: Path, config: Path | None, token: str, hosts: Sequence[str
         redoc_url=None,
         lifespan=lifespan,
     )
-    add_stac(app, catalog)
-    app.include_router(browsing.routes(catalog), include_in_schema=False)
-    app.include_router(workflows.routes(catalog, reruns, token), include_in_schema=False)
+    add_stac(app, catalogs)
+    app.include_router(browsing.routes(catalogs), include_in_schema=False)
+    app.include_router(workflows.routes(catalogs[0], reruns, token), include_in_schema=False)
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:

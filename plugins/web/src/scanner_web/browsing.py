@@ -1,7 +1,7 @@
-"""What the search page asks for."""
+"""The JSON routes of the search page."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,8 +10,16 @@ import fastapi
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from scanner_builtins.search import OWN_FIELDS, Matches, Query, Search, open_search
-from scanner_core import Body, Catalog, Record
+from scanner_builtins.search import (
+    OWN_FIELDS,
+    CatalogSet,
+    Matches,
+    Query,
+    Search,
+    open_catalogs,
+    open_search,
+)
+from scanner_core import Body, Record
 from scanner_web.periods import histogram
 from scanner_web.replies import from_token, reply, to_token
 
@@ -30,7 +38,7 @@ class _Placed(msgspec.Struct):
     bbox: tuple[float, float, float, float]
 
 
-def routes(catalog: Path) -> APIRouter:
+def routes(catalogs: Sequence[Path]) -> APIRouter:
     router = APIRouter(prefix="/api")
 
     @router.get("/search")
@@ -44,12 +52,13 @@ def routes(catalog: Path) -> APIRouter:
         sort: str = "",
         after: str = "",
     ) -> Response:
-        if not catalog.exists():  # The config has not been run yet.
+        if len(catalogs) == 1 and not catalogs[0].exists():  # The config has not been run yet.
             return reply({"all": 0, "total": 0, "records": []})
         given = request.query_params
         facets = {key[2:]: given.getlist(key) for key in given if key.startswith("f.")}
         query = Query(text=text, time=time or None, bbox=bbox or None, where=where or None)
-        with open_search(catalog, namespace) as search:
+        with open_search(catalogs, namespace) as search:
+            search.facets()  # The page needs them all, so index them in one pass.
             unfaceted = search.find(query)
             chosen = {name: search.find(Query(facets={name: facets[name]})) for name in facets}
             matches = unfaceted.intersection(*chosen.values())
@@ -71,7 +80,7 @@ def routes(catalog: Path) -> APIRouter:
 
     @router.get("/item")
     def item(id: str, skip: Annotated[int, fastapi.Query(ge=0, le=10**9)] = 0) -> Response:
-        with Catalog(catalog) as opened, opened.snapshot():
+        with open_catalogs(catalogs) as opened:
             if (record := opened.get("items", id)) is None:
                 raise HTTPException(404, f"there is no item '{id}'")
             assets = list(islice(opened.assets_of(id), skip, skip + ASSETS_IN_PAGE))
@@ -80,7 +89,7 @@ def routes(catalog: Path) -> APIRouter:
     return router
 
 
-def _shown(record: Record, catalog: Catalog) -> Body:
+def _shown(record: Record, catalog: CatalogSet) -> Body:
     body = record.body
     return {
         "id": record.id,
@@ -89,7 +98,7 @@ def _shown(record: Record, catalog: Catalog) -> Body:
 
 
 def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> Iterator[Body]:
-    """Count each facet under all choices but its own, so that its other values stay on offer."""
+    """Count each facet under all choices but its own, so that its other values are still shown."""
     facets = search.catalog.declared_facets()
     named = ["collection_id", *(f"properties.{n}" if n in OWN_FIELDS else n for n in facets)]
     declared = {search.field(name, strict=False): at for at, name in enumerate(named)}
@@ -106,17 +115,17 @@ def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> I
         return 2 * reach[name] < len(matches), declared.get(name, len(named)), -reach[name]
 
     for name in sorted(reach, key=order):
-        tells_apart = reach[name] and (sizes[name] > 1 or reach[name] < len(matches))
-        if tells_apart or name in chosen:
+        distinguishes = reach[name] and (sizes[name] > 1 or reach[name] < len(matches))
+        if distinguishes or name in chosen:
             rest = [each for other, each in chosen.items() if other != name]
-            counts = search.counts(unfaceted.intersection(*rest), name)
-            if name in chosen or _is_category(counts, name in declared):
+            counts = search.counts(unfaceted.intersection(*rest), name, skip_long=True)
+            if name in chosen or (counts and _is_category(counts, name in declared)):
                 # As text, since a browser would round a long number.
                 yield {"name": name, "values": [(str(value), n) for value, n in counts.items()]}
 
 
 def _is_category(counts: dict[Any, int], is_declared: bool) -> bool:
-    """Tell a facet whose values name groups from one that holds prose or identifiers."""
+    """Return whether a facet's values name groups, and are not prose or identifiers."""
     longest = max(len(str(value)) for value in islice(counts, 5))
     if max(counts.values()) > 1:
         return is_declared or longest <= _LONGEST_VALUE

@@ -8,27 +8,37 @@ from pathlib import Path
 
 import click
 
-from scanner_core import Catalog, ConfigError, reason
-from scanner_core.cli import catalog_of, catalog_option, optional_config, say
+from scanner_builtins.search import catalogs_of, catalogs_option, configs_argument, open_catalogs
+from scanner_core import ConfigError, reason
+from scanner_core.cli import many, say
 
 
 @click.command("serve")
-@optional_config
-@catalog_option
+@configs_argument
+@catalogs_option
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0: any."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 picks a free one.",
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
-    "--allow-host", metavar="NAME", multiple=True, help="Another name that browsers reach it by."
+    "--allow-host", metavar="NAME", multiple=True, help="Another host name of this server."
 )
 def serve_command(
-    config: Path | None, catalog: Path, port: int, host: str, allow_host: Sequence[str]
+    configs: Sequence[Path],
+    catalog: Sequence[Path],
+    port: int,
+    host: str,
+    allow_host: Sequence[str],
 ) -> None:
-    """Serve a search page and a STAC API. With CONFIG, the page can rerun its workflows."""
-    catalog = catalog_of(config, catalog)
-    if catalog.exists() or not config:
-        Catalog(catalog).close()
+    """Serve a search page and a STAC API. The page can rerun the first CONFIG's workflows."""
+    catalogs = [path.absolute() for path in catalogs_of(configs, catalog)]
+    # A lone config may be served before its first run, which the page can then report.
+    if catalogs[0].exists() or len(configs) != 1:
+        _check(catalogs)
 
     # On import, stac-fastapi warns about default settings that this server does not use.
     logging.getLogger("stac_fastapi.types.config").setLevel(logging.ERROR)
@@ -37,7 +47,7 @@ def serve_command(
     from scanner_web.app import make_app
 
     token = secrets.token_urlsafe(24)
-    app = make_app(catalog.absolute(), config and config.absolute(), token, [host, *allow_host])
+    app = make_app(catalogs, [path.absolute() for path in configs], token, [host, *allow_host])
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
@@ -46,7 +56,9 @@ def serve_command(
             say(f"note: anyone who can reach port {port} of this machine can read the catalog.")
         say(f"Page:     {url}")
         say(f"STAC API: {url}stac/")
-        if config:
+        if len(catalogs) > 1:
+            say(f"The Workflows view shows only the first catalog, {catalogs[0]}.")
+        if configs:
             say(f"To rerun workflows, open {url}#token={token}")
         say("Press Ctrl+C to stop.")
         settings = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
@@ -54,6 +66,13 @@ def serve_command(
             uvicorn.Server(settings).run([listener])
         except KeyboardInterrupt:
             say("Stopped.")
+
+
+def _check(paths: Sequence[Path]) -> None:
+    """Raise if a catalog cannot be opened, and report the items that will not be shown."""
+    with open_catalogs(paths) as catalogs:
+        if count := len(catalogs.duplicates("items")):
+            say(f"note: left out {many(count, 'item')} whose id is in an earlier catalog.")
 
 
 def _listen(host: str, port: int) -> socket.socket:

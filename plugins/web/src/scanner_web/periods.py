@@ -10,7 +10,7 @@ from scanner_core import Body, to_time
 _MOST_BARS = 48
 _PAST_ALL_TIMES = "~"
 
-# How to number a time's day, month or year, how to spell such a number, and how many go in a bar.
+# For days, months and years: a time's number, that number as text, and how many go in a bar.
 _UNITS: list[tuple[Callable[[str], int], Callable[[int], str], tuple[int, ...]]] = [
     (
         lambda time: date.fromisoformat(time[:10]).toordinal(),
@@ -27,7 +27,7 @@ _UNITS: list[tuple[Callable[[str], int], Callable[[int], str], tuple[int, ...]]]
 
 
 def histogram(search: Search, matches: Matches, within: str) -> list[Body]:
-    """Give bars for the time that the matches cover, or the part of it `within` a span."""
+    """Return bars for the time that the matches cover, or the part of it `within` a span."""
     if not (covered := search.time_range(matches)):
         return []
     span = to_span(within or "..")
@@ -46,11 +46,11 @@ def histogram(search: Search, matches: Matches, within: str) -> list[Body]:
 
 def _periods(start: str, end: str) -> list[tuple[str, str]]:
     units = _UNITS[1:] if start < "0001" else _UNITS  # Python has no days in year 0.
-    low, high, step, spell = next(
-        (number(start), number(end), step, spell)
-        for number, spell, steps in units
+    low, high, step, as_text = next(
+        (number(start), number(end), step, as_text)
+        for number, as_text, steps in units
         for step in steps
         if number(end) // step - number(start) // step < _MOST_BARS
     )
     firsts = range(low - low % step, high + 1, step)
-    return [(spell(max(first, low)), spell(min(first + step - 1, high))) for first in firsts]
+    return [(as_text(max(first, low)), as_text(min(first + step - 1, high))) for first in firsts]

@@ -22,7 +22,7 @@ def reply(content: Any, status: int = 200, kind: str = "application/json") -> Re
 
 
 def problem(status: int, description: str) -> Response:
-    """Give an error in the form that the STAC API prescribes."""
+    """Return an error in the form that the STAC API prescribes."""
     text = description.encode(errors="backslashreplace").decode()
     return reply({"code": HTTPStatus(status).phrase.replace(" ", ""), "description": text}, status)
 
@@ -35,12 +35,12 @@ def from_token(token: str | None) -> _Place:
     try:
         return msgspec.json.decode(base64.urlsafe_b64decode(token), type=_Place) if token else []
     except (ValueError, msgspec.DecodeError) as error:
-        raise QueryError("the page token is not one that this server gave") from error
+        raise QueryError("the page token is not one that this server issued") from error
 
 
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(ScannerError)
-    def ours(request: Request, error: ScannerError) -> Response:
+    def scanner_error(request: Request, error: ScannerError) -> Response:
         return problem(400 if isinstance(error, QueryError) else 503, reason(error))
 
     @app.exception_handler(HTTPException)

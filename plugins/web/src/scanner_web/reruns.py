@@ -25,7 +25,7 @@ class Reruns:
         self._child: subprocess.Popen[bytes] | None = None
 
     def start(self, workflow: str, mode: str) -> bool:
-        """Start one, unless one is running."""
+        """Start a rerun, and return True. If one is running, return False."""
         with self._lock:
             if self.state["running"]:
                 return False

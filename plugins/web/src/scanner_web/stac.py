@@ -1,6 +1,6 @@
 """The STAC API: stac-fastapi's routes, answered from the catalog."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,8 @@ from stac_fastapi.types.core import BaseCoreClient
 from stac_fastapi.types.requests import get_base_url
 from stac_fastapi.types.search import BaseSearchPostRequest
 
-from scanner_builtins.search import QueryError, open_search
-from scanner_core import Body, Catalog, Record, nearest
+from scanner_builtins.search import CatalogSet, QueryError, open_catalogs, open_search
+from scanner_core import Body, Record, nearest
 from scanner_stac import STAC_VERSION, stac_collection, stac_item
 from scanner_web import stac_search
 from scanner_web.replies import from_token, reply, to_token
@@ -39,10 +39,10 @@ _QUERYABLES = "http://www.opengis.net/def/rel/ogc/1.0/queryables"
 _OF_ITEMS = ("bbox", "datetime", "limit", "filter", "filter-lang", "filter-crs", "sortby", "token")
 _OF_SEARCH = (*_OF_ITEMS, "collections", "ids", "intersects")
 _HARMLESS = ("f", "fields")
-"""Clients send these to any API. They choose no items, so they can be passed over."""
+"""Clients send these to any API. They choose no items, so they are ignored."""
 
 
-def add_stac(app: FastAPI, catalog: Path) -> None:
+def add_stac(app: FastAPI, catalog: Sequence[Path]) -> None:
     filtering = FilterExtension(client=_Queryables(catalog))
     filtering.conformance_classes = [
         *filtering.conformance_classes,
@@ -94,31 +94,31 @@ class _SearchBody(BaseSearchPostRequest):
 
 
 class _Client(BaseCoreClient):
-    def __init__(self, catalog: Path, post_model: Any) -> None:
+    def __init__(self, catalog: Sequence[Path], post_model: Any) -> None:
         super().__init__(landing_page_id="scanner")
         self._catalog, self._post_model = catalog, post_model
 
     def landing_page(self, **kwargs: Any) -> Any:
         landing, root = super().landing_page(**kwargs), get_base_url(kwargs["request"])
-        with Catalog(self._catalog) as catalog:
+        with open_catalogs(self._catalog) as catalog:
             ids = [record.id for record in catalog.records("collections")]
         landing["links"] += [_link("child", _collection_url(root, id)) for id in ids]
         return landing
 
     def all_collections(self, **kwargs: Any) -> Any:
         root = get_base_url(kwargs["request"])
-        with Catalog(self._catalog) as catalog:
+        with open_catalogs(self._catalog) as catalog:
             found = [_collection(root, record) for record in catalog.records("collections")]
         links = [_link("self", f"{root}collections"), _link("root", root)]
         return reply({"collections": found, "links": links})
 
     def get_collection(self, collection_id: str, **kwargs: Any) -> Any:
-        with Catalog(self._catalog) as catalog:
+        with open_catalogs(self._catalog) as catalog:
             record = _existing(catalog, collection_id)
         return reply(_collection(get_base_url(kwargs["request"]), record))
 
     def get_item(self, item_id: str, collection_id: str, **kwargs: Any) -> Any:
-        with Catalog(self._catalog) as catalog, catalog.snapshot():
+        with open_catalogs(self._catalog) as catalog:
             collection, record = _existing(catalog, collection_id), catalog.get("items", item_id)
             if record is None or record.body["collection_id"] != collection_id:
                 raise HTTPException(404, f"'{collection_id}' has no item '{item_id}'")
@@ -127,7 +127,7 @@ class _Client(BaseCoreClient):
 
     def item_collection(self, collection_id: str, *_: Any, **kwargs: Any) -> Any:
         _refuse_unknown(kwargs["request"].query_params, _OF_ITEMS)
-        with Catalog(self._catalog) as catalog:
+        with open_catalogs(self._catalog) as catalog:
             _existing(catalog, collection_id)
         url = _collection_url(get_base_url(kwargs["request"]), collection_id)
         links = [_link("collection", url), _link("parent", url)]
@@ -179,7 +179,7 @@ class _Client(BaseCoreClient):
 
 @attrs.define
 class _Queryables(BaseFiltersClient):
-    catalog: Path
+    catalog: Sequence[Path]
 
     def get_queryables(self, collection_id: str | None = None, **kwargs: Any) -> dict[str, Any]:
         with open_search(self.catalog) as search:
@@ -195,7 +195,7 @@ def _refuse_unknown(names: Iterable[str], known: tuple[str, ...]) -> None:
             raise HTTPException(400, f"there is no parameter '{name[:40]}'. {nearest(name, known)}")
 
 
-def _existing(catalog: Catalog, id: str) -> Record:
+def _existing(catalog: CatalogSet, id: str) -> Record:
     if (record := catalog.get("collections", id)) is None:
         raise HTTPException(404, f"there is no collection '{id}'")
     return record
@@ -221,7 +221,7 @@ def _collection(root: str, record: Record) -> Body:
     return stac_collection(record.id, record.body) | {"links": links}
 
 
-def _item(root: str, catalog: Catalog, record: Record, collection: Body | None) -> Body:
+def _item(root: str, catalog: CatalogSet, record: Record, collection: Body | None) -> Body:
     assets = (catalog.as_published(each.body) for each in catalog.assets_of(record.id))
     item = stac_item(record.id, record.body, assets, collection)
     # A client would resolve a bare path against this server, which does not serve files.

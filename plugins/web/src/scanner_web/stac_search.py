@@ -34,7 +34,7 @@ def parse_filter(given: Any, language: str | None = None) -> Condition | None:
 
 
 def find(search: Search, wanted: Any, where: Condition | None) -> Matches:
-    """Give the items for the body of a POST to `/search`, with its filter already parsed."""
+    """Return the items for the body of a POST to `/search`, with its filter already parsed."""
     if wanted.filter_crs not in (None, _CRS):
         raise QueryError(f"the only filter-crs is {_CRS}")
     conditions = [] if where is None else [_translated(search, where)]
@@ -59,7 +59,7 @@ def to_sort(sortby: Iterable[Any]) -> list[str]:
 
 
 def queryables(search: Search, collection: str | None) -> Body:
-    """Give the JSON Schema of what a filter may name."""
+    """Return the JSON Schema of what a filter may name."""
     matches = search.find(Query(facets={"collection_id": collection} if collection else {}))
     properties: Body = {}
     for name, size in search.facets().items():
@@ -97,7 +97,7 @@ def _facet(name: str) -> str:
 
 
 def _translated(search: Search, test: Any) -> Any:
-    """Take `datetime` for the item's own, or its start where it has none."""
+    """Return a condition in which `datetime` is the item's own, or its start if it has none."""
     if isinstance(test, Op) and test.op in ("and", "or", "not"):
         return Op(test.op, tuple(_translated(search, each) for each in test.args))
     own, start = (_in_our_names(search, test, name) for name in ("datetime", "start_datetime"))
@@ -121,7 +121,7 @@ def _in_our_names(search: Search, node: Any, instant: str) -> Any:
 
 
 def _in_time(search: Search, matches: Matches, time: str) -> Matches:
-    """Go by the times that the items show, which for those without one are lent."""
+    """Return the matches whose STAC time overlaps a time. An item with none uses a fallback."""
     span, catalog = to_span(time), search.catalog
     found = matches & search.find(Query(time=time))
     untimed = matches - search.having("start_datetime")
@@ -159,6 +159,6 @@ def _meets(prepared: dict[int, tuple[Shape, Any]], shape: Shape, body: Body) -> 
             raise QueryError(f"the geometry is not valid: {error}") from error
         shapely.prepare(wanted)
         prepared[id(shape)] = shape, wanted
-    # A workflow can give any mapping as a geometry. One that is none leaves the box.
+    # A workflow can set any mapping as a geometry. If it is not valid, the box is used.
     own = shapely.from_geojson(msgspec.json.encode(body.get("geometry")), on_invalid="ignore")
     return bool(shapely.intersects(prepared[id(shape)][1], own or _footprint(*body["bbox"])))

@@ -1,4 +1,4 @@
-"""What the Workflows view asks for, and who may start a rerun."""
+"""The JSON routes of the Workflows view, and the check of who may start a rerun."""
 
 import secrets
 from itertools import islice
@@ -44,7 +44,7 @@ def routes(catalog: Path, reruns: Reruns | None, token: str) -> APIRouter:
         mode: Annotated[Literal["raw", "index"], fastapi.Body()],
     ) -> Response:
         if not reruns.start(workflow, mode):
-            raise HTTPException(409, f"the rerun of '{reruns.state['workflow']}' is still going")
+            raise HTTPException(409, f"the rerun of '{reruns.state['workflow']}' is still running")
         return reply(reruns.state, 202)
 
     @router.get("/rerun")

@@ -1,0 +1,303 @@
+"""The tables of a search index, and all writes to them.
+
+A posting is the bitmap of the records that hold one value of one field. A record's number is never
+used twice, so postings only grow, in any order, and a search skips the numbers that are not in its
+own state of the catalog. A shelf is the union of a run of neighbouring postings, with their words.
+`coverage` says for which records each key has been indexed.
+"""
+
+import math
+import re
+import secrets
+import sqlite3
+import string
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import repeat
+from typing import Any
+
+import msgspec
+from pyroaring import BitMap64
+
+from scanner_builtins.search.catalog_set import CatalogSet, Editions
+from scanner_builtins.search.index_file import IndexFile
+from scanner_builtins.search.terms import Terms, Value, abbreviated, is_long, rank
+from scanner_core import Catalog, Namespace, ScannerError, reason
+
+Matches = BitMap64
+
+ON_SHELF = "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ?"
+PUNCTUATION_TO_SPACES = dict.fromkeys(map(ord, string.punctuation), " ")
+
+_FORMAT = 2
+_SHELF_VALUES = 256
+_SHELF_CHARACTERS = 1_000_000
+_LOWEST, _HIGHEST = -math.inf, b""
+_DAMAGE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
+_HASH = re.compile("[0-9a-f]{32,}")
+_BETWEEN = "FROM postings WHERE field = ? AND value >= ? AND value < ?"
+_SCHEMA = """
+PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS state (editions BLOB, ever_seen INTEGER, live BLOB, duplicates BLOB);
+CREATE TABLE IF NOT EXISTS generation (token INTEGER);
+CREATE TABLE IF NOT EXISTS coverage (key TEXT PRIMARY KEY, members BLOB);
+CREATE TABLE IF NOT EXISTS fields (field TEXT PRIMARY KEY, size INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS postings (
+    field TEXT, value, members, PRIMARY KEY (field, value)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS long_texts (abbreviation TEXT UNIQUE, text TEXT);
+CREATE TABLE IF NOT EXISTS shelves (
+    field TEXT, first, last, size INTEGER, members BLOB, words TEXT
+);
+CREATE INDEX IF NOT EXISTS shelves_in_order ON shelves (field, first);
+"""
+
+
+@contextmanager
+def open_store(catalogs: CatalogSet, namespace: Namespace) -> Iterator["Store"]:
+    file = IndexFile(catalogs.members, f"search-{_FORMAT}-{namespace}")
+    with file.locked(), _explaining_errors(file):
+        store = _connect(file, catalogs, namespace) or _connect(file, catalogs, namespace)
+    if store is None:
+        raise ScannerError(f"the search index {file.path} is damaged as soon as it is written")
+    is_damaged = False
+    try:
+        yield store
+    except (sqlite3.DatabaseError, ScannerError) as error:
+        is_damaged = _is_damage(error) or _is_damage(error.__cause__)
+        raise
+    finally:
+        with file.locked():  # The last connection to close writes to the file.
+            store.db.close()
+            if is_damaged:
+                file.discard()
+
+
+def _connect(file: IndexFile, catalogs: CatalogSet, namespace: Namespace) -> "Store | None":
+    """Return the store. If it is damaged or obsolete, discard it and return None."""
+    db = sqlite3.connect(file.path, timeout=600, isolation_level=None)
+    try:
+        db.executescript(_SCHEMA)
+        if (store := Store(db, file)).follow(catalogs, namespace):
+            return store
+    except BaseException as error:
+        if not _is_damage(error):
+            db.close()
+            raise
+    db.close()
+    file.discard()
+    return None
+
+
+class Store:
+    """One connection. Between writes it stays in a transaction, and so sees one state."""
+
+    def __init__(self, db: sqlite3.Connection, file: IndexFile) -> None:
+        self.db, self._file = db, file
+        self.live = Matches()
+        """The records that a search of these editions of the catalogs can find."""
+        self.duplicates = Matches()
+        """The records that are hidden by one with the same id in an earlier catalog."""
+        self.fields: dict[str, int] = {}
+        """The number of values that each has or has had."""
+        self.cache: dict[object, Any] = {}
+        """What has been read from this state of the index, shared with other searches."""
+
+    def follow(self, catalogs: CatalogSet, namespace: Namespace) -> bool:
+        """Note which records the catalogs have now. Return False if the index is obsolete."""
+        row = self.db.execute("SELECT editions, ever_seen, live, duplicates FROM state").fetchone()
+        editions = msgspec.json.decode(row[0], type=Editions) if row else None
+        if editions == catalogs.editions:
+            self.live, self.duplicates = unpack(row[2]), unpack(row[3])
+        else:
+            self.duplicates = catalogs.duplicates(namespace)
+            self.live = catalogs.numbers(namespace) - self.duplicates
+            if editions is None:
+                self._save_state(catalogs.editions, len(self.live))
+            elif all(map(Catalog.has_edition, catalogs.members, editions)):
+                if row[1] >= 2 * len(self.live):  # Most of what it holds has gone.
+                    return False
+                self._save_state(catalogs.editions, row[1] + len(self.live - unpack(row[2])))
+            elif not all(map(_has_reached, catalogs.members, editions)):
+                return False
+        self._begin_reading()
+        return True
+
+    def covered(self, key: str) -> Matches:
+        """Return the records for which a key has been indexed."""
+        if (found := self.cache.get(("covered", key))) is None:
+            row = self.db.execute("SELECT members FROM coverage WHERE key = ?", (key,)).fetchone()
+            if not row:
+                return Matches()
+            found = self.cache["covered", key] = unpack(row[0])
+        members: Matches = found
+        return members
+
+    def count_keys(self) -> int:
+        return int(self.db.execute("SELECT count(*) FROM coverage").fetchone()[0])
+
+    def whole(self, value: Value) -> Any:
+        """Return the value that a term stands for, which is the term unless it is abbreviated."""
+        if not is_long(value):
+            return value
+        sql = "SELECT text FROM long_texts WHERE abbreviation = ?"
+        return self.db.execute(sql, (value,)).fetchone()[0]
+
+    def add(
+        self,
+        keys: Collection[str],
+        unread: Callable[[], Matches],
+        read: Callable[[Matches], Iterable[Terms]],
+    ) -> None:
+        """Index some keys. `unread` is called under the lock, as another search may be first."""
+        db = self.db
+        with self._file.locked(), _explaining_errors(self._file):
+            db.rollback()
+            db.executescript("PRAGMA cache_size = -64000; BEGIN IMMEDIATE")
+            try:
+                self._load()
+                if numbers := unread():
+                    self._add_terms(read(numbers))
+                    rows = [(key, pack(self.covered(key) | numbers)) for key in keys]
+                    db.executemany("REPLACE INTO coverage (key, members) VALUES (?, ?)", rows)
+                    self._new_generation()
+                db.execute("COMMIT")
+            finally:
+                db.rollback()
+                self._begin_reading()
+
+    def _save_state(self, editions: Editions, ever_seen: int) -> None:
+        state = msgspec.json.encode(editions), ever_seen, pack(self.live), pack(self.duplicates)
+        self.db.executescript("BEGIN IMMEDIATE; DELETE FROM state")
+        self.db.execute(
+            "INSERT INTO state (editions, ever_seen, live, duplicates) VALUES (?, ?, ?, ?)", state
+        )
+        self._new_generation()
+        self.db.execute("COMMIT")
+
+    def _new_generation(self) -> None:
+        sql = "REPLACE INTO generation (rowid, token) VALUES (1, ?)"
+        self.db.execute(sql, (secrets.randbits(63),))
+
+    def _begin_reading(self) -> None:
+        self.db.execute("BEGIN")
+        self._load()
+
+    def _load(self) -> None:
+        self.cache = _cache_for(self.db.execute("SELECT token FROM generation").fetchone()[0])
+        self.fields = dict(self.db.execute("SELECT field, size FROM fields"))
+
+    def _add_terms(self, chunks: Iterable[Terms]) -> None:
+        db = self.db
+        db.create_function("joined", 2, lambda old, new: pack(union((old, new))))
+        bounds: dict[str, list[Value]] = defaultdict(list)
+        for field, first in db.execute("SELECT field, first FROM shelves ORDER BY field, first"):
+            bounds[field].append(first)
+        touched: dict[str, set[int]] = defaultdict(set)
+        for found in chunks:
+            for field, postings in found.items():
+                self._add_postings(field, postings)
+                inner = [rank(first) for first in bounds[field][1:]]
+                touched[field] |= {bisect_right(inner, rank(v)) for v in postings} if inner else {0}
+        for field, places in touched.items():
+            edges = [_LOWEST, *bounds[field][1:], _HIGHEST]
+            for at in places:
+                self._shelve((field, edges[at], edges[at + 1]))
+            db.execute(
+                "REPLACE INTO fields SELECT ?1, sum(size) FROM shelves WHERE field = ?1", (field,)
+            )
+
+    def _add_postings(self, field: str, postings: dict[Value, list[int]]) -> None:
+        for text in list(filter(is_long, postings)):
+            term = abbreviated(text)
+            postings[term] = postings.pop(text)
+            self.db.execute("INSERT OR IGNORE INTO long_texts VALUES (?, ?)", (term, text))
+        values = sorted(postings, key=None if len(set(map(type, postings))) == 1 else rank)
+        # Most values of a field such as `location` are of one record, and need no bitmap.
+        held = [n[0] if len(n := postings[v]) == 1 else pack(Matches(n)) for v in values]
+        self.db.executemany(
+            "INSERT INTO postings (field, value, members) VALUES (?, ?, ?) "
+            "ON CONFLICT (field, value) DO UPDATE SET members = joined(members, ?3) "
+            "WHERE members != ?3",
+            zip(repeat(field), values, held),
+        )
+
+    def _shelve(self, between: Sequence[object]) -> None:
+        """Make the shelves of a field again, from one value up to another."""
+        db = self.db
+        db.execute("DELETE FROM shelves WHERE field = ? AND first >= ? AND first < ?", between)
+        (count,) = db.execute(f"SELECT count(*) {_BETWEEN}", between).fetchone()
+        postings = db.execute(f"SELECT value, members {_BETWEEN} ORDER BY value", between)
+        while batch := postings.fetchmany(math.ceil(count / math.ceil(count / _SHELF_VALUES))):
+            for rows, text in self._split_by_length(batch):
+                members = pack(union(members for _, members in rows))
+                words = searchable(" ".join(set(text.translate(PUNCTUATION_TO_SPACES).split())))
+                db.execute(
+                    "INSERT INTO shelves (field, first, last, size, members, words) "
+                    "VALUES (?, ?, ?, ?, ?, ?)",
+                    (between[0], rows[0][0], rows[-1][0], len(rows), members, words),
+                )
+
+    def _split_by_length(self, rows: list[Any]) -> Iterator[tuple[list[Any], str]]:
+        """Yield runs of postings whose texts fit on a shelf, with those texts."""
+        start, texts, length = 0, list[str](), 0
+        for end, (value, _) in enumerate(rows, 1):
+            if isinstance(value, str):
+                texts.append(self.whole(value))
+                length += len(texts[-1])
+            if length > _SHELF_CHARACTERS or end == len(rows):
+                yield rows[start:end], " ".join(texts)
+                start, texts, length = end, [], 0
+
+
+def searchable(text: str) -> str:
+    """Return text in lower case and without hashes, in which any short word occurs by chance."""
+    return _HASH.sub("", text.lower())
+
+
+def pack(members: Matches) -> bytes:
+    members.run_optimize()
+    return members.serialize()
+
+
+def unpack(members: int | bytes) -> Matches:
+    return Matches((members,)) if isinstance(members, int) else Matches.deserialize(members)
+
+
+def union(packed: Iterable[int | bytes]) -> Matches:
+    found = Matches()
+    for members in packed:
+        if isinstance(members, int):
+            found.add(members)
+        else:
+            found |= Matches.deserialize(members)
+    return found
+
+
+def _has_reached(catalog: Catalog, edition: tuple[int, int]) -> bool:
+    """Return whether the file has had both this edition and the one that is open."""
+    with Catalog(catalog.path) as latest:
+        return latest.has_edition(edition) and latest.has_edition(catalog.edition())
+
+
+def _is_damage(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorcode", None) in _DAMAGE
+
+
+@contextmanager
+def _explaining_errors(file: IndexFile) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise ScannerError(
+            f"cannot update the search index {file.path}: {reason(error)}. "
+            "It is safe to delete, and the next search builds it again."
+        ) from error
+
+
+@lru_cache(maxsize=4)
+def _cache_for(generation: int) -> dict[object, Any]:
+    return {}
