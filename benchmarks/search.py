@@ -4,11 +4,13 @@ import csv
 import gzip
 import json
 import os
+import random
 import re
 import statistics
 import sys
 from collections import Counter
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -79,6 +81,11 @@ def esm_catalogue(catalog):
     return prepared("search-esm", write) / "cmip5.json"
 
 
+def delete_indexes(catalog):
+    for index in Path(f"{catalog}.d").glob("search-*"):
+        index.unlink()
+
+
 def beside_intake_esm():
     catalog = catalog_of("search-cmip5", cmip5_paths())
     python, catalogue = peer("intake-esm", "intake-esm") / "python", esm_catalogue(catalog)
@@ -91,22 +98,55 @@ def beside_intake_esm():
         assert sorted((WORK / "search.txt").read_text().split()) == expected
         return timing
 
-    for index in Path(f"{catalog}.d").glob("search-*"):
-        index.unlink()
-    print("\nThe first search of the CMIP5 listing, which builds the index")
-    print(f"  {'items':44}{timed(ours)}")
-    print(f"  {'assets':44}{checked([*ours, '--paths'])}")
-    scanner, intake_esm = side_by_side(
+    def first(run, command):
+        delete_indexes(catalog)
+        return run(command)
+
+    where = " AND ".join(f"{name} IN ('{value}')" for name, value in WANTED.items())
+    _, _, first_search, later_search, intake_esm = side_by_side(
         "A search on three facets, as a whole process",
         {
-            "scanner search --paths": lambda: checked([*ours, "--paths"]),
+            "first search, of items": lambda: first(timed, ours),
+            "first search that reads every asset": lambda: first(
+                checked, [*ours[:4], "--where", where, "--paths"]
+            ),
+            "first search, with --paths": lambda: first(checked, [*ours, "--paths"]),
+            "later search, with --paths": lambda: checked([*ours, "--paths"]),
             "intake-esm": lambda: checked(
                 [python, "-c", PEER_SEARCH, catalogue, json.dumps(WANTED)]
             ),
         },
         repeats=2 * REPEATS + 1,
     ).values()
-    verdict("times faster", intake_esm.seconds / scanner.seconds, least=10)
+    verdict("first search, share of its time", first_search.seconds / intake_esm.seconds, most=1)
+    verdict("later search, times faster", intake_esm.seconds / later_search.seconds, least=10)
+
+
+def memory():
+    """Index every field of records that each have 100 kB of text, for two sizes of catalog."""
+
+    def scan(folder, count):
+        chance = random.Random(0)
+        with open(folder / "rows.jsonl", "w") as rows:
+            for number in range(count):
+                history = chance.randbytes(44_000).hex(" ", 4) + f" step{number}x"
+                print(json.dumps({"location": f"/d/{number}", "history": history}), file=rows)
+        source = {"name": "read_json_lines", "path": "rows.jsonl", "workflow": "rows"}
+        config = {"inputs": [source], "workflows": {"rows": {}}}
+        (folder / "scanner.yml").write_text(json.dumps(config))
+        timed([SCANNER, "run", "scanner.yml"], cwd=folder)
+
+    print("\nA first text search, which indexes everything")
+    peaks = []
+    for count in (1000, 2000):
+        folder = prepared(f"search-prose-{count}", partial(scan, count=count))
+        delete_indexes(folder / "scanner.db")
+        command = [SCANNER, "search", "--text", "step7x", "--paths"]
+        timing = timed(command, cwd=folder, stdout=WORK / "search.txt")
+        assert (WORK / "search.txt").read_text() == "/d/7\n"
+        print(f"  {f'{count // 10} MB of attributes':44}{timing}")
+        peaks.append(timing.megabytes)
+    verdict("growth of memory", peaks[1] / peaks[0], most=1.2)
 
 
 @contextmanager
@@ -143,4 +183,5 @@ def growth(paths):
 
 if __name__ == "__main__":
     beside_intake_esm()
+    memory()
     growth(cmip5_paths())

@@ -8,7 +8,7 @@ import time
 from contextlib import contextmanager
 
 from harness import folder
-from search import WANTED, catalog_of, cmip5_paths
+from search import WANTED, catalog_of, cmip5_paths, delete_indexes
 
 from scanner_builtins.search import Query, open_search
 from scanner_core import Catalog
@@ -74,8 +74,7 @@ def duck(catalog, work):
 
 
 def bitmaps(catalog, work):
-    for index in catalog.parent.glob("*.d/search-*"):
-        index.unlink()
+    delete_indexes(catalog)
     with open_search(catalog, "assets") as search:
         with measured("build what the search needs"):
             search.find(Query(facets=WANTED))

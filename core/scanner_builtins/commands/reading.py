@@ -6,7 +6,13 @@ from pathlib import Path
 import attrs
 import click
 
-from scanner_builtins.search import catalogs_of, catalogs_option, configs_argument, open_catalogs
+from scanner_builtins.search import (
+    catalogs_of,
+    catalogs_option,
+    configs_argument,
+    note_duplicates,
+    open_catalogs,
+)
 from scanner_core import Catalog, load_plugin, status
 from scanner_core.cli import (
     catalog_of,
@@ -36,11 +42,6 @@ def export_command(configs: Sequence[Path], namespace: str, catalog: Sequence[Pa
     with open_catalogs(catalogs_of(configs, catalog)) as catalogs:
         print_records(catalogs.records(named := to_namespace(namespace)))
         note_duplicates(catalogs.skipped, named)
-
-
-def note_duplicates(count: int, namespace: str) -> None:
-    if count:
-        say(f"note: left out {many(count, namespace[:-1])} whose id is in an earlier catalog.")
 
 
 @click.command("failures")

@@ -11,7 +11,6 @@ from typing import Any
 import click
 
 from scanner_builtins import cql
-from scanner_builtins.commands.reading import note_duplicates
 from scanner_builtins.search import (
     Matches,
     Query,
@@ -19,6 +18,7 @@ from scanner_builtins.search import (
     UnknownFacet,
     catalogs_of,
     catalogs_option,
+    note_duplicates,
     open_catalogs,
     open_search,
 )

@@ -28,8 +28,9 @@ def candidate_assets(assets: Index, facets: Mapping[str, Sequence[str]]) -> Inde
     It keeps a few assets with each facet, by which the facet's name is known to be right.
     """
     catalogs = assets.catalogs
-    fields = [field for field in facets if is_on_items(catalogs, field)]
-    if assets.is_prepared(fields):
+    if assets.is_prepared(facets):
+        return assets
+    if not (fields := [field for field in facets if is_on_items(catalogs, field)]):
         return assets
     with open_index(catalogs, "items") as items:
         items.prepare(fields)

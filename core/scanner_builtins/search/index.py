@@ -37,6 +37,7 @@ from scanner_core import Namespace, Record
 T = TypeVar("T")
 
 _ALL_KEYS = "\0all"
+_RESERVED = {_ALL_KEYS, JSON_KEYS}
 _MOST_CACHED, _MOST_VALUES_CACHED = 2000, 20_000
 _MOST_KEYS_TRIED = 100
 """Past this many keys, it is cheaper to learn which ones exist than to look for each."""
@@ -91,7 +92,7 @@ class Index:
             return
         if self.namespace == "collections":
             self.all_fields()
-        elif keys := {key for key in keys_of(fields) if self._unread([key])}:
+        elif keys := {key for key in keys_of(fields) - _RESERVED if self._unread([key])}:
             if len(keys) + self._store.count_keys() > _MOST_KEYS_TRIED:
                 self._prepare_json_keys()
                 keys = {key for key in keys if self._unread([key])}
@@ -105,7 +106,7 @@ class Index:
             read = partial(read_terms, self.catalogs, self.namespace, keys=None)
             self._add_once(_ALL_KEYS, read)
             self._is_complete = True
-        return self._indexed_fields()
+        return {name: size for name, size in self._store.fields.items() if name != JSON_KEYS}
 
     def some_fields(self) -> Collection[str]:
         """Return a field for each key, and so nearly all names, without indexing every record."""
@@ -199,9 +200,6 @@ class Index:
     def _add_once(self, key: str, read: Callable[[Matches], Iterable[Terms]]) -> None:
         if not self.live.issubset(self._store.covered(key)):
             self._store.add([key], lambda: self.live - self._store.covered(key), read)
-
-    def _indexed_fields(self) -> dict[str, int]:
-        return {name: size for name, size in self._store.fields.items() if name != JSON_KEYS}
 
     def _holding(self, field: str, terms: Iterable[Value]) -> Matches:
         return union(members for term in terms for _, members in self._rows(field, term, term))

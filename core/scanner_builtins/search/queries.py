@@ -123,7 +123,7 @@ class Search:
         shape = None if query.bbox is None else _to_shape(query.bbox)
         where = cql.parse(query.where) if isinstance(query.where, str) else query.where
         if self.namespace == "assets":
-            index = candidate_assets(index, facets)
+            index = candidate_assets(index, _required_texts(where) | facets)
         names = [*facets, *cql.properties(where or "")]
         names += [START, END] if span or "datetime" in names else []
         names += EDGES if shape or "geometry" in names else []
@@ -225,6 +225,16 @@ def _meanings(name: str) -> list[str]:
     return list(
         dict.fromkeys((name, name if bare in OWN_FIELDS else bare, _ALIASES.get(name, name)))
     )
+
+
+def _required_texts(condition: object) -> dict[str, Sequence[str]]:
+    """Return the facets that must equal some text for a condition to hold."""
+    match condition:
+        case cql.Op("and", parts):
+            return {name: texts for part in parts for name, texts in _required_texts(part).items()}
+        case cql.Op("=", (cql.Property(name), str(text))):
+            return {name: [text]}
+    return {}
 
 
 def _count_values(

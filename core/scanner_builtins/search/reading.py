@@ -24,7 +24,7 @@ JSON_KEYS = "\0keys"
 
 _CHUNK_BYTES = 8_000_000
 _CHUNK_RECORDS = 200_000
-_MOST_IN_BATCH = 1024
+_MOST_IN_BATCH, _BATCH_BYTES = 1024, 2_000_000
 _NEED_THE_ID = frozenset(("id", "item_id"))
 _decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
@@ -38,7 +38,7 @@ def read_records(
         records = dict(catalogs.numbered(namespace, batch))
         yield from ((number, records[number]) for number in batch)
         longest = max([len(record.json) for record in records.values()])
-        size = max(1, min(2 * size, _MOST_IN_BATCH, _CHUNK_BYTES // longest))
+        size = max(1, min(2 * size, _MOST_IN_BATCH, _BATCH_BYTES // longest))
 
 
 def read_terms(

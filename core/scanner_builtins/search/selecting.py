@@ -78,10 +78,8 @@ class Selector:
                 known = index.having(WEST if subject in _BOX else self._field(name))
                 return index.live - known, known
             case "=", [Property(name), str(text)]:
-                true, known = (
-                    holding_text(index, field := self._field(name), [text]),
-                    index.having(field),
-                )
+                field = self._field(name)
+                true, known = holding_text(index, field, [text]), index.having(field)
             case "t_intersects" | "t_disjoint", [Property("datetime"), Time() as span]:
                 true, known = self.in_time(span), index.having(START)
             case "s_intersects" | "s_disjoint", [subject, Shape() as shape] if subject in _BOX:

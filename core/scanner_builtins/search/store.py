@@ -24,7 +24,7 @@ from pyroaring import BitMap64
 
 from scanner_builtins.search.catalog_set import CatalogSet, Editions
 from scanner_builtins.search.index_file import IndexFile
-from scanner_builtins.search.terms import Terms, Value, abbreviated, is_long, rank
+from scanner_builtins.search.terms import LONGEST_TERM, Terms, Value, abbreviated, is_long, rank
 from scanner_core import Catalog, Namespace, ScannerError, reason
 
 Matches = BitMap64
@@ -211,7 +211,7 @@ class Store:
             )
 
     def _add_postings(self, field: str, postings: dict[Value, list[int]]) -> None:
-        for text in list(filter(is_long, postings)):
+        for text in [v for v in postings if type(v) is str and len(v) > LONGEST_TERM]:
             term = abbreviated(text)
             postings[term] = postings.pop(text)
             self.db.execute("INSERT OR IGNORE INTO long_texts VALUES (?, ?)", (term, text))
@@ -243,7 +243,11 @@ class Store:
 
     def _split_by_length(self, rows: list[Any]) -> Iterator[tuple[list[Any], str]]:
         """Yield runs of postings whose texts fit on a shelf, with those texts."""
-        start, texts, length = 0, list[str](), 0
+        texts = [value for value, _ in rows if type(value) is str]
+        if max(map(len, texts), default=0) <= LONGEST_TERM:
+            yield rows, " ".join(texts)
+            return
+        start, texts, length = 0, [], 0
         for end, (value, _) in enumerate(rows, 1):
             if isinstance(value, str):
                 texts.append(self.whole(value))

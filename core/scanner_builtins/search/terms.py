@@ -68,8 +68,8 @@ def terms(records: Iterable[tuple[int, Record]], keys: Collection[str] | None = 
     found: Terms = defaultdict(lambda: defaultdict(list))
     for number, record in records:
         held = fields(record)
-        for key in held if keys is None else held.keys() & keys:
-            if type(value := held[key]) is str:
+        for key, value in held.items() if keys is None else ((k, held.get(k)) for k in keys):
+            if type(value) is str:
                 found[key][value].append(number)
             else:
                 for field, each in leaves(key, value):

@@ -8,9 +8,15 @@ from pathlib import Path
 
 import click
 
-from scanner_builtins.search import catalogs_of, catalogs_option, configs_argument, open_catalogs
+from scanner_builtins.search import (
+    catalogs_of,
+    catalogs_option,
+    configs_argument,
+    note_duplicates,
+    open_catalogs,
+)
 from scanner_core import ConfigError, reason
-from scanner_core.cli import many, say
+from scanner_core.cli import say
 
 
 @click.command("serve")
@@ -38,7 +44,8 @@ def serve_command(
     catalogs = [path.absolute() for path in catalogs_of(configs, catalog)]
     # A lone config may be served before its first run, which the page can then report.
     if catalogs[0].exists() or len(configs) != 1:
-        _check(catalogs)
+        with open_catalogs(catalogs) as opened:
+            note_duplicates(len(opened.duplicates("items")), "items")
 
     # On import, stac-fastapi warns about default settings that this server does not use.
     logging.getLogger("stac_fastapi.types.config").setLevel(logging.ERROR)
@@ -66,13 +73,6 @@ def serve_command(
             uvicorn.Server(settings).run([listener])
         except KeyboardInterrupt:
             say("Stopped.")
-
-
-def _check(paths: Sequence[Path]) -> None:
-    """Raise if a catalog cannot be opened, and report the items that will not be shown."""
-    with open_catalogs(paths) as catalogs:
-        if count := len(catalogs.duplicates("items")):
-            say(f"note: left out {many(count, 'item')} whose id is in an earlier catalog.")
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,4 +1,4 @@
-"""What every request must pass, and the headers that every reply carries."""
+"""The checks on every request, and the security headers of every reply."""
 
 import ipaddress
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The arguments of a command that reads several catalogs as one."""
+"""The arguments and messages of a command that reads several catalogs as one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from scanner_core import ConfigError
-from scanner_core.cli import DEFAULT_CATALOG, catalog_of
+from scanner_core.cli import DEFAULT_CATALOG, catalog_of, many, say
 
 configs_argument = click.argument(
     "configs", nargs=-1, metavar="[CONFIG]...", type=click.Path(path_type=Path)
@@ -35,3 +35,9 @@ def catalogs_of(configs: Sequence[Path], catalog: Sequence[Path]) -> list[Path]:
     if len(catalog) > 1:
         raise ConfigError("name the catalogs by their configs or with --catalog, not in both ways")
     return [catalog_of(config, catalog[0]) for config in configs]
+
+
+def note_duplicates(count: int, namespace: str) -> None:
+    """Print how many records were left out in favour of those of an earlier catalog, if any."""
+    if count:
+        say(f"note: left out {many(count, namespace[:-1])} whose id is in an earlier catalog.")
