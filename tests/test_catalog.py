@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from scanner_core import Catalog, ConfigError, ScannerError, mounts, run, uri_to_path
-from scanner_core.engine.catalog.database import FORMAT, refuse_network
+from scanner_core import Catalog, ScannerError, run, uri_to_path
+from scanner_core.engine.catalog.database import FORMAT
 
 CATALOGS = Path(__file__).with_name("catalogs")
 JSON_LINES = {"name": "json_lines", "namespace": "assets", "path": "out/assets.jsonl"}
@@ -43,15 +43,6 @@ def test_a_newer_catalog_or_another_file_is_refused_and_left_untouched(project, 
         message = project.scanner(*command, status=2).stderr
         assert ("newer Scanner" if kind == "newer" else "not a Scanner catalog") in message
     assert project.catalog.read_bytes() == before
-
-
-def test_a_network_file_system_is_refused_with_advice(project):
-    table = "a / ext4 rw\nb /my\\040home nfs4 rw\nc /my\\040home/local xfs rw"
-    kinds = mounts(project.write("mounts", table))
-    refuse_network(Path("/my home/local/c.db"), kinds)
-    refuse_network(Path("/my homework/c.db"), kinds)
-    with pytest.raises(ConfigError, match=r"\(nfs4\).*local disk"):
-        refuse_network(Path("/my home/c.db"), kinds)
 
 
 def test_a_reader_with_no_right_to_write_is_told_of_a_change(project, monkeypatch):

@@ -24,6 +24,9 @@ _OPTIONS = {
 @click.option("--listing", is_flag=True, help="Each PATH is a file with one URI a line.")
 @click.option("--namespace", multiple=True, help="Print only assets, items or collections.")
 @click.option("--quiet", "-q", is_flag=True, help="Print no records.")
+@click.option(
+    "--concurrency", type=click.IntRange(1), help="The most calls in flight where storage is slow."
+)
 @catalog_option
 @run_options
 def scan_command(
@@ -33,6 +36,7 @@ def scan_command(
     listing: bool,
     namespace: tuple[str, ...],
     quiet: bool,
+    concurrency: int | None,
     catalog: Path,
     **options: Any,
 ) -> int:
@@ -54,6 +58,8 @@ def scan_command(
         loaded = load_config(config)
     except ConfigError as error:
         raise ConfigError(*map(_as_typed, error.args)) from error
+    for source in loaded.sources:
+        source.concurrency = concurrency or source.concurrency
     if len(paths) == 1 and not listing and paths[0].lower().endswith((".yml", ".yaml")):
         say(f"note: {paths[0]} is catalogued as a file. If it is a config, use `scanner run`.")
     return run_and_report(loaded, **options)

@@ -2,10 +2,12 @@
 
 import errno
 import heapq
+import io
 import os
 import stat
+import threading
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
@@ -13,6 +15,8 @@ from typing import Any, BinaryIO
 
 import attrs
 
+from scanner_builtins.inputs.local_files import LocalFiles, open_regular
+from scanner_builtins.inputs.read_ahead import Latency
 from scanner_core import (
     ZARR_MARKERS,
     Entry,
@@ -35,6 +39,8 @@ from scanner_core import (
 
 _PAGE = 2000
 """A folder with more names than this is listed in pages, which workers share."""
+_SLOW_PAGE = 16
+"""Where `stat` is slow, a folder is listed in pages of this size, which threads share."""
 _LARGEST_STUB = 1_000_000
 """A larger file with no blocks on disk is on tape. A small one may be inside its inode."""
 
@@ -62,6 +68,7 @@ class FileSystem(Input):
     _base: str = attrs.field(init=False)
     _skipped: dict[str, set[str]] = attrs.field(init=False, factory=dict)
     _mounts: set[str] = attrs.field(init=False, factory=set)
+    _ahead: LocalFiles | None = attrs.field(init=False, default=None, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         self._root = str(self.path).rstrip("/")
@@ -102,16 +109,35 @@ class FileSystem(Input):
 
     @hookimpl
     def open(self, uri: str, entry: Entry | None) -> BinaryIO:
-        path = self.local_path(uri)
-        # Opening a pipe would wait for ever for a writer.
-        file = open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))  # noqa: SIM115
-        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-            file.close()
-            raise ScannerError(f"{uri} is not a regular file")
-        return file
+        if ahead := self._ahead_here():
+            return ahead.open(uri)
+        return io.BufferedReader(open_regular(self.local_path(uri))[0])
 
     @hookimpl
     def stat(self, uri: str) -> Entry:
+        ahead = self._ahead_here()
+        return ahead.stat(uri) if ahead else self._stat(uri)
+
+    @hookimpl
+    def prefetch(self, assets: Sequence[tuple[str, Entry]]) -> None:
+        if self._ahead:
+            self._ahead.expect_opens(assets)
+
+    @hookimpl
+    def prefetch_entries(self, uris: Sequence[str]) -> None:
+        if self._ahead:
+            self._ahead.expect_stats(uris)
+
+    @hookimpl
+    def allow_threads(self, count: int) -> bool:
+        self._ahead = LocalFiles(count, self.local_path, self._stat) if count > 1 else None
+        return True
+
+    def _ahead_here(self) -> LocalFiles | None:
+        """Reading ahead is for a worker's own thread. Any other makes plain calls."""
+        return self._ahead if threading.current_thread() is threading.main_thread() else None
+
+    def _stat(self, uri: str) -> Entry:
         path = self.local_path(uri)
         own = os.lstat(path)
         found = os.stat(path) if stat.S_ISLNK(own.st_mode) else own
@@ -141,8 +167,21 @@ class FileSystem(Input):
         if page is None:
             yield from self._list_folder(part.uri, ancestors)
             return
-        for name in _unpack(page):
+        names = _unpack(page)
+        if self._is_slow(part.uri, names):
+            yield from _slow_pages(part.uri, ancestors, names)
+            return
+        for name in names:
             yield from self._list_one(part.uri + path_to_uri(name), ancestors)
+
+    def _is_slow(self, folder: str, names: Collection[str]) -> bool:
+        """Return whether to share a folder's `stat` calls among threads."""
+        if not self._ahead or len(names) <= 2 * _SLOW_PAGE:
+            return False
+        latency = Latency()
+        for name in islice(names, 3):
+            latency.timed(os.path.lexists, self.local_path(folder + path_to_uri(name)))
+        return latency.is_high
 
     def _list_folder(self, uri: str, ancestors: Sequence[Any]) -> Iterator[Listed]:
         # Through a descriptor, the system need not walk the whole path again for each file.
@@ -170,6 +209,12 @@ class FileSystem(Input):
                     yield Folder(uri, [], is_mount)
                     names = chain(first, map(attrgetter("name"), wanted))
                     yield from (Part(uri, (ancestors, page)) for page in _pages(names))
+                elif len(first) > 2 * _SLOW_PAGE and self._is_slow(
+                    uri, files := [n for n, c in first.items() if not _is_folder(c)]
+                ):
+                    folders = {name: child for name, child in first.items() if _is_folder(child)}
+                    yield from self._list_children(Folder(uri, [], is_mount), folders, ancestors)
+                    yield from _slow_pages(uri, ancestors, sorted(files))
                 else:
                     yield from self._list_children(Folder(uri, [], is_mount), first, ancestors)
         finally:
@@ -231,6 +276,17 @@ def _entry(name: str, found: os.stat_result) -> Entry:
     return entry
 
 
+def _is_folder(child: os.DirEntry[str]) -> bool:
+    try:
+        return child.is_dir(follow_symlinks=False)
+    except OSError:
+        return False  # Listing it as a file meets the same error, and reports it.
+
+
+def _slow_pages(folder: str, ancestors: Sequence[Any], names: list[str]) -> list[Part]:
+    return [Part(folder, (ancestors, page)) for page in reversed(_pack(iter(names), _SLOW_PAGE))]
+
+
 def _pages(names: Iterator[str]) -> Iterator[bytes]:
     # A sample needs only the first pages, and should not wait for all names to be sorted.
     for some in (islice(names, 10 * _PAGE), names):
@@ -245,8 +301,8 @@ def _sorted_pages(names: Iterator[str]) -> list[bytes]:
     return _pack(heapq.merge(*(chain.from_iterable(map(_unpack, run)) for run in runs)))
 
 
-def _pack(names: Iterator[str]) -> list[bytes]:
-    pages = iter(lambda: "/".join(islice(names, _PAGE)), "")
+def _pack(names: Iterator[str], size: int = _PAGE) -> list[bytes]:
+    pages = iter(lambda: "/".join(islice(names, size)), "")
     return [zlib.compress(os.fsencode(page), 1) for page in pages]
 
 

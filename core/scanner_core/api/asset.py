@@ -108,7 +108,8 @@ def add_fields(body: Body, asset: Asset, size: int | None, modified_ns: float | 
     if size is not None:
         body["size"] = size
     if modified_ns is not None:
-        second = round(modified_ns, -6) if type(modified_ns) is float else modified_ns
-        if _FIRST_SECOND <= (second := int(second // 1_000_000_000)) <= _LAST_SECOND:
+        if isinstance(modified_ns, float):  # It is exact to some microseconds.
+            modified_ns = round(modified_ns / 1e6) * 1_000_000
+        if _FIRST_SECOND <= (second := modified_ns // 1_000_000_000) <= _LAST_SECOND:
             body["modified_time"] = from_epoch(second)
     return body

@@ -105,6 +105,18 @@ class Storage:
     def prefetch(self, assets: Sequence[tuple[str, Entry]]) -> None:
         """Called with the URIs that this worker will open next, so that they can be prefetched."""
 
+    @hookspec
+    def prefetch_entries(self, uris: Sequence[str]) -> None:
+        """Called before each batch with the URIs for which `stat` will be called, in order."""
+
+    @hookspec
+    def allow_threads(self, count: int) -> bool:
+        """Called in each worker with how many calls it may keep in flight.
+
+        If it is also the lister, return True to have slow parts listed in that many threads.
+        """
+        return False
+
 
 class Lister(Plugin, ABC):
     """Lists assets. It is all that an input must implement."""

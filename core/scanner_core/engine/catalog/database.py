@@ -2,22 +2,23 @@
 
 import fcntl
 import os
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from scanner_core.api.errors import ConfigError, ScannerError, reason
-from scanner_core.api.files import mounts
+from scanner_core.api.files import written_paths
 from scanner_core.api.ids import asset_id
-from scanner_core.api.uris import is_within, path_to_uri, uri_to_path
+from scanner_core.api.uris import path_to_uri, uri_to_path
 from scanner_core.engine.catalog import integrity
 from scanner_core.engine.catalog.compression import NO_DICTIONARY, DamagedCatalog, Decompressor
+from scanner_core.engine.catalog.locks import locked
 from scanner_core.engine.catalog.number_sets import NumberSets
+from scanner_core.engine.catalog.working_copy import WorkingCopy, is_on_network
 
 DEFAULT_CATALOG = Path("scanner.db")
 FORMAT = 2
@@ -26,10 +27,6 @@ EACH = "(SELECT value FROM json_each(?))"
 """Follows `IN`, and takes one parameter made by `each`."""
 
 _BUSY_SECONDS = 600
-_NETWORK = re.compile(
-    r"nfs\d?|cifs|smb\w*|lustre|gpfs|ceph|panfs|beegfs|afs|9p|gfs2|ocfs2|pvfs2|wekafs|glusterfs"
-    r"|fuse\.(?:sshfs|glusterfs|ceph\S*|quobyte|s3fs|rclone|gcsfuse|blobfuse2?|juicefs|mfs|daos)"
-)
 
 
 def each(values: Iterable[Any]) -> str:
@@ -47,7 +44,11 @@ def raw_folder(catalog: Path) -> Path:
 
 def own_paths(catalog: Path) -> list[Path]:
     real = os.path.realpath(catalog)
-    return [catalog, side_folder(catalog), *(Path(real + s) for s in ("-wal", "-shm", "-journal"))]
+    return [
+        *written_paths(catalog),
+        side_folder(catalog),
+        *(Path(real + s) for s in ("-wal", "-shm", "-journal")),
+    ]
 
 
 def is_catalog(path: Path) -> bool:
@@ -61,65 +62,67 @@ def is_catalog(path: Path) -> bool:
     return header.startswith(b"SQLite format 3") and header[68:] == APPLICATION_ID.to_bytes(4)
 
 
-def refuse_network(path: Path, kinds: Mapping[str, str]) -> None:
-    """SQLite's write-ahead log needs memory that all users of a file share."""
-    real = os.path.realpath(path)
-    point = max((each for each in kinds if is_within(real, each)), key=len, default="")
-    if _NETWORK.fullmatch(kind := kinds.get(point, "")):
-        raise ConfigError(
-            f"{path} is on a network file system ({kind}), where SQLite cannot keep it whole. "
-            "Put the catalog on a local disk, such as /var/tmp, with `catalog:` or --catalog. "
-            "The files that you scan can stay where they are."
-        )
-
-
 class Database:
     """A connection to a catalog. One of an older format is migrated, unless `as_it_is` is set."""
 
-    def __init__(self, path: Path, *, create: bool = False, as_it_is: bool = False) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, *, writes: bool = False, create: bool = False, as_it_is: bool = False
+    ) -> None:
         if sqlite3.sqlite_version_info < (3, 32):
             raise ConfigError(
                 f"Scanner needs SQLite 3.32; this Python has {sqlite3.sqlite_version}"
             )
-        refuse_network(path, mounts())
         if not create and not path.exists():
             raise ConfigError(f"there is no catalog at {path}; `scanner run` or `scan` makes one")
-        self._real = real = Path(os.path.realpath(path))
-        is_untouched = not real.exists() or integrity.is_untouched(real, side_folder(path))
-        # A reader who cannot make SQLite's side files must read without them, and so without
-        # protection from a run that starts meanwhile. `close` checks that none did.
-        may_write = not real.exists() or all(os.access(at, os.W_OK) for at in (real, real.parent))
-        has_log = Path(f"{real}-shm").exists() or Path(f"{real}-wal").exists()
-        is_bare = not (may_write or create or has_log)
-        self._bare_since = real.stat().st_mtime_ns if is_bare else None
-        self._is_sound = False
-        try:
-            real.parent.mkdir(parents=True, exist_ok=True)
-            self._connect(real.as_uri() + "?immutable=1" * is_bare)
-            self._file = real.stat()
-        except (OSError, sqlite3.Error) as error:
-            raise ConfigError(f"cannot open the catalog {path}: {reason(error)}") from error
+        self.path, self._real = path, Path(os.path.realpath(path))
+        self.local_folder = side_folder(path)
+        """For locks and indexes: the side folder, or that of the working copy."""
         self.source_sets, self.audiences = NumberSets(self, "sources"), NumberSets(self, "audience")
         self.new_dictionaries: dict[int, bytes] = {}
         """Those of the rows that are on their way into the catalog."""
         self.decompressor = Decompressor(self._dictionary)
-        try:
+        self._is_sound = False
+        with ExitStack() as stack:
+            try:
+                may_write = self._locate(stack, writes or create)
+                is_untouched = integrity.is_untouched(self._file, side_folder(self._file))
+                self._open(stack, may_write or create)
+            except (OSError, sqlite3.Error) as error:
+                raise ConfigError(f"cannot open the catalog {path}: {reason(error)}") from error
             self.format = self._format()
-            if not (self.format or create):
+            if not (self.format or create or as_it_is):
                 raise ConfigError(f"{path} is empty: no run has made a catalog there yet")
             if not as_it_is:
                 self._prepare(is_untouched, may_write)
-        except BaseException:
-            self.close()
-            raise
+            self.close = stack.pop_all().close
 
-    def close(self) -> None:
+    def _locate(self, stack: ExitStack, writes: bool) -> bool:
+        """Choose the file that SQLite opens, and return whether it may be written."""
+        self._file = real = self._real
+        if is_on_network(real):
+            copy = WorkingCopy(real, side_folder(real))
+            self.local_folder = copy.side_folder
+            if not stack.enter_context(copy.in_use(writes or Path(f"{real}-wal").exists())):
+                return False
+            self._file = copy.path
+        return not real.exists() or all(os.access(at, os.W_OK) for at in (real, real.parent))
+
+    def _open(self, stack: ExitStack, may_write: bool) -> None:
+        file = self._file
+        # A reader who cannot make SQLite's side files must read without them, and so without
+        # protection from a run that starts meanwhile. Closing checks that none did.
+        is_bare = not (may_write or Path(f"{file}-shm").exists() or Path(f"{file}-wal").exists())
+        file.parent.mkdir(parents=True, exist_ok=True)
+        self._connect(file.as_uri() + "?immutable=1" * is_bare)
+        self._opened_as = file.stat()
+        stack.callback(self._disconnect, is_bare)
+
+    def _disconnect(self, is_bare: bool) -> None:
         self._connection.close()
-        if self._bare_since is not None and self._bare_since != self.path.stat().st_mtime_ns:
+        if is_bare and self._opened_as.st_mtime_ns != self._file.stat().st_mtime_ns:
             raise ScannerError(f"a run changed {self.path} while it was being read; try again")
         if self._is_sound and self._is_in_place():
-            integrity.leave_stamp(self._real, side_folder(self.path))
+            integrity.leave_stamp(self._file, side_folder(self._file))
 
     def __enter__(self) -> "Database":
         return self
@@ -170,23 +173,11 @@ class Database:
     def absolute(self, name: str) -> str:
         return os.path.normpath(self._real.parent / uri_to_path(name))
 
-    @contextmanager
-    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
-        """Hold a lock that the system frees however its holder ends.
-
-        Without `wait`, raise BlockingIOError if another holds it.
-        """
-        folder = side_folder(self.path)
-        folder.mkdir(exist_ok=True)
-        descriptor = os.open(folder / f"{name}.lock", os.O_RDONLY | os.O_CREAT, 0o666)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            _held_locks.add(descriptor)
-            yield
-        finally:
-            _held_locks.discard(descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_UN)
-            os.close(descriptor)
+    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[None]:
+        """Without `wait`, entering raises BlockingIOError if another holds the lock."""
+        self.local_folder.mkdir(exist_ok=True)
+        operation = fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB
+        return locked(self.local_folder / f"{name}.lock", operation)
 
     @contextmanager
     def writing(self, *, durable: bool = False) -> Iterator[None]:
@@ -233,7 +224,7 @@ class Database:
         return self.new_dictionaries.get(key) or self.value(select, key)
 
     def _is_in_place(self) -> bool:
-        return self._real.exists() and os.path.samestat(self._file, self._real.stat())
+        return self._file.exists() and os.path.samestat(self._opened_as, self._file.stat())
 
     def _format(self) -> int:
         """Return 0 for an empty file. Refuse any other but a catalog, without writing to it."""
@@ -284,7 +275,7 @@ class Database:
                     self.execute("PRAGMA journal_mode = WAL")
             with self.writing(durable=True):
                 self._upgrade()
-        self._is_sound, self.format = may_write or self.format == FORMAT, FORMAT
+        self._is_sound, self.format = True, FORMAT
 
     def _upgrade(self) -> None:
         """Create or migrate the tables, in the caller's transaction."""
@@ -306,13 +297,3 @@ class Database:
         # `executescript` would commit first.
         for statement in Path(__file__).with_name("schema.sql").read_text().split(";\n"):
             self.execute(statement)
-
-
-def _close_inherited_locks() -> None:
-    """A forked worker must not keep a lock alive after its coordinator was killed."""
-    while _held_locks:
-        os.close(_held_locks.pop())
-
-
-_held_locks: set[int] = set()
-os.register_at_fork(after_in_child=_close_inherited_locks)

@@ -19,7 +19,7 @@ _checked: set[str] = set()
 
 
 def is_untouched(catalog: Path, side_folder: Path) -> bool:
-    if os.path.exists(f"{catalog}-wal"):  # It is in use, or a run was killed.
+    if os.path.exists(f"{catalog}-wal") or not catalog.exists():  # In use, killed or new.
         return True
     stamp = _stamp(catalog)
     with suppress(OSError):
@@ -50,4 +50,4 @@ def check_records(db: "Database") -> None:
 
 def _stamp(catalog: Path) -> str:
     found = catalog.stat()
-    return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"

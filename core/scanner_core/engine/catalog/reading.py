@@ -15,7 +15,7 @@ from scanner_core.api.asset import Body
 from scanner_core.api.errors import ConfigError, nearest
 from scanner_core.api.findings import Finding
 from scanner_core.api.outputs import NAMESPACES, Batch, Namespace, Record
-from scanner_core.engine.catalog.database import DEFAULT_CATALOG, Database, side_folder
+from scanner_core.engine.catalog.database import DEFAULT_CATALOG, Database
 from scanner_core.engine.catalog.findings import list_findings
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.public_urls import PublicUrls
@@ -50,7 +50,7 @@ class Catalog:
         self.path = Path(path)
         self.db = Database(self.path)
         self.id: str = self.db.catalog_id()
-        self.side_folder = side_folder(self.path)
+        self.side_folder = self.db.local_folder
         """Where plugins may keep what they derive from the catalog. Scans skip it."""
         self._view = View(self.db)
 

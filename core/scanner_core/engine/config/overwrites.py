@@ -126,7 +126,7 @@ def check_overwrites(config: Config, summary: Path | None = None, take_over: boo
     with ExitStack() as stack, Mistakes() as mistakes:
         db, owner = None, Owner("", config.catalog)
         if config.catalog.exists() and any(path.exists() for path in paths):
-            db = stack.enter_context(Database(config.catalog, create=True, as_it_is=True))
+            db = stack.enter_context(Database(config.catalog, as_it_is=True))
             if not db.format:
                 db = None
         if db:

@@ -30,7 +30,7 @@ from scanner_core.engine.workflow.description import (
 )
 from scanner_core.engine.workflow.planner import Planner, claiming_presets
 from scanner_core.engine.workflow.retention import Retention
-from scanner_core.engine.workflow.source import DEFAULT_TIMEOUT, Source
+from scanner_core.engine.workflow.source import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Source
 from scanner_core.engine.workflow.versions import declared_version, listener_versions
 from scanner_core.engine.yaml_config.nodes import Node, expand, read_document
 from scanner_core.engine.yaml_config.structure import (
@@ -44,7 +44,7 @@ from scanner_core.engine.yaml_config.structure import (
 
 MOST_SOURCES = 5000
 """Each takes four of the 32,766 parameters that SQLite allows a query."""
-_YIELDING_KEYS = frozenset(("trust_mtime", "read_offline"))
+_YIELDING_KEYS = frozenset(("trust_mtime", "read_offline", "concurrency"))
 """An input that has an option of one of these names gets it."""
 
 
@@ -68,6 +68,14 @@ class SourceSection:
         "Do not read a file again if its size and mtime are the same.", False
     )
     read_offline: bool = option("Open files that are on tape, which recalls them.", False)
+    concurrency: int = option(
+        "The most calls in flight where storage is slow. Lower it for a busy server.",
+        DEFAULT_CONCURRENCY,
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if self.concurrency < 1:
+            raise ValueError("concurrency must be above 0")
 
 
 @attrs.frozen
@@ -350,6 +358,7 @@ def _source(
     planner = planner_for(workflow, (section.retain is not None, section.read_offline))
     source = Source(name, plugin, planner, filters, section.id, where=node.where)
     source.trust_mtime, source.read_offline = section.trust_mtime, section.read_offline
+    source.concurrency = section.concurrency
     if retain := section.retain:
         folder = raw_folder(catalog) / f"{source.key:x}"
         source.retention = Retention(folder, retain.days, retain.max_size)

@@ -18,7 +18,7 @@ from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.position import READING, Position
 from scanner_core.engine.workflow.processing import Workflow
 from scanner_core.engine.workflow.source import Source
-from scanner_core.engine.workflow.step_cache import decode_cache, encode_cache
+from scanner_core.engine.workflow.step_cache import decode_cache, encode_cache, fingerprint, is_same
 from scanner_core.engine.workflow.tracing import Tracer
 
 _SECONDS = 1.0  # After this a batch returns what it has, so that little is lost in a crash.
@@ -73,13 +73,28 @@ class BatchProcessor:
             yield asset
 
     def _prefetch(self) -> None:
-        source, jobs = self._source, self._task.jobs
-        is_reading = self._task.mode not in ("index", "categories")
-        if is_reading and source.choice(jobs[0].folder).reads and not jobs[0].blocked:
-            self._position.move(READING, 0)
-            unread = [job for job in jobs if not (job.cache or job.entry.is_offline)]
-            unread = [job for job in unread if source.likely_plan(job.folder, job.entry).reads]
-            source.storage.prefetch([(job.folder + job.entry.name, job.entry) for job in unread])
+        """Tell the storage which files will be looked at and opened."""
+        source, jobs, mode = self._source, self._task.jobs, self._task.mode
+        if mode in ("index", "categories") or not source.choice(jobs[0].folder).reads:
+            return
+        self._position.move(READING, 0)
+        opened, looked_at = [], []
+        for job in () if jobs[0].blocked else jobs:
+            uri, entry = job.folder + job.entry.name, job.entry
+            is_bare = entry.size is None and entry.modified_ns is None
+            plan, is_cached = source.likely_plan(job.folder, entry), False
+            if not (plan.reads or (plan.preset is None and plan.is_unclear(uri) and not is_bare)):
+                continue
+            looked_at += [uri] if is_bare or mode == "raw" else []
+            if job.cache and mode != "raw":
+                cache = decode_cache(job.cache)
+                is_cached = is_bare or is_same(cache.fingerprint, fingerprint(entry), True)
+                related = (name for each in cache.results.values() for name in each.related)
+                looked_at += [job.folder + name for name in related]
+            if not (is_cached or entry.is_offline):
+                opened.append((uri, entry))
+        source.storage.prefetch_entries(looked_at)
+        source.storage.prefetch(opened)
 
     def _add_rows(self, plan: Plan, assets: Sequence[AssetState]) -> None:
         work, jobs, rows, texts = self._work, self._task.jobs, [], []

@@ -57,7 +57,7 @@ def process_in_order(
         return [(jobs.pop(number), values.pop(number)) for number in range(first, last)]
 
     with closing(LocalExecutor()) as executor:
-        capacity = executor.start(Setup(payload([source]), workers, timeout, {}))
+        capacity = executor.start(Setup(payload([source], workers), workers, timeout, {}))
         dispatcher = Dispatcher(executor, capacity, look_up, receive)
         for batch in filter(None, batches):
             for job in batch:

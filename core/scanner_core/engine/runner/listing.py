@@ -1,7 +1,10 @@
 """Packs what an input lists, through the source's filters, with a digest of each folder."""
 
 import hashlib
+import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 
 from scanner_core.api.inputs import Entry, Folder, Listed, Part, Unlisted
 from scanner_core.api.uris import split_uri
@@ -11,25 +14,64 @@ from scanner_core.engine.workflow.source import Source
 
 ENOUGH = 2000
 """The entries and folders that make one result."""
+_SLOW_SECONDS = 100e-6
+"""For each entry. A local disk takes a few microseconds, and a server some hundreds."""
+_SLOW_IN_A_ROW = 3
 
 
-def list_parts(source: Source, task: ListTask, position: Position) -> Listing:
-    def made_progress() -> None:
-        position.moves += 1
+class PartLister:
+    """A worker's side of listing one source. It uses threads once parts have proved slow."""
 
-    builder = ListingBuilder(source, task.source_number, made_progress)
-    parts, effort = task.parts, 0
-    while parts and effort + builder.found < ENOUGH:
-        for listed in source.list(parts.pop()):
-            position.moves += 1
-            if type(listed) is Part and task.descend:
-                parts.append(listed)
+    def __init__(self, source: Source, position: Position) -> None:
+        self._source, self._position = source, position
+        self._slow_parts = 0
+        self._pool: ThreadPoolExecutor | None = None
+
+    def run(self, task: ListTask) -> Listing:
+        builder = ListingBuilder(self._source, task.source_number, self._made_progress)
+        parts, effort = task.parts, 0
+        finished: SimpleQueue[Future[list[Listed]]] = SimpleQueue()
+        running = 0
+        while running or (parts and effort + builder.found < ENOUGH):
+            if self._pool:
+                threads = self._source.listing_threads
+                while parts and running < 2 * threads and effort + builder.found < ENOUGH:
+                    self._pool.submit(self._list, parts.pop()).add_done_callback(finished.put)
+                    running += 1
+                found, running = finished.get().result(), running - 1
             else:
-                builder.add(listed)
-        effort += 1
-    listing = builder.take()
-    listing.parts += filter(None, parts)
-    return listing
+                found = self._list_timed(parts.pop())
+            for listed in found:
+                if type(listed) is Part and task.descend:
+                    parts.append(listed)
+                else:
+                    builder.add(listed)
+            effort += 1
+        listing = builder.take()
+        listing.parts += filter(None, parts)
+        return listing
+
+    def _list(self, part: Part | None) -> list[Listed]:
+        found = []
+        for listed in self._source.list(part):
+            self._position.moves += 1
+            found.append(listed)
+        return found
+
+    def _list_timed(self, part: Part | None) -> list[Listed]:
+        start, cpu_start = time.perf_counter(), time.thread_time()
+        found = self._list(part)
+        waited = time.perf_counter() - start - (time.thread_time() - cpu_start)
+        entries = sum(
+            len(each.entries) if type(each) is Folder else type(each) is Entry for each in found
+        )
+        self._slow_parts = self._slow_parts + 1 if waited > _SLOW_SECONDS * (entries + 1) else 0
+        if self._slow_parts >= _SLOW_IN_A_ROW and self._source.listing_threads > 1:
+            self._pool = ThreadPoolExecutor(self._source.listing_threads)
+        return found
+
+    def _made_progress(self) -> None:
+        self._position.moves += 1
 
 
 class ListingBuilder:

@@ -41,7 +41,7 @@ def move(old: str, new: str, catalog: str | os.PathLike[str] = DEFAULT_CATALOG) 
 
 @contextmanager
 def _changing(catalog: Path) -> Iterator[AssetStore]:
-    with Database(catalog) as db:
+    with Database(catalog, writes=True) as db:
         with exclusively(db, lambda table: {each.config for each in table.all.values()}):
             yield AssetStore(db)
         Publisher(db).publish()

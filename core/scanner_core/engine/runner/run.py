@@ -98,7 +98,7 @@ def opened(
     """
     check_overwrites(config, take_over=permissions.take_over)
     start, started = time.monotonic(), from_epoch(int(time.time()))
-    with Database(config.catalog, create=not workflow) as db:
+    with Database(config.catalog, writes=True, create=not workflow) as db:
         config, before = take_turn(db, config, turn)
         session = Session(config, db, [each.number for each in before], permissions, progress)
         session.summary.started = started

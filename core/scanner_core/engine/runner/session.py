@@ -105,7 +105,8 @@ class Session:
         versions = {key: code_version(*key) for key in named}
         self.withheld = WithheldRows(self.store, self.name, config.is_trial)
         with closing(self.withheld), closing(config.executor):
-            setup = Setup(payload(config.sources), config.workers, config.timeout, versions)
+            packed = payload(config.sources, config.workers)
+            setup = Setup(packed, config.workers, config.timeout, versions)
             capacity = config.executor.start(setup)
             self.dispatcher = Dispatcher(config.executor, capacity, self._look_up, self._receive)
             yield

@@ -14,7 +14,7 @@ import tempfile
 from scanner_core.api.errors import reason_and_line
 from scanner_core.api.redaction import keep_secret, known_secrets
 from scanner_core.engine.runner.batch import BatchProcessor
-from scanner_core.engine.runner.listing import list_parts
+from scanner_core.engine.runner.listing import PartLister
 from scanner_core.engine.runner.tasks import ListTask, decode_task, encode
 from scanner_core.engine.workflow.asset import COPIES_VARIABLE
 from scanner_core.engine.workflow.failures import show_tracebacks, shows_tracebacks
@@ -48,9 +48,9 @@ def put(slot: int, data: bytes) -> int:
         return file.write(data)
 
 
-def payload(sources: list[Source]) -> bytes:
+def payload(sources: list[Source], workers: int) -> bytes:
     """Return what `serve` takes before its first task."""
-    return pickle.dumps((sources, known_secrets(), shows_tracebacks()))
+    return pickle.dumps((sources, workers, known_secrets(), shows_tracebacks()))
 
 
 def serve(copies: str, parent: int, line: int, position_file: int, *slots: int) -> None:
@@ -68,7 +68,10 @@ def serve(copies: str, parent: int, line: int, position_file: int, *slots: int) 
         position.move(RECORD, 0)
         try:
             if sources is None:
-                sources, secrets, is_debugging = pickle.loads(data)
+                sources, workers, secrets, is_debugging = pickle.loads(data)
+                for source in sources:
+                    source.start_in_worker(workers)
+                listers = [PartLister(source, position) for source in sources]
                 show_tracebacks(is_debugging)
                 keep_secret(secrets)
                 # A batch makes many containers and no cycles.
@@ -76,16 +79,18 @@ def serve(copies: str, parent: int, line: int, position_file: int, *slots: int) 
                 gc.set_threshold(20_000)
                 size = 0
             else:
-                size = put(slots[number], _answer(sources, data, position))
+                size = put(slots[number], _answer(sources, listers, data, position))
         except Exception as error:
             size = -put(slots[number], reason_and_line(error).encode())
         channel.sendall(MESSAGE.pack(number, size))
 
 
-def _answer(sources: list[Source], message: bytes, position: Position) -> bytes:
+def _answer(
+    sources: list[Source], listers: list[PartLister], message: bytes, position: Position
+) -> bytes:
     task = decode_task(message)
     if isinstance(task, ListTask):
-        return encode(list_parts(sources[task.source], task, position))
+        return encode(listers[task.source].run(task))
     return encode(BatchProcessor(sources[task.source], task, position).run())
 
 

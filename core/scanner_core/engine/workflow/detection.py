@@ -24,7 +24,7 @@ def candidates(asset: AssetState, choice: PlanChoice, position: Position) -> Ite
         if rivals := named[number:]:
             asset.findings += _rivalry(plan, tuple(rivals))
         yield plan
-    is_unclear = named or any(each.search(asset.uri) for each in choice.plan.unclear_names)
+    is_unclear = named or choice.plan.is_unclear(asset.uri)
     may_read = choice.plan.unclear_names and asset.entry.size and not asset.entry.error
     if is_unclear and may_read and choice.signatures and choice.plan.categorise(asset):
         position.step = READING

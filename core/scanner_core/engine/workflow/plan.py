@@ -84,6 +84,10 @@ class Plan:
         plan.key = number_for(self.key, root)
         return plan
 
+    def is_unclear(self, uri: str) -> bool:
+        """Return whether the first bytes are read if no preset claims this name."""
+        return any(each.search(uri) for each in self.unclear_names)
+
     def categorise(self, asset: AssetState) -> bool:
         """Set the asset's categories, and return whether it is visible."""
         labels: list[str] = []

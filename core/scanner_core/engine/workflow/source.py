@@ -22,6 +22,7 @@ from scanner_core.engine.workflow.storage import storage_of
 from scanner_core.engine.workflow.time_limit import TimeLimit
 
 DEFAULT_TIMEOUT = 300.0
+DEFAULT_CONCURRENCY = 64
 _NUL = path_to_uri("\0")
 """Keys and rows can hold NUL, at which SQLite's functions end a text."""
 
@@ -39,6 +40,8 @@ class Source:
     trust_mtime: bool = False
     read_offline: bool = False
     timeout: float = DEFAULT_TIMEOUT
+    concurrency: int = DEFAULT_CONCURRENCY
+    """The most calls to its storage that all workers together keep in flight."""
     where: str = ""
 
     def __attrs_post_init__(self) -> None:
@@ -47,6 +50,12 @@ class Source:
         self.roots = [root.rstrip("/") for root in self.input.roots()]
         self.key = number_for(self.input_name.rpartition(":")[2], self.location)
         self.storage = storage_of(self.input)
+        self.listing_threads = 1
+
+    def start_in_worker(self, workers: int) -> None:
+        threads = max(self.concurrency // workers, 1)
+        if self.storage.allow_threads(threads) and self.storage is self.input.storage():
+            self.listing_threads = threads
 
     def root_of(self, uri: str) -> str:
         if len(self.roots) == 1:

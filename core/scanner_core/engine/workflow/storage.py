@@ -1,8 +1,8 @@
 """Reads the URIs of a listing, each through the installed input that claims it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from typing import Any, BinaryIO
 
 from scanner_core.api.errors import ConfigError
@@ -41,13 +41,16 @@ def storage_of(lister: Lister) -> Storage:
     return lister.storage() or _ClaimedStorage(lister)
 
 
-_shared_storage_at = cache(storage_at)
-
-
 class _ClaimedStorage(Storage):
     def __init__(self, lister: Lister) -> None:
         self._lister = lister
         self._expected: Sequence[tuple[str, Entry]] = ()
+        self._expected_entries: Sequence[str] = ()
+        self._threads = 1
+        self._storages: dict[str, Storage] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Lister]]:
+        return _ClaimedStorage, (self._lister,)
 
     def open(self, uri: str, entry: Entry | None) -> BinaryIO:
         storage, address = self._route(uri)
@@ -68,25 +71,40 @@ class _ClaimedStorage(Storage):
         # It is passed on when a URI is first wanted, as most runs on a listing open nothing.
         self._expected = assets
 
+    def prefetch_entries(self, uris: Sequence[str]) -> None:
+        self._expected_entries = uris
+
+    def allow_threads(self, count: int) -> bool:
+        self._threads = count
+        return False
+
+    def _storage_at(self, origin: str) -> Storage:
+        if origin not in self._storages:
+            self._storages[origin] = storage_at(origin)
+            self._storages[origin].allow_threads(self._threads)
+        return self._storages[origin]
+
     def _route(self, uri: str) -> tuple[Storage, str]:
-        if self._expected:
+        if self._expected or self._expected_entries:
             self._pass_on_expected()
         address = self._address(uri)
-        return _shared_storage_at(_origin(address)), address
+        return self._storage_at(_origin(address)), address
 
     def _address(self, uri: str) -> str:
         return self._lister.with_credentials(uri) if "://" in uri else uri
 
     def _pass_on_expected(self) -> None:
-        by_origin: dict[str, list[tuple[str, Entry]]] = {}
+        by_origin = defaultdict[str, tuple[list[tuple[str, Entry]], list[str]]](lambda: ([], []))
         for uri, entry in self._expected:
-            address = self._address(uri)
-            by_origin.setdefault(_origin(address), []).append((address, entry))
-        self._expected = ()
-        for origin, assets in by_origin.items():
+            by_origin[_origin(address := self._address(uri))][0].append((address, entry))
+        for address in map(self._address, self._expected_entries):
+            by_origin[_origin(address)][1].append(address)
+        self._expected = self._expected_entries = ()
+        for origin, (assets, addresses) in by_origin.items():
             # What no input can open is a failure of those assets, when a step opens them.
             with suppress(ConfigError):
-                _shared_storage_at(origin).prefetch(assets)
+                self._storage_at(origin).prefetch_entries(addresses)
+                self._storage_at(origin).prefetch(assets)
 
 
 def _origin(address: str) -> str:

@@ -1,6 +1,7 @@
 """Chooses the reader for an asset by its first bytes."""
 
 import gzip
+import io
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -49,7 +50,9 @@ def open_asset(asset: Asset, max_uncompressed_size: int) -> Iterator["Header"]:
             ):
                 yield header
         else:
-            with _open_file(file, magic, asset.path()) as header:
+            # A path is faster, unless the storage is slow and has read ahead for this file.
+            is_plain = isinstance(getattr(file, "raw", None), io.FileIO)
+            with _open_file(file, magic, asset.path() if is_plain else None) as header:
                 yield header
 
 

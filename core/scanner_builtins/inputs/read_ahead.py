@@ -1,0 +1,154 @@
+"""Keeps many calls in flight on a file system where each waits for a server.
+
+Nothing here starts until several calls in a row have been slow, so a local disk pays nothing.
+"""
+
+import io
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+_SLOW_SECONDS = 100e-6
+"""A local call takes a few microseconds, and one over a network some hundreds."""
+_SLOW_IN_A_ROW = 3
+"""One slow call may only mean that the process had to wait for a core."""
+BLOCK = 128 * 1024
+_MOST_HINTED_BLOCKS = 16
+_MOST_KEPT_BLOCKS = 64
+
+
+class Latency:
+    """Notices that calls are slow."""
+
+    def __init__(self) -> None:
+        self._slow_calls = 0
+
+    @property
+    def is_high(self) -> bool:
+        return self._slow_calls >= _SLOW_IN_A_ROW
+
+    def timed(self, call: Callable[..., T], *arguments: Any) -> T:
+        start = time.perf_counter()
+        try:
+            return call(*arguments)
+        finally:
+            if not self.is_high:
+                is_slow = time.perf_counter() - start > _SLOW_SECONDS
+                self._slow_calls = self._slow_calls + 1 if is_slow else 0
+
+
+class Ahead(Generic[T]):
+    """Calls a function in threads for the keys that will be asked for next, a window at a time."""
+
+    def __init__(
+        self, call: Callable[[str], T], window: int, discard: Callable[[T], object] | None = None
+    ) -> None:
+        self._call, self._window, self._discard = call, window, discard
+        self._expected: deque[str] = deque()
+        self._wanted: set[str] = set()
+        self._started: dict[str, Future[T]] = {}
+
+    def expect(self, keys: Iterable[str]) -> None:
+        """Replace the keys that will be asked for, in order."""
+        while self._started:
+            self._drop_oldest()
+        self._expected = deque(dict.fromkeys(keys))
+        self._wanted = set(self._expected)
+
+    def take(self, key: str, pool: ThreadPoolExecutor) -> Future[T] | None:
+        """Return the call for an expected key. The keys before it were skipped, and are dropped."""
+        if key not in self._wanted:
+            return None
+        while self._started and next(iter(self._started)) != key:
+            self._drop_oldest()
+        while not self._started and self._expected[0] != key:
+            self._wanted.remove(self._expected.popleft())
+        while self._expected and len(self._started) < self._window:
+            upcoming = self._expected.popleft()
+            self._started[upcoming] = pool.submit(self._call, upcoming)
+        self._wanted.remove(key)
+        return self._started.pop(key)
+
+    def _drop_oldest(self) -> None:
+        key = next(iter(self._started))
+        self._wanted.discard(key)
+        future, discard = self._started.pop(key), self._discard
+        if discard and not future.cancel():
+            future.add_done_callback(lambda done: done.exception() or discard(done.result()))
+
+
+class BlockFile(io.RawIOBase):
+    """A file that is read in large blocks, since libraries read headers in many small pieces."""
+
+    def __init__(self, file: io.FileIO, size: int, on_close: Callable[[list[int]], None]) -> None:
+        self._file, self._size, self._on_close = file, size, on_close
+        self._blocks: dict[int, bytes] = {}
+        self._used: dict[int, None] = {}
+        self._position = 0
+
+    def load(self, blocks: Iterable[int]) -> None:
+        """Read some blocks now. A negative number counts from the end of the file."""
+        count = -(-self._size // BLOCK)
+        wanted = sorted({number % count for number in blocks if -count <= number < count})
+        while wanted:
+            run = next((n for n, each in enumerate(wanted) if each != wanted[0] + n), len(wanted))
+            data = self._read_at(wanted[0] * BLOCK, run * BLOCK)
+            for n in range(run):
+                self._blocks[wanted[n]] = data[n * BLOCK : (n + 1) * BLOCK]
+            del wanted[:run]
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if (position := offset + (0, self._position, self._size)[whence]) < 0:
+            raise OSError(22, "Invalid argument")
+        self._position = position
+        return position
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        number, start = divmod(self._position, BLOCK)
+        if self._position >= self._size:
+            return 0
+        if len(self._used) < _MOST_HINTED_BLOCKS:
+            self._used[number] = None
+        if number not in self._blocks and len(buffer) >= BLOCK:
+            data = self._read_at(self._position, len(buffer))
+        else:
+            if number not in self._blocks:
+                if len(self._blocks) > _MOST_KEPT_BLOCKS:
+                    self._blocks.clear()
+                self.load([number])
+            data = self._blocks[number][start : start + len(buffer)]
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def close(self) -> None:
+        if not self.closed:
+            self._file.close()
+            last = (self._size - 1) // BLOCK
+            if self._used:
+                self._on_close([-1 if number == last > 0 else number for number in self._used])
+        super().close()
+
+    def _read_at(self, offset: int, count: int) -> bytes:
+        count = min(count, self._size - offset)
+        data = os.pread(self._file.fileno(), count, offset)
+        # A network file system may return less than was asked for.
+        while len(data) < count and (
+            more := os.pread(self._file.fileno(), count - len(data), offset + len(data))
+        ):
+            data += more
+        return data
