@@ -90,6 +90,19 @@ def test_an_answer_does_not_depend_on_what_was_searched_before(project, namespac
 
 
 @pytest.mark.parametrize("namespace", ["items", "assets"])
+def test_each_field_is_the_same_when_it_is_indexed_alone(project, namespace):
+    catalog = catalog_of(project, "all", random_rows(random.Random(5)))
+    with open_search(catalog, namespace) as search:
+        expected = {name: search.counts(search.find(), name) for name in search.facets()}
+    for name, counts in expected.items():
+        delete_indexes(project)
+        with open_search(catalog, namespace) as search:
+            value = min(counts, key=counts.get)
+            assert len(search.find(Query(facets={name: str(value)}))) == counts[value], name
+            assert search.counts(search.find(), name) == counts, name
+
+
+@pytest.mark.parametrize("namespace", ["items", "assets"])
 def test_a_split_catalog_answers_as_the_whole_does(project, namespace):
     rows = list(random_rows(random.Random(4)))
     whole = catalog_of(project, "all", rows)

@@ -10,8 +10,17 @@ from scanner_builtins.search.terms import EDGES, OWN_FIELDS, TIME_KEYS
 
 _COMPLETE_AGGREGATORS = {"items", "scanner-core:items"}
 """Their items have every value of their assets' facets."""
-_COMPUTED = {*OWN_FIELDS, *EDGES, *TIME_KEYS, "geometry", "dimensions", "latest", "properties"}
-"""An item's value of these is not simply the values of its assets."""
+_COMPUTED = {
+    *OWN_FIELDS,
+    *EDGES,
+    *TIME_KEYS,
+    *("geometry", "properties", "link_target", "asset_key", "asset_title", "roles"),
+    *("dimensions", "latest", "series_id", "series_title", "shared_size", "ranges", "versions"),
+}
+"""An item's value of these is not simply the values of its assets.
+
+It must name every field beside `properties` in a body, and each facet that the aggregator changes.
+"""
 
 
 def is_on_items(catalogs: CatalogSet, field: str) -> bool:

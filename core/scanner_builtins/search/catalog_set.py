@@ -79,6 +79,10 @@ class CatalogSet:
 
         return heapq.merge(*map(owned, self.members), key=_ID)
 
+    def attachment(self, sha1: str, name: str) -> bytes | None:
+        found = (catalog.attachment(sha1, name) for catalog in self.members)
+        return next((each for each in found if each is not None), None)
+
     def as_published(self, asset: Body) -> Body:
         answers = [catalog.as_published(asset) for catalog in self.members]
         return self._owners_answer(asset["location"], answers)

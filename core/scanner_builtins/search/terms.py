@@ -27,6 +27,8 @@ OWN_FIELDS = ASSET_FIELDS | {"id", "item_id", "collection_id", "size", "asset_co
 TIME_KEYS = START, END, "datetime", "ongoing"
 TOO_MANY_KEY = f'"{TOO_MANY}"'.encode()
 LONGEST_TERM = 500
+_MADE_FROM = {**dict.fromkeys(EDGES, "bbox"), "geometry.type": "geometry", "time:gaps": "gaps"}
+"""The key of the body from which `fields` makes a key with another name."""
 
 
 def keys_of(fields: Iterable[str]) -> set[str]:
@@ -38,8 +40,7 @@ def json_keys_of(key: str) -> set[str]:
     """Return the keys of a body, or of its `properties`, from which `fields` makes a key."""
     if key in (START, END):
         return set(TIME_KEYS)
-    source = "bbox" if key in EDGES else "geometry" if key == "geometry.type" else key
-    return {key, source.removeprefix("properties.")}
+    return {key, _MADE_FROM.get(key, key.removeprefix("properties."))}
 
 
 def with_asset_values(
