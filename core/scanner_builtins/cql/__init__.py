@@ -11,10 +11,11 @@ Whatever evaluates a condition keeps these rules:
 - A `Time` is a span of whole seconds: `=` is within it, `<` before it and `>` after it.
 """
 
-from scanner_builtins.cql.matching import FORMATTED_ADVICE, FORMATTED_NUMBER, Predicate
+from scanner_builtins.cql.matching import FORMATTED_ADVICE, FORMATTED_NUMBER, Predicate, evaluator
 from scanner_builtins.cql.names import value_of
-from scanner_builtins.cql.nested_columns import NestedColumns
+from scanner_builtins.cql.nested_columns import NestedColumns, requiring
 from scanner_builtins.cql.tree import (
+    ARITHMETIC,
     ARRAY,
     COMPARISONS,
     FIRST_TIME,
@@ -30,12 +31,15 @@ from scanner_builtins.cql.tree import (
     Shape,
     Time,
     parse,
+    parse_expression,
     parse_json,
     properties,
+    required_properties,
     walk,
 )
 
 __all__ = [
+    "ARITHMETIC",
     "ARRAY",
     "COMPARISONS",
     "FIRST_TIME",
@@ -54,9 +58,13 @@ __all__ = [
     "QueryError",
     "Shape",
     "Time",
+    "evaluator",
     "parse",
+    "parse_expression",
     "parse_json",
     "properties",
+    "required_properties",
+    "requiring",
     "value_of",
     "walk",
 ]

@@ -73,6 +73,11 @@ class Predicate:
         return Predicate, (self.condition, self._strict)
 
 
+def evaluator(expression: Expression, strict: bool = False) -> Callable[[Mapping[str, Any]], Any]:
+    """Return a function from facets to the expression's value. `strict` is as in `Predicate`."""
+    return _Compiler(strict).compile(expression)
+
+
 @lru_cache(maxsize=256)
 def _like(pattern: str) -> Callable[[str], object]:
     # fnmatch writes expressions that do not backtrack, however many wildcards there are.

@@ -1,6 +1,6 @@
 """Dotted names as the columns of a pipeline's rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from scanner_builtins.cql.matching import Predicate
 from scanner_builtins.cql.names import value_of
@@ -44,6 +44,13 @@ class NestedColumns:
                 if value_of(others, name) == row[name] and row[name] is not None:
                     del row[name]
         return row
+
+
+def requiring(names: Sequence[str], rows: Rows, advice: str = "") -> Rows:
+    """Return the same rows, but fail as `Rows.needing` does. The names may be dotted."""
+    nested = NestedColumns(names, rows)
+    checked = nested.added().needing(names, advice)
+    return nested.filtered(checked, Predicate(True)) if nested.names else checked
 
 
 def _may_be_nested(name: str, rows: Rows) -> bool:

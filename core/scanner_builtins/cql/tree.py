@@ -106,6 +106,14 @@ def parse(condition: str | Mapping[str, Any] | bool) -> Condition:
     raise QueryError(f"expected a condition such as year >= 2005, not a {_kind(found)}")
 
 
+def parse_expression(text: str) -> Expression:
+    """Return the tree of CQL2 text that stands for a value or a condition. Raises QueryError."""
+    _check_size(tree := _from_text(text))
+    if (kind := _kind(found := _expression(tree))) in ("time", "interval", "geometry", "list"):
+        raise QueryError(f"expected a number, text or condition, not a {kind}")
+    return found
+
+
 def parse_json(text: str | bytes) -> Condition:
     """Give the tree of encoded CQL2 JSON. Raises QueryError."""
     try:
@@ -124,6 +132,14 @@ def walk(expression: Expression) -> Iterator[Expression]:
 def properties(expression: Expression) -> list[str]:
     """Give the names of the facets that an expression reads."""
     return list(dict.fromkeys(e.name for e in walk(expression) if isinstance(e, Property)))
+
+
+def required_properties(expression: Expression) -> list[str]:
+    """Return `properties` without those that may well be absent: in a null, time or box test."""
+    parts = [each for each in walk(expression) if isinstance(each, Op)]
+    spared = [part for part in parts if part.op in ("isnull", *TEMPORAL, *SPATIAL)]
+    optional = {name for part in spared for name in properties(part)}
+    return [name for name in properties(expression) if name not in optional]
 
 
 def _from_text(text: str) -> Any:

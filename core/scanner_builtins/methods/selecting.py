@@ -35,11 +35,8 @@ class Filter(ExtractionMethod, Streams):
             raise Drop
 
     def stream(self, rows: Rows, context: Context) -> Rows:
-        # These may well be lacking: one that is tested for NULL, and a record's range or box.
-        parts = [each for each in cql.walk(self._test.condition) if isinstance(each, cql.Op)]
-        spared = [p for p in parts if p.op in ("isnull", *cql.TEMPORAL, *cql.SPATIAL)]
-        optional = {name for part in spared for name in cql.properties(part)}
-        names = [name for name in cql.properties(self._test.condition) if name not in optional]
+        names = cql.required_properties(self._test.condition)
+        optional = set(cql.properties(self._test.condition)).difference(names)
         if rows.columns and rows.namespace is None:
             folded = {column.lower() for column in rows.columns}
             absent = sorted(optional - {*rows.columns})

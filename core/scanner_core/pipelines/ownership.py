@@ -1,9 +1,11 @@
 """The files that a pipeline has written, so that it replaces no others."""
 
+import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,6 +16,18 @@ from scanner_core.engine.config.overwrites import OverwriteGuard, Owner, mark_ow
 from scanner_core.engine.yaml_config.structure import Mistakes
 from scanner_core.pipelines.cache import cache_folder
 from scanner_core.pipelines.file import Pipeline
+
+
+class _Writer(NamedTuple):
+    """What the guard needs of a step that writes files and is not an output."""
+
+    files: Sequence[Path]
+
+    def paths(self) -> Sequence[Path]:
+        return self.files
+
+    def wrote(self, file: Path) -> None:
+        return None
 
 
 def check_pipeline_overwrites(
@@ -29,10 +43,12 @@ def check_pipeline_overwrites(
     needed, own = [pipeline.file, *read], _own_paths(pipeline)
     guard = OverwriteGuard(needed, [path for path in read if path.is_dir()], take_over)
     with Mistakes() as mistakes:
-        for step in (each for each in steps if each.kind == "output"):
+        # A reader that writes, as `scan` does, checks its own files.
+        for step in (each for each in steps if each.writes and each.kind != "input"):
+            output: Any = step.plugin if step.kind == "output" else _Writer(step.plugin.paths())
             with mistakes.noted():
                 guard.check_output(
-                    step.name, step.plugin, _owner(pipeline), lambda p: _name(pipeline, p) in own
+                    step.name, output, _owner(pipeline), lambda p: _name(pipeline, p) in own
                 )
         if summary:
             guard.needed = [*needed, *written]
@@ -44,8 +60,13 @@ def owning(pipeline: Pipeline, paths: Sequence[Path]) -> Iterator[None]:
     """Record, around a step that writes them, that these paths are the pipeline's."""
     own = _own_paths(pipeline)
     if new := {_name(pipeline, path) for path in paths if not path.is_char_device()} - own:
-        with replacing(_list_file(pipeline)) as file:
-            file.write(msgspec.json.encode(sorted(own | new)))
+        try:
+            with replacing(_list_file(pipeline)) as file:
+                file.write(msgspec.json.encode(sorted(own | new)))
+        except OSError as error:
+            # Beside a read-only pipeline file there is no list, and the marks on the files decide.
+            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+                raise
     yield
     mark_owner(paths, _owner(pipeline))
 

@@ -22,19 +22,25 @@ _KEYS = {"assets": "location", "items": "item_id", "collections": "collection_id
 
 def to_record(row: Row, namespace: Namespace, grouping: Grouping | None = None) -> tuple[str, Body]:
     """Return the id and body that a scan would. A `grouping` places an asset in a new item."""
-    row = {name: value for name, value in row.items() if value is not None}
-    if (key := _KEYS[namespace]) not in row:
+    if row.get(key := _KEYS[namespace]) is None:
         raise ScannerError(f"a row has no `{key}`, so it cannot be one of the {namespace}")
     if namespace == "collections":
-        return as_text(row.pop(key)), {"type": "collection"} | row
-    fields = {name: row.pop(name) for name in list(row) if name in RECORD_FIELDS}
-    facets = {name.removeprefix(FACET_PREFIX): value for name, value in row.items()}
+        body = {name: value for name, value in row.items() if value is not None}
+        return as_text(body.pop(key)), {"type": "collection"} | body
+    fields, facets = {}, {}
+    for name, value in row.items():
+        if value is None:
+            continue
+        if name in RECORD_FIELDS:
+            fields[name] = value
+        else:
+            facets[name.removeprefix(FACET_PREFIX)] = value
     if grouping and grouping.collection_id != UNSORTED:
         fields["collection_id"] = grouping.collection_id
     if namespace == "items":
         return as_text(fields[key]), {"type": "item"} | fields | {"properties": facets}
-    job = _job(fields["location"], {})
-    asset = AssetState(job.folder, job.entry, None, "")
+    folder, filename = split_uri(as_text(fields["location"]))
+    asset = AssetState(folder, Entry(filename), None, "")
     asset.facets = facets
     if "bbox" in fields:
         facets["bbox"] = fields.pop("bbox")
@@ -47,7 +53,8 @@ def to_record(row: Row, namespace: Namespace, grouping: Grouping | None = None) 
     placed = place(asset, _plan(as_text(fields.get("collection_id", UNSORTED)), names))
     for failure in asset.failures:
         raise ScannerError(f"{asset.uri}: {failure.step}: {failure.reason}")
-    return asset_id(asset.uri), placed.body | fields
+    placed.body.update(fields)
+    return asset_id(asset.uri), placed.body
 
 
 class AssetRows(Rows):

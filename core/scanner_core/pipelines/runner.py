@@ -20,8 +20,10 @@ from scanner_core.pipelines import stages
 from scanner_core.pipelines.cache import cache_folder, cached
 from scanner_core.pipelines.feed import RowFeed
 from scanner_core.pipelines.file import Job, Pipeline, load_pipeline
+from scanner_core.pipelines.listers import combined
 from scanner_core.pipelines.ownership import check_pipeline_overwrites, owning
 from scanner_core.pipelines.steps import JobStep
+from scanner_core.pipelines.trips import process, trips
 
 
 class JobSummary(msgspec.Struct):
@@ -81,11 +83,19 @@ class _JobRun:
     def run(self) -> JobSummary:
         start, source = time.monotonic(), self._job.steps[0].section.input
         rows = self._context.jobs[source] if source else Stream(list)
-        for step in self._job.steps:
+        for steps in trips(self._job.steps):
+            before, step = rows, steps[0]
             with blaming(step.label):
-                before, rows = rows, self._apply(step, rows)
+                if step.workflow:
+                    rows = process(steps, rows, self._pipeline, self._fail)
+                else:
+                    rows = self._apply(step, rows)
             rows.step = rows.step or step.label
-            rows.input = (rows.input or step.plugin) if step.kind == "input" else before.input
+            if step.kind == "input":
+                rows.input = rows.input or step.plugin
+            else:
+                others = (self._context.jobs[name].input for name, _ in step.references())
+                rows.input = combined([before.input, *others])
             if step.workflow or (isinstance(step.plugin, Streams) and step.plugin.keeps_records):
                 rows.namespace, rows.origin = before.namespace, before.origin
         with blaming(rows.step):
@@ -105,12 +115,12 @@ class _JobRun:
                 step, read, cache_folder(self._pipeline.file), context
             )
             return rows
-        if step.workflow:
-            keeps_state = isinstance(step.plugin, Streams) and step.plugin.keeps_state
-            workers, timeout = 1 if keeps_state else self._pipeline.workers, self._pipeline.timeout
-            return stages.process(step.workflow, rows, workers, timeout, partial(self._fail, step))
         if isinstance(step.plugin, Streams):
-            return step.plugin.stream(rows, context)
+            if not (paths := step.plugin.paths()):
+                return step.plugin.stream(rows, context)
+            # It may write as its rows are read, and a later step may not read them all.
+            with owning(self._pipeline, paths):
+                return context.kept(step.plugin.stream(rows, context))
         if step.kind == "aggregator":
             facets = tuple(section.aggregation_facets), tuple(section.search_facets)
             grouping = Grouping(section.collection, *facets)

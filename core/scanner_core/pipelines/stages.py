@@ -1,48 +1,24 @@
-"""Runs inputs, extraction methods, indexers and aggregators as steps, on the engine's own code."""
+"""Runs inputs and aggregators as steps, on the engine's own code."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
-import attrs
 import msgspec
 
 from scanner_core.api.aggregators import Aggregator, Grouping
 from scanner_core.api.asset import Asset, Body
 from scanner_core.api.errors import ScannerError
-from scanner_core.api.ids import as_text
-from scanner_core.api.inputs import Listed, Lister, Part, Unlisted
+from scanner_core.api.inputs import Unlisted
 from scanner_core.api.outputs import NAMESPACES
 from scanner_core.api.row_steps import Context
 from scanner_core.api.rows import Row, Rows, Stream, batched, to_row
-from scanner_core.api.uris import split_uri
-from scanner_core.engine.runner.in_order import process_in_order
 from scanner_core.engine.runner.tasks import AssetJob
-from scanner_core.engine.workflow.description import Description
 from scanner_core.engine.workflow.folding import fold
-from scanner_core.engine.workflow.planner import Planner
 from scanner_core.engine.workflow.source import Source
-from scanner_core.pipelines.records import AssetRows, jobs_of, to_record
+from scanner_core.pipelines.records import AssetRows, to_record
 from scanner_core.pipelines.store import Store
 
 Failed = Callable[[str], None]
 """Called with why an asset failed. It raises unless the job is to continue."""
-
-_READS_IN_BATCH = 50
-
-
-@attrs.frozen
-class _Elsewhere(Lister):
-    """Stands in for the input of rows that no step opens."""
-
-    given_roots: Sequence[str] = ()
-
-    def location(self) -> str:
-        return "rows"
-
-    def list(self, part: Part | None) -> Iterator[Listed]:
-        return iter(())
-
-    def roots(self) -> Sequence[str]:
-        return self.given_roots
 
 
 def listed(source: Source) -> Iterator[Asset]:
@@ -61,39 +37,11 @@ def read(source: Source, failed: Failed) -> Rows:
             for name, value in (entry.facets or {}).items():
                 row.setdefault(name, value)
             entry.facets, entry.error = row, None
-            yield AssetJob(split_uri(asset.uri)[0], entry)
+            yield AssetJob(asset.uri.removesuffix(asset.name), entry)
 
     rows = AssetRows(lambda: batched(jobs()))
     rows.namespace = "assets"
     return rows
-
-
-def process(step: Description, rows: Rows, workers: int, timeout: float, failed: Failed) -> Rows:
-    """Take each row through a description of one step, in workers."""
-    planner = Planner([], step, [])
-    reads = planner.choice("", "").reads
-    input = (
-        rows.input if rows.input and reads else _Elsewhere(rows.input.roots() if rows.input else ())
-    )
-
-    def batches() -> Iterator[list[AssetJob]]:
-        jobs = jobs_of(rows, reads)
-        if reads:
-            jobs = (some for batch in jobs for some in batched(batch, _READS_IN_BATCH))
-        for results in process_in_order(Source("", input, planner), "rows", jobs, workers, timeout):
-            kept = []
-            for job, (row, why) in results:
-                if why:
-                    what = (
-                        job.folder + job.entry.name or f"the row {as_text(job.entry.facets)[:200]}"
-                    )
-                    failed(f"{what}: {why}")
-                if row is not None:
-                    job.entry.facets = row
-                    kept.append(AssetJob(job.folder, job.entry))
-            yield kept
-
-    return AssetRows(batches)
 
 
 def aggregate(aggregator: Aggregator, grouping: Grouping, rows: Rows, context: Context) -> Rows:

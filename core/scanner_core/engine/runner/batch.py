@@ -127,13 +127,13 @@ def _for_second_trip(job: AssetJob, asset: AssetState) -> AssetJob:
     return job
 
 
-def _pipeline_row(asset: AssetState) -> tuple[object, str]:
-    """Return the row, or None if it was dropped, and why it failed."""
+def _pipeline_row(asset: AssetState) -> tuple[object, str, str]:
+    """Return the row, or None if it was dropped; and the step and reason of its first failure."""
     row = asset.facets if asset.outcome == "kept" else asset.entry.facets or {}
     if not _SCALARS.issuperset(map(type, row.values())):
         row = plain(row)
-    why = asset.failures[0].reason if asset.failures else ""
-    return (None if asset.outcome == "dropped" else row), why
+    step, why = (asset.failures[0].step, asset.failures[0].reason) if asset.failures else ("", "")
+    return (None if asset.outcome == "dropped" else row), step, why
 
 
 def _has_lost_results(job: AssetJob, asset: AssetState) -> bool:

@@ -81,7 +81,7 @@ class Dispatcher:
             work = decode_result(outcome)
             self._on_work(task, work)
             left = task.jobs[len(task.jobs) - work.left :]
-            self._again(task, work.hashed, left[: len(left) // 2], left[len(left) // 2 :])
+            self._again(task, work.hashed, left[len(left) // 2 :], left[: len(left) // 2])
         self._again(task, [job for sha1 in sha1s for job in self._being_indexed.pop(sha1, ())])
 
     def _fill(self) -> None:
@@ -108,6 +108,7 @@ class Dispatcher:
         task.facts = self._look_up(sha1s, any(job.wants_attachments for job in task.jobs))
 
     def _again(self, task: WorkTask, *batches: list[AssetJob]) -> None:
+        """Put batches at the front of the queue, the last one first."""
         for jobs in filter(None, batches):
             self._queue.appendleft(WorkTask(task.source, task.mode, jobs))
 
@@ -127,7 +128,7 @@ class Dispatcher:
         elif stop.timed_out or job.crashes > 1:
             failure = Failure("", stop.reason, "transient" if stop.timed_out else "lasting")
             job.blocked, job.crashes = blocked | {stop.step: failure}, 0
-        self._again(task, jobs[:number], jobs[number + 1 :], [job])
+        self._again(task, jobs[number + 1 :], [job], jobs[:number])
 
     def _relist(self, task: ListTask, stop: Stopped) -> Listing:
         source = task.source, task.source_number

@@ -31,9 +31,17 @@ def trace_all(source: Source, assets: Iterable[Asset], timeout: float) -> Iterat
 
 
 def process_in_order(
-    source: Source, mode: Mode, batches: Iterable[list[AssetJob]], workers: int, timeout: float
+    source: Source,
+    mode: Mode,
+    batches: Iterable[list[AssetJob]],
+    workers: int,
+    timeout: float,
+    serially: bool = False,
 ) -> Iterator[list[tuple[AssetJob, Any]]]:
-    """Yield batches of the jobs with their results, in the order of the jobs."""
+    """Yield batches of the jobs with their results, in the order of the jobs.
+
+    `serially` sends one batch at a time, so that one worker processes them all, in that order.
+    """
     jobs: dict[int, AssetJob] = {}
     values: dict[int, Any] = {}
     facts: dict[str, list[IndexResult]] = {}
@@ -58,7 +66,7 @@ def process_in_order(
 
     with closing(LocalExecutor()) as executor:
         capacity = executor.start(Setup(payload([source]), workers, timeout, {}))
-        dispatcher = Dispatcher(executor, capacity, look_up, receive)
+        dispatcher = Dispatcher(executor, 1 if serially else capacity, look_up, receive)
         for batch in filter(None, batches):
             for job in batch:
                 job.number, jobs[submitted] = submitted, job

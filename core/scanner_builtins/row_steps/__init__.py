@@ -1,0 +1,1 @@
+"""The row steps that need no database: each streams its rows."""

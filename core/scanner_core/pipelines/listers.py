@@ -1,0 +1,73 @@
+"""Stand-ins for the input of a job's rows, which says how a row's `location` is opened."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import BinaryIO
+
+import attrs
+
+from scanner_core.api.inputs import Entry, Listed, Lister, Part, Storage
+from scanner_core.api.uris import is_within
+from scanner_core.engine.workflow.storage import storage_of
+
+
+@attrs.frozen
+class RootsOnly(Lister):
+    """Has no storage, so each URI is opened by the installed input that claims it."""
+
+    given_roots: Sequence[str] = ()
+
+    def location(self) -> str:
+        return "rows"
+
+    def list(self, part: Part | None) -> Iterator[Listed]:
+        return iter(())
+
+    def roots(self) -> Sequence[str]:
+        return self.given_roots
+
+
+@attrs.frozen
+class _Several(RootsOnly, Storage):
+    """Opens each URI through the input that has it below a root."""
+
+    listers: Sequence[Lister] = ()
+
+    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
+        return self._storage(uri).open(uri, entry)
+
+    def stat(self, uri: str) -> Entry:
+        return self._storage(uri).stat(uri)
+
+    def local_path(self, uri: str) -> str | None:
+        return self._storage(uri).local_path(uri)
+
+    def members(self, uri: str) -> Sequence[str]:
+        return self._storage(uri).members(uri)
+
+    @cached_property
+    def _storages(self) -> Sequence[tuple[Sequence[str], Storage]]:
+        """Those with roots come first. The first without any gets all other URIs."""
+        listers = sorted([*self.listers, RootsOnly()], key=lambda each: not each.roots())
+        return [(each.roots(), storage_of(each)) for each in listers]
+
+    def _storage(self, uri: str) -> Storage:
+        return next(
+            storage
+            for roots, storage in self._storages
+            if not roots or any(is_within(uri, root) for root in roots)
+        )
+
+
+def combined(listers: Iterable[Lister | None]) -> Lister | None:
+    """Return the input of rows that come from several jobs."""
+    each_one = (
+        inner
+        for each in listers
+        if each
+        for inner in (each.listers if isinstance(each, _Several) else [each])
+    )
+    distinct = list({id(each): each for each in each_one}.values())
+    if len(distinct) < 2:
+        return next(iter(distinct), None)
+    return _Several([root for each in distinct for root in each.roots()], distinct)
