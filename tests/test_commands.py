@@ -20,7 +20,7 @@ def test_commands_name_the_catalog_that_is_there_when_the_default_is_not(weather
     weather.scanner("run", "weather.yml")
     for command in ("status", "failures", "export", "search", "forget data"):
         said = weather.scanner(*command.split(), status=2).stderr
-        assert "Give a config, or --catalog weather.db" in said
+        assert "Pass a config, or --catalog weather.db" in said
 
 
 def test_forget_takes_a_config_and_one_prefix(weather):

@@ -1,6 +1,7 @@
 """Every installed plugin of this repository keeps the contract of its kind."""
 
 import json
+import re
 import shutil
 import subprocess
 import tomllib
@@ -10,20 +11,26 @@ import pytest
 
 from scanner_core import run
 from scanner_core.engine import registry
+from scanner_core.engine.workflow.versions import declared_version
 from scanner_core.engine.yaml_config.nodes import Node
 from scanner_core.engine.yaml_config.structure import structure
 from scanner_core.testing import SAMPLE_FILES, check_class, check_contract
 
 CHECKOUT = Path(__file__).parents[1]
+PACKAGES = [*CHECKOUT.glob("plugins/*/pyproject.toml"), *CHECKOUT.glob("contrib/*/pyproject.toml")]
 OURS = {
     tomllib.loads(file.read_text())["project"]["name"]
-    for pattern in ("", "plugins/*/", "contrib/*/")
-    for file in CHECKOUT.glob(f"{pattern}pyproject.toml")
+    for file in (CHECKOUT / "pyproject.toml", *PACKAGES)
 }
 PLUGINS = [
     f"{kind}:{name}"
     for kind in registry.SPECS
     for name, points in registry.installed_plugins(kind).items()
+    if points[0].dist.name in OURS
+]
+LISTENERS = [
+    f"listener:{name}"
+    for name, points in registry.installed_plugins("listener").items()
     if points[0].dist.name in OURS
 ]
 
@@ -70,7 +77,7 @@ REAL_FILES = {
 }
 # Their own packages' tests run these: the first against a server, the others in pipelines.
 NEED_A_SERVER = {"elasticsearch", "opensearch", "stac_api", "object_store", "rabbitmq", "rabbit_mq"}
-NEED_A_PIPELINE = {"scan", "group", "join", "sort"}
+NEED_A_PIPELINE = {"scan", "group", "join", "sort", "derive", "explode", "limit", "union"}
 NOT_ALONE = {*REAL_FILES, *NEED_A_SERVER, *NEED_A_PIPELINE, "dask", "vector"}
 
 FACETS = {"facets": {"defaults": {"year": "2005", "edge": "1", "tags": ["a", "b"]}}}
@@ -100,6 +107,25 @@ def make(plugin):
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_its_class_has_sound_hooks_help_and_options(plugin):
     check_class(registry.load_plugin(*plugin.split(":")))
+
+
+@pytest.mark.parametrize("plugin", [*PLUGINS, *LISTENERS])
+def test_it_declares_its_versions(plugin):
+    loaded = registry.load_plugin(*plugin.split(":"))
+    # What the API's base classes set is a default, not a declaration.
+    own = [
+        vars(each)
+        for each in getattr(loaded, "__mro__", [loaded])
+        if not getattr(each, "__module__", "").startswith("scanner_core.api")
+    ]
+    assert any("hooks_version" in each for each in own)
+    assert type(declared_version(loaded)) is int
+
+
+@pytest.mark.parametrize("file", sorted(PACKAGES), ids=lambda f: f.parent.name)
+def test_a_package_pins_the_cores_version_range(file):
+    needed = tomllib.loads(file.read_text())["project"]["dependencies"]
+    assert any(re.fullmatch(r"scanner-core>=[^,]+,<.+", each) for each in needed)
 
 
 @pytest.mark.parametrize("plugin", [p for p in PLUGINS if p.split(":")[1] not in NOT_ALONE])

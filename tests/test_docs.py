@@ -6,11 +6,12 @@ import re
 import runpy
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from scanner_core.engine import registry
+from scanner_core.cli import SPECS
 
 DOCS = Path(__file__).parents[1] / "docs"
 REFERENCE = runpy.run_path(str(DOCS / "reference/generate.py"))
@@ -64,16 +65,29 @@ def test_the_python_examples_print_what_their_page_says(tmp_path):
     assert_shows(expected, call(tmp_path, sys.executable, "-c", code))
 
 
-@pytest.mark.parametrize("kind", registry.SPECS)
+@pytest.mark.parametrize("kind", REFERENCE["PAGES"])
 def test_the_reference_is_not_stale(kind):
     written = REFERENCE["page"](kind).read_text()
     assert written == REFERENCE["text"](kind), "run: python docs/reference/generate.py"
 
 
-@pytest.mark.parametrize("kind", registry.SPECS)
+@pytest.mark.parametrize("kind", SPECS)
 def test_every_hook_has_docs_on_its_kinds_page(kind):
-    hooks = inspect.getmembers(registry.SPECS[kind], lambda each: hasattr(each, "scanner_spec"))
+    hooks = inspect.getmembers(SPECS[kind], lambda each: hasattr(each, "scanner_spec"))
     assert hooks
     for name, hook in hooks:
         assert hook.__doc__, f"the hook {name} needs a docstring"
         assert f"| `{name}(" in REFERENCE["page"](kind).read_text()
+
+
+@pytest.mark.parametrize("module", REFERENCE["MODULES"])
+def test_every_public_name_has_a_reference_entry(module):
+    section = REFERENCE["page"]("api").read_text().split(f"\n## `{module}`\n")[1].split("\n## ")[0]
+    names = import_module(module).__all__
+    assert sorted(re.findall(r"^### `(\w+)`", section, re.MULTILINE)) == sorted(names)
+    assert not [name for name in names if not REFERENCE["definition"](module, name)[1]]
+
+
+def test_the_plugin_api_stays_small():
+    files = (DOCS.parent / "core/scanner_core/api").rglob("*.py")
+    assert 0 < sum(len(file.read_text().splitlines()) for file in files) <= 2500

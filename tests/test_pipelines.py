@@ -230,7 +230,7 @@ def test_a_flood_of_processes_is_refused(project):
         load_pipeline({"processes": processes, "pipeline": [{"a": [FILES, "p0"]}]})
 
 
-def test_a_step_of_a_missing_package_gives_the_install_command(project, monkeypatch):
+def test_a_step_of_a_missing_package_names_the_install_command(project, monkeypatch):
     installed = registry.entry_points
     monkeypatch.setattr(
         registry, "entry_points", lambda kind, name: [] if name == "sort" else installed(kind, name)
@@ -279,7 +279,7 @@ def test_keep_going_keeps_the_row_and_ends_with_status_1(project):
         ([FILES, {"select": {"columns": "sise"}}], "select: .*Did you mean 'size'"),
     ],
 )
-def test_what_would_give_an_empty_report_fails(project, steps, message):
+def test_what_would_make_an_empty_report_fails(project, steps, message):
     with pytest.raises(ScannerError, match=message):
         run(project, *steps)
 

@@ -9,7 +9,7 @@ import pytest
 
 SOUND = '''
 class Mine(ExtractionMethod):
-    """Gives one facet."""
+    """Returns one facet."""
 
     @hookimpl
     def extract(self, asset, facets):
@@ -61,8 +61,8 @@ def test_a_clash_names_both_sides(project):
         project.install(SOUND, distribution, extraction_methods={"mine": "Mine"})
     use(project)
     assert "first and second both provide" in project.scanner("run", "scanner.yml", status=2).stderr
-    sides = [each["distribution"] for each in plugins(project) if each["name"] == "mine"]
-    assert sorted(sides) == ["first", "second"]
+    sides = {each["name"]: each["error"] for each in plugins(project) if "mine" in each["name"]}
+    assert sides == {"first:mine": None, "second:mine": None}
 
 
 def test_a_plugin_without_options_needs_no_attrs(project):

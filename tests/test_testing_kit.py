@@ -25,7 +25,7 @@ from scanner_core import (
 )
 from scanner_core.testing import ContractError, check_contract, run_plugin
 
-KINDS = ["input", "extraction_method", "indexer", "aggregator", "output"]
+KINDS = ["input", "extraction_method", "indexer", "aggregator", "output", "row_step", "listener"]
 # For each kind, what a run of the README's config on `data/a.txt` shows that its plugin worked.
 SIGNS = {
     "input": '"size":6',
@@ -33,6 +33,8 @@ SIGNS = {
     "indexer": '"lines":1',
     "aggregator": '"largest":6',
     "output": '"filename":"a.txt"',
+    "row_step": '"filename":"a.txt"',
+    "listener": '"filename":"a.txt"',
 }
 TICKS = itertools.count()
 
@@ -56,7 +58,7 @@ def listing(function, location="here", **hooks):
     return plugin(Input, {"location": lambda self: location, "list": function} | hooks)
 
 
-def test_run_plugin_gives_facets_failures_and_what_was_left_out():
+def test_run_plugin_returns_facets_failures_and_what_was_left_out():
     def extract(self, asset, facets):
         if asset.name == "dropped":
             raise Drop
@@ -146,6 +148,19 @@ def test_each_new_package_passes_its_own_tests(project):
         project.scanner("plugins", "new", f"my_{kind}", "--kind", kind, "--directory", "new")
     sources = " ".join(map(str, project.folder.glob("new/*/src")))
     command = [sys.executable, "-m", "pytest", "-W", "error", "-o", f"pythonpath={sources}", "new"]
+    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
+    assert "14 passed" in done.stdout
+
+
+def test_the_packages_that_the_first_release_wrote_still_load_and_pass_their_tests(project):
+    for file in Path(__file__).with_name("first_scaffolds").iterdir():
+        project.write(f"site/{file.stem}", file.read_text())
+    names = {kind: f"Old{kind.title().replace('_', '')}Plugin" for kind in KINDS[:5]}
+    imports = "".join(f"from scanner_plugin_old_{k} import {cls}\n" for k, cls in names.items())
+    project.install(imports, **{f"{kind}s": {"old": cls} for kind, cls in names.items()})
+    shown = json.loads(project.scanner("plugins", "show", "old", "--json").stdout)
+    assert {each["kind"]: each["error"] for each in shown} == dict.fromkeys(names)
+    command = [sys.executable, "-m", "pytest", "-W", "error", "site"]
     done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
     assert "10 passed" in done.stdout
 

@@ -14,16 +14,20 @@ from scanner_core import ConfigError, load_plugin, nearest
 from scanner_core.cli import (
     KINDS,
     SPECS,
+    entry_points,
     hint_for,
     installed_plugins,
     json_option,
     preset_summary,
     print_json,
     print_table,
+    qualified_names,
     say,
 )
 
-kind_option = click.option("--kind", type=click.Choice(KINDS), help="Only this kind.")
+kind_option = click.option(
+    "--kind", type=click.Choice(KINDS), help="Show only plugins of this kind."
+)
 
 
 @click.group("plugins")
@@ -35,13 +39,9 @@ def plugins_command() -> None:
 @kind_option
 @json_option
 def list_plugins(kind: str | None, as_json: bool) -> None:
-    """List the plugins, the broken ones with their cause."""
-    rows = [
-        row
-        for each in ([kind] if kind else KINDS)
-        for name in installed_plugins(each)
-        for row in _facts(each, name)
-    ]
+    """List the installed plugins. A broken one is shown with its error."""
+    kinds = [kind] if kind else KINDS
+    rows = [_facts(each, name) for each in kinds for name in qualified_names(each)]
     if as_json:
         print_json(rows)
         return
@@ -52,7 +52,7 @@ def list_plugins(kind: str | None, as_json: bool) -> None:
 
 
 def _complete_name(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
-    names = {name for kind in KINDS for name in installed_plugins(kind)}
+    names = {name for kind in KINDS for name in qualified_names(kind)}
     return sorted(name for name in names if name.startswith(start))
 
 
@@ -63,15 +63,20 @@ def _complete_name(ctx: click.Context, _: click.Parameter, start: str) -> list[s
 def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
     """Show what a plugin does and its options, or a preset's text."""
     kinds = [kind] if kind else KINDS
-    found = [each for each in kinds if name in installed_plugins(each)]
+    found = [
+        (each, full)
+        for each in kinds
+        for full in qualified_names(each)
+        if any(point is entry_points(each, full)[0] for point in entry_points(each, name))
+    ]
     if not found:
         if hint := hint_for(name):
             raise ConfigError(f"'{name}' is not installed. Run: {hint.command()}")
         known = {other for each in kinds for other in installed_plugins(each)}
         raise ConfigError(f"there is no {kind or 'plugin'} '{name}'. {nearest(name, known)}")
     plugins: list[dict[str, Any]] = [
-        _facts(each, name)[0] | {"help": _help(each, name), "options": _options(each, name)}
-        for each in found
+        _facts(each, full) | {"help": _help(each, full), "options": _options(each, full)}
+        for each, full in found
     ]
     if as_json:
         print_json(plugins)
@@ -79,7 +84,7 @@ def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
     for plugin in plugins:
         click.echo("{name} ({kind}, {distribution} {version})\n\n{help}\n".format_map(plugin))
         if plugin["kind"] == "workflow":
-            file = Path(load_plugin("workflow", name))
+            file = Path(load_plugin("workflow", plugin["name"]))
             click.echo(f"From {file}:\n\n{file.read_text(encoding='utf-8')}")
         if options := plugin["options"]:
             print_table(OPTION_COLUMNS, map(option_row, options))
@@ -88,7 +93,7 @@ def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
 
 @plugins_command.command("new")
 @click.argument("name")
-@click.option("--kind", type=click.Choice(TEMPLATES), required=True, help="What it does.")
+@click.option("--kind", type=click.Choice(TEMPLATES), required=True, help="The kind of plugin.")
 @click.option(
     "--directory",
     type=click.Path(file_okay=False, path_type=Path),
@@ -96,7 +101,7 @@ def show_plugin(name: str, kind: str | None, as_json: bool) -> None:
     help="Where to make the folder scanner-plugin-NAME. Default: here.",
 )
 def new_plugin(name: str, kind: str, directory: Path) -> None:
-    """Write a package with a working plugin and its test."""
+    """Create a package with a working plugin and its tests."""
     if not re.fullmatch(r"[a-z][a-z0-9]*(?:[_-][a-z0-9]+)*", name):
         raise ConfigError(f"'{name}' cannot name a plugin: use lower-case words, as in my_format")
     folder = directory / f"scanner-plugin-{name.replace('_', '-')}"
@@ -118,23 +123,21 @@ def _options(kind: str, name: str) -> list[dict[str, Any]]:
     return option_table(load_plugin(kind, name)) if kind in SPECS else []
 
 
-def _facts(kind: str, name: str) -> list[dict[str, Any]]:
+def _facts(kind: str, name: str) -> dict[str, Any]:
     summary, error = "", None
     try:
         summary = _help(kind, name).partition("\n\n")[0].replace("\n", " ")
     except ConfigError as broken:
         error = str(broken)
-    return [
-        {
-            "kind": kind,
-            "name": name,
-            "distribution": point.dist and point.dist.name,
-            "version": point.dist and point.dist.version,
-            "summary": summary,
-            "error": error,
-        }
-        for point in installed_plugins(kind)[name]
-    ]
+    distribution = entry_points(kind, name)[0].dist
+    return {
+        "kind": kind,
+        "name": name,
+        "distribution": distribution and distribution.name,
+        "version": distribution and distribution.version,
+        "summary": summary,
+        "error": error,
+    }
 
 
 def _help(kind: str, name: str) -> str:

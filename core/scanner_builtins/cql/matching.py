@@ -23,6 +23,7 @@ FORMATTED_ADVICE = (
     "is not a plain number. Save numbers without separators or units, or say how the file writes "
     "them with the reader's `decimal` option"
 )
+"""What to say after the value, when refusing a `FORMATTED_NUMBER`."""
 
 _Evaluator = Callable[[Mapping[str, Any]], Any]
 

@@ -19,13 +19,20 @@ MAX_SIGNS = 500
 """NOTs and operators, in text. The parser's stack overflows on a long enough chain."""
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+"""The regular expression of text that counts as a number."""
 FIRST_TIME, LAST_TIME = "0000-01-01T00:00:00Z", "9999-12-31T23:59:59Z"
+"""The start and the end that an open interval has."""
 
 COMPARISONS = ("=", "<", "<=", ">", ">=")
+"""The names of the comparison operators."""
 ARITHMETIC = ("+", "-", "*", "/", "%", "div", "^")
+"""The names of the arithmetic operators."""
 TEMPORAL = ("t_intersects", "t_disjoint", "t_before", "t_after", "t_during", "t_contains")
+"""The names of the operators on times."""
 SPATIAL = ("s_intersects", "s_disjoint")
+"""The names of the operators on boxes."""
 ARRAY = ("a_contains", "a_containedby", "a_overlaps", "a_equals")
+"""The names of the operators on lists."""
 
 
 class QueryError(ConfigError):
@@ -34,6 +41,8 @@ class QueryError(ConfigError):
 
 @attrs.frozen
 class Property:
+    """The name of a facet or column."""
+
     name: str
 
 
@@ -73,7 +82,9 @@ class Op:
 
 
 Expression: TypeAlias = "Op | Property | Time | Shape | str | int | float | bool | tuple[Any, ...]"
+"""Any node of a tree."""
 Condition: TypeAlias = Op | bool
+"""An expression that is true, false or unknown."""
 
 _VALUE = "facet, text, number, truth value or time"
 _TEXT, _NUMERIC = "facet or text", "facet or number"

@@ -25,6 +25,7 @@ from scanner_builtins.search.terms import Terms, Value, rank, terms, with_asset_
 from scanner_core import Catalog, Namespace, Record, ScannerError, reason
 
 Matches = BitMap64
+"""The numbers of the records that a query found, as a set."""
 T = TypeVar("T")
 
 _FORMAT = 1

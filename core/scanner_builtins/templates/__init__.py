@@ -17,6 +17,10 @@ _CONFIGS = {
     f"      aggregation_facets: [project]\n    aggregator: '$name'\n{_SOURCE}{_PRINTED}",
     "output": "inputs:\n  - {name: file_system, path: data}\n"
     "outputs:\n  - {name: '$name', path: records}",
+    "row_step": "pipeline:\n  - files:\n      - file_system: {path: data}\n"
+    "      - '$name': {by: [extension]}\n      - standard_out",
+    "listener": "# A listener is called in every run, so a config does not name it.\n"
+    "inputs:\n  - {name: file_system, path: data}\n" + _PRINTED,
 }
 TEMPLATES = tuple(_CONFIGS)
 """The kinds of plugin that have a template."""
@@ -26,13 +30,15 @@ def package(name: str, kind: str) -> dict[str, str]:
     """Return the text of each file, by its path in the package's folder."""
     words = name.replace("-", "_").split("_")
     module = "_".join(["scanner_plugin", *words])
+    cls = "".join(map(str.title, words)) + "Plugin"
     values = {
         "name": name,
         "kind": kind,
         "label": kind.replace("_", " "),
         "distribution": module.replace("_", "-"),
         "module": module,
-        "cls": "".join(map(str.title, words)) + "Plugin",
+        "cls": cls,
+        "target": module if kind == "listener" else f"{module}:{cls}",
         "hooks_version": HOOKS_VERSION,
         "config": Template(_CONFIGS[kind]).substitute(name=name),
     }

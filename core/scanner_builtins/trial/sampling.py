@@ -19,6 +19,8 @@ _PAGES_OF_FOLDER = 10
 
 @attrs.define
 class Sample:
+    """The assets that `sample` picked, and what it could not list."""
+
     assets: list[Asset] = attrs.Factory(list)
     unlisted: list[Unlisted] = attrs.Factory(list)
     filtered: int = 0

@@ -11,7 +11,9 @@ from scanner_core.api.inputs import Entry
 from scanner_core.api.times import from_epoch
 
 Facets = dict[str, Any]
+"""Values by name: what steps find out about an asset."""
 Body = dict[str, Any]
+"""The JSON object of an asset, item or collection. Its facets are under `properties`."""
 
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # The years 1 and 9999.
 

@@ -76,6 +76,7 @@ class Checkpoint(msgspec.Struct):
 
 
 Listed = Entry | Folder | Part | Unlisted | Removed | Checkpoint
+"""Anything that `Lister.list` may yield."""
 
 
 class Storage:

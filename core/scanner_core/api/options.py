@@ -13,7 +13,7 @@ import msgspec
 from scanner_core.api.plugin import Plugin
 
 Size = NewType("Size", int)
-"""A number of bytes, which a config may give as `50GB` or `4MiB`."""
+"""A number of bytes, which a config may write as `50GB` or `4MiB`."""
 
 AsTyped = Annotated[Any, "as typed"]
 """Any YAML value with its scalars kept as text, so that `NO` and `1.10` survive."""
@@ -82,12 +82,6 @@ def settings(value: Any) -> Any:
     if isinstance(value, Plugin):  # One with no options need not be an attrs class.
         return {}
     return msgspec.to_builtins(value, enc_hook=str)
-
-
-def changed_settings(plugin: Any) -> dict[str, Any]:
-    """Return the settings that are not defaults. A new option then expires no cached result."""
-    defaults = {each.name: each.default for each in options_of(plugin.__class__)}
-    return {name: value for name, value in settings(plugin).items() if value != defaults[name]}
 
 
 def _default(default: Any) -> Any:

@@ -11,6 +11,7 @@ from scanner_core.api.asset import Body
 from scanner_core.api.plugin import Plugin, hookspec
 
 Namespace = Literal["assets", "items", "collections"]
+"""The kind of a record: `assets`, `items` or `collections`."""
 NAMESPACES: tuple[Namespace, ...] = ("collections", "items", "assets")
 
 
@@ -115,7 +116,7 @@ class Output(Plugin, ABC):
 
     @hookspec
     def wrote(self, file: Path) -> bool | None:
-        """Return whether a file inside one of its folders is its own, or None if it cannot tell.
+        """Return whether a file inside one of its folders is its own, or None if that is unknown.
 
         Called when the folder is inside a scanned tree, where other files would be skipped.
         """

@@ -5,9 +5,11 @@ from typing import ClassVar
 import pluggy
 
 HOOKS_VERSION = 1
+"""The version of the hooks that this release calls."""
 
 hookspec = pluggy.HookspecMarker("scanner")
 hookimpl = pluggy.HookimplMarker("scanner")
+"""Marks a method or a listener's function as a hook, so that its name and arguments are checked."""
 
 
 class Plugin:

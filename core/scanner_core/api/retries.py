@@ -10,6 +10,7 @@ from scanner_core.api.errors import ScannerError, TransientError
 T = TypeVar("T")
 
 TRANSIENT_STATUSES = frozenset((408, 429, 502, 503, 504))
+"""The HTTP status codes after which a request is worth retrying."""
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
 
 

@@ -20,7 +20,7 @@ class Context:
     """One run of a pipeline."""
 
     folder: Path
-    """A temporary one, which goes when the run ends."""
+    """A temporary folder, which is deleted when the run ends."""
     stack: ExitStack
     jobs: dict[str, Rows] = attrs.Factory(dict)
     """The final rows of every finished job."""
@@ -55,7 +55,7 @@ class Context:
         return made
 
     def fail(self, message: str, count: int = 1) -> None:
-        """Let the run continue, but end with status 1."""
+        """Report a failure. The run continues, but ends with status 1."""
         self.failed += count
         if len(self.failures) < 20:
             self.failures.append(message)
@@ -75,7 +75,7 @@ class Streams(ABC):
     """Each row that it returns stands for the same asset, item or collection as it did."""
 
     works_per_row: ClassVar[bool] = False
-    """Of an extraction method: with its options, pipelines call `extract` after all."""
+    """For an extraction method: pipelines call `extract` in workers, and not `stream`."""
 
     keeps_state: ClassVar[bool] = False
     """With `works_per_row`: all rows go through one worker, in order."""
@@ -83,7 +83,7 @@ class Streams(ABC):
     @hookspec
     @abstractmethod
     def stream(self, rows: Rows, context: Context) -> Rows:
-        """Return the step's rows, given those of the step before. A reader is given none."""
+        """Return the step's rows, given those of the step before. A reader gets none."""
 
     @hookspec
     def prepare(self, folder: Path, variables: Mapping[str, str]) -> None:

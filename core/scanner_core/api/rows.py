@@ -16,6 +16,7 @@ from scanner_core.api.outputs import Namespace, Record
 
 T = TypeVar("T")
 Row = dict[str, Any]
+"""JSON values by column name."""
 
 BATCH = 1000
 RECORD_FIELDS = frozenset(

@@ -10,7 +10,7 @@ TOLERANCE = 1e-4  # Degrees. Coordinates are often stored as 32-bit floats.
 
 
 def to_box(edges: Sequence[Any]) -> Box:
-    """Give west, south, east and north, in any longitude window, as a box."""
+    """Return west, south, east and north, in any longitude window, as a box."""
     try:
         west, south, east, north = map(float, edges)
     except (TypeError, ValueError):
@@ -47,7 +47,7 @@ class BoxUnion:
             self._merge_at = max(self._merge_at, 2 * len(self._arcs))
 
     def box(self) -> Box | None:
-        """Give the union, which leaves out the widest gap in longitude, or None if empty."""
+        """Return the union, which leaves out the widest gap in longitude, or None if empty."""
         if not (arcs := self._merged()):
             return None
         west, east = arcs[0][0], arcs[-1][1]
@@ -68,7 +68,7 @@ class BoxUnion:
 
 
 def split_box(box: Sequence[float]) -> list[Box]:
-    """Give a box as one or two that do not cross the antimeridian."""
+    """Return a box as one or two that do not cross the antimeridian."""
     west, south, east, north = box
     if west <= east:
         return [list(box)]
@@ -76,7 +76,7 @@ def split_box(box: Sequence[float]) -> list[Box]:
 
 
 def box_geometry(box: Sequence[float]) -> dict[str, Any]:
-    """Give a box as GeoJSON, split at the antimeridian."""
+    """Return a box as GeoJSON, split at the antimeridian."""
     parts = split_box(box)
     if box[0] == box[2] and box[1] == box[3]:
         return {"type": "Point", "coordinates": list(box[:2])}
@@ -87,7 +87,7 @@ def box_geometry(box: Sequence[float]) -> dict[str, Any]:
 
 
 def is_earth(radius: float) -> bool:
-    """Tell the Earth, in any of its ellipsoids and spheres, from other bodies. In metres."""
+    """Return whether a radius in metres is that of the Earth, in any ellipsoid or sphere."""
     return 6_300_000 < radius < 6_450_000
 
 

@@ -127,7 +127,7 @@ def _spelt(text: str) -> _Parsed:
     from dateutil import parser
 
     if text.isdigit() or not re.search(r"(?<!\d)\d{4}(?!\d)", text):
-        raise ValueError("it has no four-digit year that stands apart; give a format")
+        raise ValueError("it has no four-digit year that stands apart; set a format")
     # What differs between two defaults was not in the text.
     first, second, day_first = (
         parser.parse(text, default=default, dayfirst=swap, tzinfos=_zone)
@@ -138,7 +138,7 @@ def _spelt(text: str) -> _Parsed:
         )
     )
     if first != day_first and not text[:4].isdigit():
-        raise ValueError("day and month could be either way round; give a format")
+        raise ValueError("day and month could be either way round; set a format")
     given = [getattr(first, name) == getattr(second, name) for name in _FIELDS]
     count = given.count(True)
     if not count or not all(given[:count]):
@@ -149,7 +149,7 @@ def _spelt(text: str) -> _Parsed:
 def _zone(name: str | None, offset: int | None) -> dt.tzinfo:
     """Stand in for dateutil's own look-up, which consults the machine's zone."""
     if name and offset is None:
-        raise ValueError(f"the zone '{name}' is ambiguous; give an offset such as +01:00")
+        raise ValueError(f"the zone '{name}' is ambiguous; write an offset such as +01:00")
     return dt.timezone(dt.timedelta(seconds=offset or 0))
 
 

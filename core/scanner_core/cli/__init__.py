@@ -24,6 +24,7 @@ from scanner_core.engine.hints import Hint
 from scanner_core.engine.registry import (
     KINDS,
     SPECS,
+    entry_points,
     hint_for,
     hints,
     installed_plugins,
@@ -58,6 +59,7 @@ __all__ = [
     "claimant",
     "config_argument",
     "entries_of",
+    "entry_points",
     "hint_for",
     "hints",
     "installed_plugins",

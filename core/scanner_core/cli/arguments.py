@@ -53,7 +53,7 @@ set_option = click.option(
     multiple=True,
     metavar="NAME=VALUE",
     callback=_variables,
-    help="Of a pipeline: the value of ${env.NAME}.",
+    help="Set the variable ${env.NAME} of a pipeline. May be repeated.",
 )
 """The option `--set`, passed as `variables`."""
 
@@ -65,7 +65,7 @@ def load_with(config: Path, catalog: Path) -> "Config":
     loaded = load_config(config)
     if _is_catalog_given() and catalog.resolve() != loaded.catalog.resolve():
         raise ConfigError(
-            f"{config} has the catalog {loaded.catalog}, not {catalog}. Give one of them."
+            f"{config} has the catalog {loaded.catalog}, not {catalog}. Pass only one of them."
         )
     return loaded
 
@@ -77,7 +77,7 @@ def catalog_of(config: Path | None, catalog: Path) -> Path:
     # A config's catalog has the config's name, so the default is often not the one meant.
     if not (catalog.exists() or _is_catalog_given()) and (others := sorted(Path().glob("*.db"))):
         options = " or ".join(shlex.join(["--catalog", str(each)]) for each in others[:5])
-        raise ConfigError(f"there is no catalog at {catalog}. Give a config, or {options}")
+        raise ConfigError(f"there is no catalog at {catalog}. Pass a config, or {options}")
     return catalog
 
 

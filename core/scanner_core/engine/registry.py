@@ -31,7 +31,9 @@ SPECS: dict[str, type[Plugin]] = {
     "row_step": RowStep,
     "executor": Executor,
 }
+"""The base class of each kind of plugin that is a class."""
 KINDS = (*SPECS, "listener", "command", "workflow")
+"""Every kind of plugin. The entry-point group of a kind is `scanner.KINDs`."""
 
 
 @cache
@@ -111,7 +113,7 @@ def load_plugin(kind: str, name: str) -> Any:
         if kind in SPECS:
             check_hooks(plugin, SPECS[kind])
         elif kind == "listener":
-            _manager(Hooks, plugin=plugin)
+            check_listener(plugin)
     except (Exception, SystemExit) as error:
         raise ConfigError(f"the {label} of {owners[0]} is broken: {reason(error)}") from error
     return plugin
@@ -120,7 +122,7 @@ def load_plugin(kind: str, name: str) -> Any:
 @cache
 def listeners() -> Any:
     """Return the hooks of all installed listeners, as in `listeners().extend_document(...)`."""
-    manager = _manager(Hooks)
+    manager = _manager()
     for name in reversed(qualified_names("listener")):  # pluggy calls the last one first.
         manager.register(load_plugin("listener", name), name)
     return manager.hook
@@ -169,6 +171,23 @@ def check_hooks(plugin: Any, spec: type[Plugin]) -> None:
         raise ValueError(f"it lacks the hook {', '.join(missing)}")
 
 
+def check_listener(module: Any) -> None:
+    """Raise ValueError unless a listener has hooks, and each would be called."""
+    if inspect.isclass(module):
+        raise ValueError("a listener is a module of functions, not a class")
+    hooks = [name for name in vars(Hooks) if name[0] != "_"]
+    functions = inspect.getmembers(module, inspect.isroutine)
+    marked = [name for name, function in functions if hasattr(function, "scanner_impl")]
+    for name, _ in functions:
+        if name in marked and name not in hooks:
+            raise ValueError(f"unknown hook '{name}'. {nearest(name, hooks)}")
+        if name in hooks and name not in marked:
+            raise ValueError(f"mark '{name}' with @hookimpl")
+    if not marked:
+        raise ValueError("it has no function that is marked with @hookimpl")
+    _manager().register(module)  # This checks the names of the arguments.
+
+
 def _parameters(method: Any) -> list[str]:
     """Return the names of the required parameters, without `self`."""
     given = inspect.signature(method).parameters.values()
@@ -180,14 +199,9 @@ def _names_used(cls: type) -> list[str]:
     return [name for code in codes if code for name in code.co_names]
 
 
-def _manager(spec: type, plugin: object = None) -> pluggy.PluginManager:
+def _manager() -> pluggy.PluginManager:
     manager = pluggy.PluginManager("scanner")
-    manager.add_hookspecs(spec)
-    if plugin:
-        manager.register(plugin)
-        manager.check_pending()
-        if not manager.get_hookcallers(plugin):
-            raise ValueError("it has no function that is marked with @hookimpl")
+    manager.add_hookspecs(Hooks)
     return manager
 
 

@@ -127,7 +127,7 @@ def _check_address(plugin: Any, hook: Callable[[], str]) -> None:
 def _check_input(plugin: Lister, twin: Lister) -> None:
     source = Source("", plugin)
     assets = listed(source)
-    _require(assets, "give the input something to list")
+    _require(assets, "the input lists nothing; point it at some files")
     uris = Counter(each.uri for each in assets)
     _require(not source.roots or len(uris) == len(assets), f"{uris.most_common(1)} is listed twice")
     for uri in uris if source.roots else ():
@@ -193,12 +193,12 @@ def _check_work(plugin: Any, twin: Any, source: Source, folder: Path, workflow: 
         source.planner.workflow.steps.append(attrs.evolve(step, method=method))
     first = work(source, listed(source))
     _require(not broken, "".join(broken[:1]))
-    _require(first.assets or first.left_out, "give it some files")
+    _require(first.assets or first.left_out, "pass it some files")
     why = "\n".join(
         f"{name}: {text}\n{first.tracebacks[name]}" for name, text in first.failures.items()
     )
     is_working = len(first.failures) < len(first.assets) + len(first.left_out)
-    _require(is_working, f"it fails on every file; give it one that it reads:\n{why}")
+    _require(is_working, f"it fails on every file; pass it one that it reads:\n{why}")
     with staged(twin, folder, workflow) as (config, _):
         second = work(config.sources[0], listed(config.sources[0])[::-1])
     _require(first == second, "results must not depend on the order of assets, or on chance")

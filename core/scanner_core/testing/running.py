@@ -3,8 +3,9 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from scanner_core.api.findings import Finding
 from scanner_core.api.indexers import Indexer
 from scanner_core.api.inputs import Lister, Unlisted
 from scanner_core.api.outputs import Output
+from scanner_core.api.row_steps import Streams, running
+from scanner_core.api.rows import Row, Stream, batched
 from scanner_core.engine import registry
 from scanner_core.engine.catalog.reading import Catalog
 from scanner_core.engine.config.run_config import Config, ConfiguredOutput, load_config
@@ -55,7 +58,7 @@ _BY_FOLDER = {
 
 @attrs.define
 class TrialResult:
-    """What came of a trial. Assets are named by their path below the root."""
+    """The result of `run_plugin` or `run_preset`. Assets are named by their path below the root."""
 
     assets: dict[str, Body] = attrs.Factory(dict)
     """The records of those that were kept."""
@@ -107,6 +110,22 @@ def run_preset(name: str | os.PathLike[str], files: Files = SAMPLE_FILES) -> Tri
             planner = Planner([], preset("scanner-core:default"), [tried])
         config.sources[0].planner = planner
         return deliver(config)
+
+
+def run_rows(
+    step: Streams, rows: Iterable[Row], jobs: Mapping[str, Iterable[Row]] | None = None
+) -> list[Row]:
+    """Pass rows through a row step, and return its rows. `jobs` has the rows of earlier jobs."""
+    with running() as context:
+        step.prepare(Path.cwd(), os.environ)
+        context.jobs = {name: context.kept(_stream(each)) for name, each in (jobs or {}).items()}
+        return list(context.kept(step.stream(_stream(rows), context)))
+
+
+def _stream(rows: Iterable[Row]) -> Stream:
+    # Small batches show up a step that forgets what it saw in the batch before.
+    kept = list(rows)
+    return Stream(lambda: batched(deepcopy(kept), 2))
 
 
 @contextmanager
@@ -219,7 +238,7 @@ def _insert(config: Config, plugin: Any) -> None:
     elif isinstance(plugin, Executor):
         config.executor = plugin
     elif plugin is not None:
-        raise TypeError("to try a row step, call its `stream` inside `pipelines.running()`")
+        raise TypeError("test a row step with `run_rows` and `check_class`")
 
 
 def _name(uri: str, root: str) -> str:

@@ -174,13 +174,13 @@ def test_a_zarr_store_is_one_asset_that_changes_with_its_metadata(project, serve
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({}, "give `url`"),
+        ({}, "set `url`"),
         ({"url": "ftp://b/c"}, "must start with s3://"),
         ({"url": "s3://b", "bucket": "b"}, "not both"),
         ({"url": "s3://key:hunter22@b"}, "keys go in session_kwargs"),
         ({"bucket": "b", "endpoint_url": "127.0.0.1:1"}, "must be an http://"),
         ({"bucket": "b", "delimiter": "_"}, "must end in a slash"),
-        ({"bucket": "b", "session_kwargs": {"aws_access_key_id": "hunter22"}}, "give both"),
+        ({"bucket": "b", "session_kwargs": {"aws_access_key_id": "hunter22"}}, "set both"),
     ],
 )
 def test_bad_options_are_refused_before_any_request(project, server, options, words):

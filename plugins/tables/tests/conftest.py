@@ -7,7 +7,7 @@ from scanner_core.pipelines import run_pipeline
 
 @pytest.fixture
 def rows_of(project):
-    """Run steps on a table, and give the rows. A table is CSV text, or a list of dicts."""
+    """Run steps on a table, and return the rows. A table is CSV text, or a list of dicts."""
 
     def reader(name, table, **options):
         if isinstance(table, list):

@@ -36,7 +36,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(rows_of, text):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_named_then_read(rows_of, encoding):
-    with pytest.raises(ScannerError, match="give its `encoding`"):
+    with pytest.raises(ScannerError, match="set its `encoding`"):
         rows_of(CLEAN.encode(encoding))
     assert rows_of(CLEAN.encode(encoding), encoding=encoding) == ROWS
 

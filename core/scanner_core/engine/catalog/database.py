@@ -20,6 +20,7 @@ from scanner_core.engine.catalog.compression import NO_DICTIONARY, DamagedCatalo
 from scanner_core.engine.catalog.number_sets import NumberSets
 
 DEFAULT_CATALOG = Path("scanner.db")
+"""The catalog of a command that is passed neither a config nor `--catalog`."""
 FORMAT = 2
 APPLICATION_ID = 0x5343414E  # "SCAN"
 EACH = "(SELECT value FROM json_each(?))"

@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from scanner_core.api.errors import reason_and_line
 from scanner_core.engine.catalog.aggregation import CATALOG_ERRORS, Aggregation, FoldedItem, Member
 from scanner_core.engine.catalog.asset_store import asset_audience
 from scanner_core.engine.catalog.companions import attach_companions
@@ -16,6 +15,7 @@ from scanner_core.engine.catalog.item_ids import mark_dirty, number_items
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.rows import WITH_FOLDER
 from scanner_core.engine.catalog.scopes import NOBODY, Audience, Change, queue_changes
+from scanner_core.engine.workflow.failures import reason_and_line
 from scanner_core.engine.workflow.folding import Role, fold_collection, group_key
 
 AGGREGATE_STEP = "aggregate"

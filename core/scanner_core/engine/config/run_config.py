@@ -13,7 +13,7 @@ import attrs
 from scanner_core.api.errors import ConfigError, nearest
 from scanner_core.api.executors import Executor
 from scanner_core.api.ids import as_text, digest
-from scanner_core.api.options import Size, changed_settings, option, options_of
+from scanner_core.api.options import Size, option, options_of
 from scanner_core.api.outputs import Namespace, Output
 from scanner_core.api.redaction import without_credentials
 from scanner_core.api.uris import path_to_uri
@@ -21,7 +21,7 @@ from scanner_core.engine import registry
 from scanner_core.engine.catalog.database import DEFAULT_CATALOG, own_paths, raw_folder
 from scanner_core.engine.catalog.reading import to_namespace
 from scanner_core.engine.config.overlaps import check_overlaps
-from scanner_core.engine.workflow.configured import ConfiguredPlugin
+from scanner_core.engine.workflow.configured import ConfiguredPlugin, changed_settings
 from scanner_core.engine.workflow.description import (
     Description,
     preset,

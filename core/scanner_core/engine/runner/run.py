@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from scanner_core.api.errors import ConfigError, reason_and_line
+from scanner_core.api.errors import ConfigError
 from scanner_core.api.times import from_epoch
 from scanner_core.engine import registry
 from scanner_core.engine.catalog.database import Database, raw_folder
@@ -25,6 +25,7 @@ from scanner_core.engine.runner.removal import Sweep
 from scanner_core.engine.runner.session import Permissions, Progress, Session
 from scanner_core.engine.runner.status import record_run
 from scanner_core.engine.runner.summary import Summary
+from scanner_core.engine.workflow.failures import reason_and_line
 from scanner_core.engine.workflow.retention import prune_all
 
 AnyConfig = Config | str | os.PathLike[str] | Mapping[str, Any]

@@ -11,13 +11,12 @@ import struct
 import sys
 import tempfile
 
-from scanner_core.api.errors import reason_and_line
 from scanner_core.api.redaction import keep_secret, known_secrets
 from scanner_core.engine.runner.batch import BatchProcessor
 from scanner_core.engine.runner.listing import list_parts
 from scanner_core.engine.runner.tasks import ListTask, decode_task, encode
 from scanner_core.engine.workflow.asset import COPIES_VARIABLE
-from scanner_core.engine.workflow.failures import show_tracebacks, shows_tracebacks
+from scanner_core.engine.workflow.failures import reason_and_line, show_tracebacks, shows_tracebacks
 from scanner_core.engine.workflow.position import RECORD, Position
 from scanner_core.engine.workflow.source import Source
 

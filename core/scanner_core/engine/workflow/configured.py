@@ -15,7 +15,7 @@ from scanner_core.api.errors import ConfigError, ScannerError, reason
 from scanner_core.api.extraction import ExtractionMethod
 from scanner_core.api.ids import digest, number_for
 from scanner_core.api.indexers import Indexer
-from scanner_core.api.options import changed_settings, option, options_of, settings
+from scanner_core.api.options import option, options_of, settings
 from scanner_core.engine import registry
 from scanner_core.engine.workflow.failures import BrokenPlugin
 from scanner_core.engine.workflow.format1_keys import format1_key
@@ -128,6 +128,12 @@ def configure(kind: str, name: str, plugin: P, node: Node) -> ConfiguredPlugin[P
     [point] = registry.entry_points(kind, name)
     key = digest(registry.distribution_of(point), point.name, changed_settings(plugin))
     return ConfiguredPlugin(kind, name, plugin, key[:16], digest(versions, files)[:12], node.where)
+
+
+def changed_settings(plugin: Any) -> dict[str, Any]:
+    """Return the settings that are not defaults. A new option then expires no cached result."""
+    defaults = {each.name: each.default for each in options_of(plugin.__class__)}
+    return {name: value for name, value in settings(plugin).items() if value != defaults[name]}
 
 
 def read_step(node: Node, prepare: Callable[[Any], None] | None = None) -> Step | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import attrs
 
 from scanner_core.api.asset import Asset
-from scanner_core.api.errors import ConfigError, Drop, reason, reason_and_line
+from scanner_core.api.errors import ConfigError, Drop, reason
 from scanner_core.api.extraction import ExtractionMethod
 from scanner_core.api.ids import number_for
 from scanner_core.api.inputs import Entry, Folder, Listed, Lister, Part, Unlisted
@@ -13,7 +13,7 @@ from scanner_core.api.redaction import without_credentials
 from scanner_core.api.rows import batched
 from scanner_core.api.uris import is_within, path_to_uri, split_uri
 from scanner_core.engine.workflow.asset import AssetState
-from scanner_core.engine.workflow.failures import Failure
+from scanner_core.engine.workflow.failures import Failure, reason_and_line
 from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.planner import PlanChoice, Planner
 from scanner_core.engine.workflow.retention import Retention

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from scanner_core.api.asset import Asset, Body, Facets
-from scanner_core.api.errors import ScannerError, reason_and_line
+from scanner_core.api.errors import ScannerError
 from scanner_core.api.findings import Finding
 from scanner_core.api.ids import as_text
 from scanner_core.api.options import options_of
@@ -16,7 +16,7 @@ from scanner_core.api.plain import plain
 from scanner_core.api.uris import split_uri
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.configured import ConfiguredPlugin, Step
-from scanner_core.engine.workflow.failures import Failure, traceback_of
+from scanner_core.engine.workflow.failures import Failure, reason_and_line, traceback_of
 from scanner_core.engine.workflow.folding import Role, encode_body, fold, refuse_mixed
 from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.position import Position

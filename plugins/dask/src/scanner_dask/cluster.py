@@ -71,7 +71,7 @@ class Cluster(Executor):
             return []
         except Exception as error:
             if self._client.status != "running":
-                raise ScannerError("lost the Dask scheduler; the next run goes on") from error
+                raise ScannerError("lost the Dask scheduler; the next run continues") from error
             raise ScannerError(f"the Dask cluster failed: {reason(error)}") from error
         if isinstance(outcome, worker.Stranger):
             self._attempt(ticket, task, attempts, outcome.address)
@@ -117,7 +117,7 @@ class Cluster(Executor):
         self._held.callback(self._client.close)
 
     def _threads(self) -> int:
-        """Count the workers' threads, and give up if there have been none for too long."""
+        """Count the workers' threads, and fail if there have been none for too long."""
         try:
             threads: int = sum(self._client.nthreads().values())
         except (OSError, RuntimeError) as error:

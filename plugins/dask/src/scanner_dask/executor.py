@@ -12,7 +12,9 @@ from scanner_core import Executor, LocalExecutor, Setup, Stopped, hookimpl, opti
 class DaskExecutor(Executor):
     """Runs workers on a Dask cluster. They need the files and the plugins, and no catalog."""
 
-    address: str | None = option("The scheduler. Default: start a cluster on this machine.", None)
+    address: str | None = option(
+        "The scheduler's address. Default: start a cluster on this machine.", None
+    )
     scheduler_file: Path | None = option("A file that the scheduler wrote its address in.", None)
     wait: float = option("Seconds to wait while the cluster has no worker.", 600.0)
 
@@ -24,7 +26,7 @@ class DaskExecutor(Executor):
 
     def __attrs_post_init__(self) -> None:
         if self.address and self.scheduler_file:
-            raise ValueError("give `address` or `scheduler_file`, but not both")
+            raise ValueError("set `address` or `scheduler_file`, but not both")
 
     @hookimpl
     def start(self, setup: Setup) -> int:

@@ -103,12 +103,12 @@ def _guest(run: Run | str) -> _Guest:
 
 
 async def check(run: Run) -> list[str]:
-    """Give what keeps this worker from a run."""
+    """Return the reasons why this worker cannot join a run."""
     return await asyncio.to_thread(_guest(run).problems)
 
 
 def perform(run: Run | str, task: bytes) -> bytes | Stopped | Stranger | str:
-    """Give a task's result, or the words of a failure that ends the run.
+    """Return a task's result, or the message of a failure that ends the run.
 
     Descriptions can be large, so most tasks bring only the run's id. As a dependency, the run
     would draw every task to the worker that held it.

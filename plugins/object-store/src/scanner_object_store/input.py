@@ -48,7 +48,7 @@ class SessionOptions:
 
     def __attrs_post_init__(self) -> None:
         if bool(self.aws_access_key_id) != bool(self.aws_secret_access_key):
-            raise ValueError("give both aws_access_key_id and aws_secret_access_key, or neither")
+            raise ValueError("set both aws_access_key_id and aws_secret_access_key, or neither")
 
 
 @attrs.define(slots=False)
@@ -64,7 +64,9 @@ class ObjectStore(Input):
         None,
     )
     endpoint_url: str | None = option("The address of an S3 store other than Amazon's.", None)
-    bucket: str | None = option("In place of `url`. Default: all at `endpoint_url`.", None)
+    bucket: str | None = option(
+        "The bucket, instead of `url`. Default: all at `endpoint_url`.", None
+    )
     prefix: str = option("With `bucket`: only the keys that start with this text.", "")
     delimiter: str | None = option("A folder that ends in this, as .zarr/, is one asset.", None)
     session_kwargs: SessionOptions = option(
@@ -95,15 +97,15 @@ class ObjectStore(Input):
             self._base = f"{self.endpoint_url.rstrip('/')}/" if self.endpoint_url else "s3://"
             self._path = f"{self.bucket}/{self.prefix}" if self.bucket else ""
             if "/" in (self.bucket or ""):
-                raise ValueError("a bucket's name has no slash; give `url`, or add `prefix`")
+                raise ValueError("a bucket's name has no slash; set `url`, or add `prefix`")
         else:
-            raise ValueError("give `url`, or `bucket` or `endpoint_url`")
+            raise ValueError("set `url`, or `bucket` or `endpoint_url`")
 
     def _read_url(self, url: str) -> None:
         scheme, _, path = url.partition("://")
         bucket = path.partition("/")[0]
         if self.bucket or self.prefix:
-            raise ValueError("give `url`, or `bucket` and `prefix`, but not both")
+            raise ValueError("set `url`, or `bucket` and `prefix`, but not both")
         if scheme not in _SCHEMES or not bucket:
             raise ValueError(f"the url must start with {'://, '.join(_SCHEMES)}:// and a name")
         if scheme not in _WEB:

@@ -140,7 +140,7 @@ class Walk:
 
 
 def _pages_of(top: str, objects: Sequence[Entry]) -> dict[str, Page]:
-    """Sort a whole tree's objects into what a listing of each folder would give."""
+    """Sort a whole tree's objects into what a listing of each folder would return."""
     pages = {top: Page([], [])}
     for entry in objects:
         folder, new = split_uri(entry.name)[0], []

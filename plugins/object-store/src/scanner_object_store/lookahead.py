@@ -28,7 +28,7 @@ class Lookahead:
         self._uris, self._places = uris, {uri: place for place, uri in enumerate(uris)}
 
     def head(self, uri: str) -> Piece | None:
-        """Give the first bytes of a URI that is expected."""
+        """Return the first bytes of a URI that is expected."""
         if (place := self._places.get(uri)) is None:
             return None
         if uri != self._current:
@@ -38,7 +38,7 @@ class Lookahead:
         return self._heads[uri].result()
 
     def tail(self, uri: str) -> Piece | None:
-        """Give its last blocks, if they came. If not, a reader that wants them asks again."""
+        """Return its last blocks, if they came. If not, a reader that wants them asks again."""
         tail = self._tails.get(uri)
         return tail.result() if tail and not tail.exception() else None
 

@@ -26,7 +26,7 @@ class RangedFile(io.RawIOBase):
     def __init__(
         self, remote: Remote, head: Piece, tail: Piece | None, report: Callable[[int], None]
     ) -> None:
-        """On closing, `report` hears how much of the file's end was wanted."""
+        """On closing, `report` is called with how much of the file's end was wanted."""
         self._report, self._reach = report, 0
         self._remote, self._entry, self._size = remote, head.entry, head.entry.size or 0
         self._blocks: OrderedDict[int, bytes] = OrderedDict()

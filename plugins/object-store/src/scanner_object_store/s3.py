@@ -113,7 +113,7 @@ class S3:
         # Any other reply, such as a proxy's page, must not pass for an empty folder.
         following = reply.get("NextContinuationToken") if reply.get("IsTruncated") else None
         if reply.get("IsTruncated") is not False and following in (None, "", token):
-            raise TransientError(f"the store did not give a whole listing of {prefix}")
+            raise TransientError(f"the store did not send a whole listing of {prefix}")
         objects = [
             object_entry(f"{bucket}/{o['Key']}", o["Size"], o.get("LastModified"), o.get("ETag"))
             for o in reply.get("Contents", ())

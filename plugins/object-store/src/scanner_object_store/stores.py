@@ -46,7 +46,7 @@ class Remote(Protocol):
     def stat(self) -> Entry: ...
 
     def read(self, start: int, end: int) -> Piece:
-        """Give the bytes before `end`, or fewer where the object ends."""
+        """Return the bytes before `end`, or fewer where the object ends."""
 
     def close(self) -> None: ...
 
@@ -56,7 +56,7 @@ class Store(Protocol):
         """List the paths that start with a prefix, as far as their next slash."""
 
     def tree(self, folder: str) -> list[Entry] | None:
-        """Give every object below a folder, if one request can."""
+        """Return every object below a folder, if one request can."""
 
     def stat(self, path: str) -> Entry: ...
 
@@ -80,14 +80,14 @@ class Stored(NamedTuple):
 
 
 def object_entry(name: str, size: int, modified: datetime | None, etag: str | None) -> Entry:
-    """Give an entry that is the same from a listing as from headers, which have whole seconds."""
+    """Return an entry that is the same from a listing as from headers, which have whole seconds."""
     # One form of HTTP's dates names no zone, and means UTC.
     modified_ns = timegm(modified.utctimetuple()) * 10**9 if modified else None
     return Entry(name, size, modified_ns, etag.strip('"') if etag else None)
 
 
 def version(entry: Entry) -> object:
-    """Give what pieces must share to be parts of one content."""
+    """Return what pieces must share to be parts of one content."""
     return entry.size, entry.tag or entry.modified_ns
 
 
@@ -106,7 +106,7 @@ def entry_from_headers(name: str, headers: Mapping[str, str], size: int | None =
 
 @contextmanager
 def requesting(what: str) -> Iterator[None]:
-    """Count any failure of a request as passing: it says nothing of the content."""
+    """Count any failure of a request as transient: it says nothing of the content."""
     try:
         yield
     except (FileNotFoundError, NotADirectoryError) as error:

@@ -57,7 +57,7 @@ class WebFile:
         with requesting(self._name):
             first = piece = self._request(start, end)
             parts, end = [first.data], min(end, first.entry.size or 0)
-            # A server may give less than was asked for (RFC 9110, 15.3.7).
+            # A server may send less than was asked for (RFC 9110, 15.3.7).
             while piece.data and (start := start + len(piece.data)) < end:
                 piece = self._request(start, end)
                 piece.check_follows(first.entry)
@@ -86,15 +86,15 @@ class WebFile:
         return self._download.read(start, end)
 
     def _piece(self, reply: requests.Response, start: int) -> Piece | None:
-        """Give the range that was asked for, or None if the reply is the whole file."""
+        """Return the range that was asked for, or None if the reply is the whole file."""
         status = reply.status_code
         if status == HTTPStatus.OK:
             return None
         if status == HTTPStatus.PARTIAL_CONTENT:
             if not reply.headers.get("content-range", "").startswith(f"bytes {start}-"):
-                raise TransientError(f"{self._name} gave another range than the one asked for")
+                raise TransientError(f"{self._name} sent another range than the one asked for")
             if reply.headers["content-range"].endswith("/*"):
-                raise ScannerError(f"{self._name} gives ranges, but not the size of the whole")
+                raise ScannerError(f"{self._name} sends ranges, but not the size of the whole")
             data = reply.raw.read(decode_content=False)
             return Piece(data, entry_from_headers(self._name, reply.headers))
         if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and not start:
@@ -102,7 +102,7 @@ class WebFile:
         phrase = responses.get(status, "")  # The server's own words may echo a credential.
         if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
             raise FileNotFoundError(errno.ENOENT, phrase)
-        raise TransientError(f"{self._name} gave {status} {phrase}")
+        raise TransientError(f"{self._name} answered {status} {phrase}")
 
 
 class _Download:

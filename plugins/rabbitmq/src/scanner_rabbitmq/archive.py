@@ -39,7 +39,7 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR)
 @attrs.frozen
 class Root:
     path: Path = option("The folder on this machine.")
-    base_uri: str | None = option("What messages, descriptions and outputs call it.", None)
+    base_uri: str | None = option("The folder's URI in messages, descriptions and outputs.", None)
 
 
 class NotThere(BadMessage):
@@ -131,7 +131,7 @@ class Survey:
             self._present.add(tree.location())
 
     def _look_at(self, tree: FileSystem, folder: str) -> tuple[bool, Entry | None]:
-        """Tell whether a scan would come into a folder, and give any store that it is part of."""
+        """Return whether a scan would enter a folder, and any store that it is part of."""
         if not is_within(folder, tree.location()) or not folder:
             return True, None
         if folder not in self._folders:

@@ -33,7 +33,7 @@ _log = logging.getLogger(__name__)
 @attrs.frozen
 class Connection:
     host: str = option("The broker's name or address.")
-    port: int | None = option("Default: 5672, or 5671 with TLS.", None)
+    port: int | None = option("The port. Default: 5672, or 5671 with TLS.", None)
     user: str = option("The user.", "guest")
     password: str = option("The user's password.", "guest", secret=True)
     vhost: str = option("The virtual host.", "/")
@@ -43,7 +43,7 @@ class Connection:
 
     def __attrs_post_init__(self) -> None:
         if "/" in self.host or "@" in self.host:
-            raise ValueError("the host is a name alone; give port, user and password beside it")
+            raise ValueError("the host is a name alone; set port, user and password beside it")
         if self.ca_certs and not self.ca_certs.is_file():
             raise ValueError(f"ca_certs: there is no file {self.ca_certs}")
         if self.kwargs:
@@ -112,8 +112,12 @@ class Exchange:
 
 @attrs.frozen
 class Exchanges:
-    destination_exchange: Exchange = option("Queues are bound to this.", also=["dest_exchange"])
-    source_exchange: Exchange | None = option("This is bound to that.", None)
+    destination_exchange: Exchange = option(
+        "The exchange that queues are bound to.", also=["dest_exchange"]
+    )
+    source_exchange: Exchange | None = option(
+        "The source exchange, bound to the destination exchange.", None
+    )
 
 
 @attrs.frozen
@@ -152,7 +156,7 @@ def check_names(*names: str | None) -> None:
 def declare(
     connection: "pika.Connection", queues: Sequence[Queue], exchanges: Exchanges | Exchange | None
 ) -> list[str]:
-    """Make the exchanges and queues that are missing, bind them, and give the queues' names."""
+    """Make the exchanges and queues that are missing, bind them, and return the queues' names."""
     source, destination = ends(exchanges) if exchanges else (None, None)
     names = []
     with closing(connection.channel()) as channel:
@@ -176,7 +180,7 @@ def declare(
 
 
 def ends(exchanges: Exchanges | Exchange) -> tuple[Exchange, Exchange]:
-    """Give the exchange at which messages come in, and the one that queues are bound to."""
+    """Return the exchange at which messages come in, and the one that queues are bound to."""
     if isinstance(exchanges, Exchange):
         return exchanges, exchanges
     last = exchanges.destination_exchange
@@ -186,7 +190,7 @@ def ends(exchanges: Exchanges | Exchange) -> tuple[Exchange, Exchange]:
 def check_open(channel: "Channel") -> None:
     """Raise why a channel has closed. pika drops what is sent on it without a word."""
     if not channel.is_open:
-        # Its public calls give the reason only to a request that was waiting at that moment.
+        # Its public calls report the reason only to a request that was waiting at that moment.
         raise channel._channel._closing_reason or TransientError("the connection has closed")
 
 

@@ -42,7 +42,7 @@ class Inbox:
             channel.basic_consume(name, self._receive, **queue.consume_kwargs)
 
     def batch(self) -> list[Delivery]:
-        """Give the oldest messages, after a short wait for more."""
+        """Return the oldest messages, after a short wait for more."""
         check_open(self._channel)
         if self._is_cancelled:
             raise TransientError("the broker ended the subscription")

@@ -41,14 +41,16 @@ class RabbitInput(LiveFeed):
     """
 
     connection: Connection = option("The broker.")
-    exchange: Exchanges | Exchange | None = option("What the queues are bound to.", None)
+    exchange: Exchanges | Exchange | None = option(
+        "The exchange that the queues are bound to.", None
+    )
     queues: list[Queue] = option("The queues to consume.")
     _roots: list[Path | Root] = option("The folders in which messages may name files.")
-    follow_links: bool = option("Take files that are named through links to folders.", False)
+    follow_links: bool = option("Follow symbolic links to folders.", False)
     rejected_queue: str | None = option(
-        "Where bad messages go. Default: the first queue's name with .rejected.", None
+        "The dead-letter queue. Default: the first queue's name with .rejected.", None
     )
-    batch_size: int = option("The most messages in one commit.", 500)
+    batch_size: int = option("The maximum number of messages in one commit.", 500)
 
     hooks_version = 1
     result_version = 1
@@ -58,7 +60,7 @@ class RabbitInput(LiveFeed):
 
     def __attrs_post_init__(self) -> None:
         if not (self.queues and self._roots):
-            raise ValueError("give at least one queue and one root")
+            raise ValueError("set at least one queue and one root")
         if not 1 <= self.batch_size <= _LARGEST_BATCH:
             raise ValueError(f"batch_size must be from 1 to {_LARGEST_BATCH:,}")
         self.rejected_queue = self.rejected_queue or f"{self.queues[0].name or 'scanner'}.rejected"
@@ -142,7 +144,7 @@ class RabbitInput(LiveFeed):
                 missing.append((delivery, error))
             except BadMessage as error:
                 bad.append((delivery, str(error)))
-        # A file that came and went within one batch is nobody's fault.
+        # A file that came and went within one batch is not a failure.
         bad += [(each, str(error)) for each, error in missing if error.uri not in survey.removals]
         return survey, bad
 

@@ -21,8 +21,8 @@ class RabbitOutput(Output):
 
     connection: Connection = option("The broker.")
     exchange: Exchanges | Exchange = option("Where messages are published.")
-    queues: list[Queue] = option("Queues to make and bind first.", [])
-    routing_key: str | None = option("Default: the record's namespace.", None)
+    queues: list[Queue] = option("Queues to declare and bind first.", [])
+    routing_key: str | None = option("The routing key. Default: the record's namespace.", None)
     max_size: Size = option("A larger record is refused: the broker's max_message_size.", 1 << 24)
 
     hooks_version = 1

@@ -46,7 +46,7 @@ class Column:
         return f"(CASE WHEN {fits} THEN {self.text}::DOUBLE ELSE {otherwise} END)"
 
     def strict_number(self, otherwise: str = "NULL") -> str:
-        """Fail on a number with separators or a unit. Words give `otherwise`."""
+        """Fail on a number with separators or a unit. For a word, return `otherwise`."""
         formatted = f"regexp_full_match({self.text}, {quoted(FORMATTED_NUMBER)})"
         refusal = self.refusal(FORMATTED_ADVICE)
         return self.number(f"CASE WHEN {formatted} THEN {refusal} ELSE {otherwise} END")
@@ -56,7 +56,7 @@ class Column:
         return f"error('''' || left({self.text}, 80) || {where})"
 
     def order(self, strict: bool = True) -> list[str]:
-        """Give keys that put numbers first, by value, and then text."""
+        """Return keys that put numbers first, by value, and then text."""
         number = self.strict_number() if strict else self.number()
         # Past 15 digits, whole numbers that differ can be one and the same double.
         long = f"length({self.text}) > 15 AND {self.is_whole}"

@@ -54,7 +54,7 @@ class Layout:
         starts = {each: _titles(samples[each]) if skip is None else 0 for each in choices}
         layout = max(choices, key=lambda each: _fit(each.delimiter, samples[each], starts[each]))
         if not (sample := samples[layout]):
-            for _ in layout._records():  # A fault in the first row is a better message.
+            for _ in layout._records():  # An error in the first row is a better message.
                 pass
             raise ScannerError(f"{path} is empty: it needs a header")
         start = starts[layout]
@@ -62,7 +62,7 @@ class Layout:
         if skip is None:
             layout._check_header(sample, start)
         below = [row for _, row in sample[start + 1 :]]
-        # A cell with no name above it is another fault, which `rows` reports.
+        # A cell with no name above it is another error, which `rows` reports.
         fits = below and not any(cell and not name for name, cell in zip_longest(cells, below[0]))
         if units is None and fits and (unit := unit_in(below[0], below[1:])):
             raise ScannerError(
@@ -139,7 +139,7 @@ class Layout:
                     yield line
             except UnicodeError:
                 raise ScannerError(
-                    f"{self.path} is not text in {self.encoding}. Save it as CSV in UTF-8, or give "
+                    f"{self.path} is not text in {self.encoding}. Save it as CSV in UTF-8, or set "
                     "its `encoding`, such as cp1252 or utf-16"
                 ) from None
 

@@ -20,7 +20,7 @@ class EngineError(ScannerError):
 
 
 def quoted(text: str) -> str:
-    """Give text as an SQL literal. Names from users never appear in SQL in any other form."""
+    """Return text as an SQL literal. Names from users never appear in SQL in any other form."""
     return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
@@ -66,7 +66,7 @@ class Engine:
         return value
 
     def address(self, path: Path) -> str:
-        """Give a literal for a file or folder. DuckDB would take * or [ in a name for a pattern."""
+        """Return a literal for a file or folder. DuckDB reads * or [ in a name as a pattern."""
         link = self.context.scratch() / "data"
         link.symlink_to(path)
         return quoted(str(link))

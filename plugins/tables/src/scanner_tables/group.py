@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import attrs
 
-from scanner_core import option
+from scanner_core import hookimpl, option
 from scanner_core.pipelines import Context, Rows
 from scanner_tables.columns import Column
 from scanner_tables.engine import quoted
@@ -18,28 +18,29 @@ _FUNCTIONS = ("sum", "mean", "min", "max", "distinct", "values")
 
 @attrs.frozen
 class Group(Relational):
-    """Gives one row for the rows that agree on some columns, sorted by those columns.
+    """Returns one row for the rows that agree on some columns, sorted by those columns.
 
-    `sum: [size]` gives the column `sum_size`, and `sum: {bytes: size}` calls it `bytes`.
+    `sum: [size]` makes the column `sum_size`, and `sum: {bytes: size}` calls it `bytes`.
     Empty cells are left out of every measure but `count`.
     """
 
     by: list[str] = option("The columns. With none, all rows are one group.", [])
     count: str | None = option("A name for the number of rows.", None)
-    sum: Measures = option("Columns to add up.", [])
+    sum: Measures = option("Columns to sum.", [])
     mean: Measures = option("Columns to average.", [])
-    min: Measures = option("Columns whose lowest value is wanted. Text is above numbers.", [])
-    max: Measures = option("Columns whose highest value is wanted.", [])
-    distinct: Measures = option("Columns whose different values are counted.", [])
-    values: Measures = option("Columns whose different values are listed, in order.", [])
+    min: Measures = option("Columns to take the minimum of. Text is above numbers.", [])
+    max: Measures = option("Columns to take the maximum of.", [])
+    distinct: Measures = option("Columns whose distinct values are counted.", [])
+    values: Measures = option("Columns whose distinct values are listed, in order.", [])
 
     def __attrs_post_init__(self) -> None:
         names = [*self.by, *filter(None, [self.count]), *(name for name, _, _ in self._measures())]
         if not names:
-            raise ValueError("give `by`, or a measure such as `count`")
+            raise ValueError("set `by`, or a measure such as `count`")
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two columns would be called '{repeated[0]}'")
 
+    @hookimpl
     def stream(self, rows: Rows, context: Context) -> Rows:
         table = Table.of(rows, context, [*self.by, *(of for _, _, of in self._measures())])
         keys = [table.cells[name] for name in self.by]
@@ -54,7 +55,7 @@ class Group(Relational):
         return groups.save(context.scratch(), order)
 
     def _measures(self) -> Iterator[tuple[str, str, str]]:
-        """Give each one's name, function and column."""
+        """Return each one's name, function and column."""
         for function in _FUNCTIONS:
             for each in getattr(self, function):
                 named = {f"{function}_{each}": each} if isinstance(each, str) else each

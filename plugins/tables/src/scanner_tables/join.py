@@ -5,7 +5,7 @@ from typing import Literal
 
 import attrs
 
-from scanner_core import ScannerError, option
+from scanner_core import ScannerError, hookimpl, option
 from scanner_core.pipelines import Context, Rows
 from scanner_tables.columns import Column
 from scanner_tables.relational import Relational
@@ -37,9 +37,11 @@ class Join(Relational):
     def keeps_records(self) -> bool:  # type: ignore[override]
         return self.how in ("semi", "anti", "update")
 
+    @hookimpl
     def jobs(self) -> Sequence[str]:
         return [self.other]
 
+    @hookimpl
     def stream(self, rows: Rows, context: Context) -> Rows:
         keys = self._keys()
         left = Table.of(rows, context, keys)

@@ -18,7 +18,7 @@ from scanner_tables.engine import Engine, EngineError, quoted
 from scanner_tables.table import Table
 
 _UNDERSTOOD = ("location", "size", "modified_time", "datetime", "start_datetime", "end_datetime")
-"""The columns to which a scan gives a meaning, in whatever case the header has them."""
+"""The columns to which a scan assigns a meaning, in whatever case the header has them."""
 
 
 @attrs.define
@@ -26,11 +26,15 @@ class ReadCsv(RowsInput):
     """A CSV file with a header. Every cell stays text, so that 007 is not 7."""
 
     path: Path = option("The file. A name that ends in .gz is unzipped.")
-    delimiter: str | None = option("Default: whichever of , ; | and tab fits the file.", None)
-    encoding: str = option("Such as cp1252 or utf-16.", "utf-8")
-    skip: int | None = option("Rows above the header. Default: any title in one cell.", None)
-    units: int | None = option("Rows to leave out below the header, such as units.", None)
-    footer: int | None = option("Rows to leave out at the end, such as a total.", None)
+    delimiter: str | None = option(
+        "The column delimiter. Default: detected among , ; | and tab.", None
+    )
+    encoding: str = option("The text encoding, such as cp1252 or utf-16.", "utf-8")
+    skip: int | None = option(
+        "Rows to skip above the header. Default: any title in one cell.", None
+    )
+    units: int | None = option("Rows to skip below the header, such as units.", None)
+    footer: int | None = option("Rows to skip at the end, such as a total.", None)
     decimal: Literal[".", ","] | None = option(
         "The file's decimal mark. With it, numbers such as 1.234,5 are read as 1234.5.", None
     )
@@ -94,7 +98,7 @@ class ReadCsv(RowsInput):
             try:
                 return self._load(layout, context, is_raw=True)
             except EngineError:
-                pass  # The slower reader takes untidy files, and names the line of a real fault.
+                pass  # The slower reader takes untidy files, and names the line of a real error.
         names = tuple(filter(None, layout.header))
         tidy = Layout(context.scratch() / "tidy.csv", "utf-8", ",", 0, names)
         with tidy.path.open("w", encoding="utf-8", newline="") as file:

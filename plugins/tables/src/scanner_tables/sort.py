@@ -2,7 +2,7 @@
 
 import attrs
 
-from scanner_core import option
+from scanner_core import hookimpl, option
 from scanner_core.pipelines import Context, Rows
 from scanner_tables.relational import Relational
 from scanner_tables.table import Table
@@ -13,7 +13,7 @@ class Sort(Relational):
     """Sorts rows: numbers by value, then text, then empty cells. Ties keep their order."""
 
     by: list[str] = option("The columns. `-size` sorts from the largest down.")
-    descending: bool = option("Turn every column's direction round.", False, also=["reverse"])
+    descending: bool = option("Reverse the direction of every column.", False, also=["reverse"])
     as_text: bool = option("Sort text of digits as text too.", False)
 
     keeps_records = True
@@ -22,6 +22,7 @@ class Sort(Relational):
         if not self.by:
             raise ValueError("`by` needs a column")
 
+    @hookimpl
     def stream(self, rows: Rows, context: Context) -> Rows:
         table = Table.of(rows, context, [name.removeprefix("-") for name in self.by])
         order = []
