@@ -313,6 +313,32 @@ def test_a_step_uses_an_indexers_facts_and_attachment_even_with_the_files_gone(p
     holds("there")
 
 
+def test_a_cached_step_runs_again_when_the_indexer_that_it_needs_changes(project):
+    source = """
+        class Text(Indexer):
+            result_version = 1
+
+            @hookimpl
+            def index(self, contents):
+                for each in contents:
+                    each.attachments["text"] = b"version %d" % self.result_version
+                return [{} for each in contents]
+
+        class Both(ExtractionMethod):
+            result_version, reads_content, needs = 1, True, ("text",)
+
+            @hookimpl
+            def extract(self, asset, facets):
+                return {"both": (asset.head(6) + asset.attachment("text")).decode()}
+    """
+    project.configure(steps("both"))
+    for version in "12":
+        edited = source.replace("result_version = 1", f"result_version = {version}")
+        project.install(edited, indexers={"text": "Text"}, extraction_methods={"both": "Both"})
+        project.run()
+        assert facets(project)["a.txt"]["both"] == f"Hello version {version}"
+
+
 LISTENER = """
 @hookimpl
 def check_assets(assets):

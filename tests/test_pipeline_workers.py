@@ -19,6 +19,11 @@ def rows(count):
 def crash(row):
     return os._exit(7) if row["n"] == 2 else {"done": True}
 
+def crash_once(row, mark):
+    if row["n"] == 2 and not os.path.exists(mark):
+        os.mkdir(mark)
+        os._exit(7)
+
 def hang(row):
     return time.sleep(60) if row["n"] == 2 else {"done": True}
 
@@ -108,6 +113,17 @@ def test_workers_share_the_rows_which_keep_their_order(pipeline, project):
 def test_a_function_with_state_sees_all_rows_in_order_even_when_slow(pipeline):
     rows = pipeline.run(pipeline.source(2500), pipeline.call("count"), workers=4)
     assert [row["place"] for row in rows] == list(range(2500))
+
+
+def test_a_single_crash_is_retried_unless_it_loses_a_functions_state(pipeline, project):
+    def step(mark, **options):
+        return pipeline.call(
+            "crash_once", arguments={"mark": str(project.folder / mark)}, **options
+        )
+
+    assert len(pipeline.run(pipeline.source(5), step("a", parallel=True))) == 5
+    with pytest.raises(ScannerError, match="lost the state"):
+        pipeline.run(pipeline.source(5), step("b"))
 
 
 def test_consecutive_steps_share_a_worker(pipeline):

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scanner_core import ConfigError, FacetTemplate, ScannerError, load_plugin
+from scanner_core.cli import installed_plugins
 from scanner_core.pipelines import load_pipeline, run_pipeline
 from scanner_core.testing import run_rows
 
@@ -147,6 +148,32 @@ def test_a_union_of_assets_and_plain_rows_is_plain(project):
     files, more = {"file_system": {"path": "data"}}, {"read_json_lines": {"path": "more.jsonl"}}
     first, second = run(project, a=[more], b=[files, {"union": {"with": "a"}}, OUT])
     assert ("properties" in first, first["filename"], second) == (False, "file", {"note": "x"})
+
+
+def test_an_empty_job_passes_through_every_step(project):
+    project.write("none.jsonl")
+    steps = [
+        {"limit": {"input": "a", "count": 1}},
+        {"derive": {"columns": {"b": "a + 1"}}},
+        {"explode": {"column": "c"}},
+        {"union": {"with": "a"}},
+        {"select": {"columns": "d"}},
+    ]
+    assert run(project, a=[{"read_json_lines": {"path": "none.jsonl"}}], b=[*steps, OUT]) == []
+
+
+@pytest.mark.skipif("stac" not in installed_plugins("output"), reason="needs plugins/stac")
+def test_united_items_keep_their_assets(project):
+    def items(name):
+        project.write(f"{name}/{name}_2005.txt")
+        regex = {"regex": {"regex": r"(?P<name>\w)_(?P<datetime>\d+).txt"}}
+        return [{"file_system": {"path": name}}, regex, {"items": {"aggregation_facets": "name"}}]
+
+    stac = {"stac": {"path": "stac"}}
+    run(project, a=items("a"), b=[*items("b"), {"union": {"with": "a"}}, stac, OUT])
+    documents = [json.loads(file.read_text()) for file in project.folder.glob("stac/**/*.json")]
+    assets = [a["href"] for each in documents for a in each.get("assets", {}).values()]
+    assert sorted(href[-10:] for href in assets) == ["a_2005.txt", "b_2005.txt"]
 
 
 def test_a_row_step_is_refused_as_an_aggregator(project):

@@ -144,7 +144,7 @@ def _members(cls):
             attributes += [(f"`{_target(each)}`", doc) for each, doc in documented]
         elif isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
             marks, doc = set(map(ast.unparse, node.decorator_list)), ast.get_docstring(node) or ""
-            if "abstractmethod" in marks and cls.name != "Asset":  # Only the engine makes assets.
+            if "abstractmethod" in marks and cls.name != "Asset":  # Only the engine makes one.
                 doc = f"**Required.** {doc}"
             if doc or "property" in marks:
                 methods.append((f"`{_signature(node)}`", doc))

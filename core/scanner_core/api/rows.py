@@ -83,7 +83,7 @@ class Origin(Protocol):
 
 
 class Rows(ABC):
-    """Rows that are made when they are read. An engine's subclass does some steps its own way."""
+    """Rows that are made when they are read. A subclass may filter and select faster."""
 
     columns: Sequence[str] | None = None
     """Every name that a row may have, where that is known."""
@@ -101,6 +101,7 @@ class Rows(ABC):
         """Return batches of new rows with JSON values, which the caller may change."""
 
     def batches(self) -> Iterator[list[Row]]:
+        """Yield the rows in lists. Iterating over the object yields them one by one."""
         with blaming(self.step):
             yield from self.make()
 
@@ -116,6 +117,7 @@ class Rows(ABC):
         return self.save(folder)
 
     def where(self, test: Callable[[Row], object]) -> "Rows":
+        """Return the rows that pass a test."""
         return Stream(lambda: (list(filter(test, batch)) for batch in self.batches()), self.columns)
 
     def select(self, names: Mapping[str, str]) -> "Rows":
@@ -130,7 +132,8 @@ class Rows(ABC):
         """Return the same rows, but fail if there are some and none has one of these columns."""
         if self.columns is None:
             return Stream(lambda: watched(self.batches(), names, advice, lambda row: row))
-        if self.count != 0:
+        # Rows that come from an empty job have lost their columns.
+        if not set(names) <= set(self.columns) and any(self.batches()):
             check_columns(names, self.columns, advice=advice)
         return self
 

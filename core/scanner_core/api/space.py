@@ -39,6 +39,7 @@ class BoxUnion:
             self.add(box)
 
     def add(self, box: Sequence[float]) -> None:
+        """Extend the union by one box."""
         west, south, east, north = box
         self._south, self._north = min(self._south, south), max(self._north, north)
         self._arcs.update([(west, east)] if west <= east else [(west, 180.0), (-180.0, east)])

@@ -54,6 +54,8 @@ def process(
         for results in process_in_order(source, "rows", jobs, workers, timeout, serially):
             kept: list[AssetJob] = []
             for job, (row, step_name, why) in results:
+                if serially and job.crashes and not why:
+                    why = "its worker crashed, and the step lost the state that it had kept"
                 if why:
                     # A later `limit` may be content with the rows before the failure.
                     yield kept

@@ -91,7 +91,10 @@ def _cached(method: Method, asset: AssetState, facets: Facets) -> Facets:
     """Call a method that reads content, unless it has a valid cached result."""
     plugin, cache = method.plugin, asset.load_cache()
     given = {name: plain(facets[name]) for name in plugin.reads_facets() if name in facets}
+    context: tuple[object, ...]
     context = given, asset.subject != asset.uri and asset.subject, plugin.reads_root and asset.root
+    if plugin.needs:  # It may have read their attachments.
+        context += tuple(each.digest for each in asset.plan.indexers if each.name in plugin.needs)
     key = digest(method.key, context)[:16] if any(context) else method.key
     result = cache.results.pop(key, None) or _from_format1(method, cache, context)
     if result and (asset.storage is None or asset.is_offline):
