@@ -1,7 +1,4 @@
-"""The public API, with the modules `cli`, `coordinates`, `pipelines` and `testing`.
-
-docs/reference/api.md has an entry for each name.
-"""
+"""The public API, with the modules `cli`, `coordinates`, `pipelines` and `testing`."""
 
 from typing import TYPE_CHECKING
 

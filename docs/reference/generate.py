@@ -82,6 +82,9 @@ def _kind(kind, old):
     for name in CLASSES[kind].split():
         node, doc = definition("scanner_core.api.hooks" if name == "Hooks" else module, name)
         yield from ("## Hooks" if name == "Hooks" else f"## `{name}`", doc, *_members(node))
+    if kind != "listener":
+        yield "## What every kind has"
+        yield from _members(definition("scanner_core.api.plugin", "Plugin")[0])
     yield "## Plugins"
     kept = {each.split("`")[1]: f"### {each}".strip() for each in old.split("\n### ")[1:]}
     for (folder, _), (name, *others) in sorted(_declared(kind).items(), key=lambda each: each[1]):
@@ -93,8 +96,6 @@ def _kind(kind, old):
 
 def _api():
     pages = {name: page(kind).name for kind, names in CLASSES.items() for name in names.split()}
-    yield "## What every plugin has"
-    yield from _members(definition("scanner_core.api.plugin", "Plugin")[0])
     for module in MODULES:
         yield from (f"## `{module}`", inspect.getdoc(import_module(module)))
         for name in sorted(import_module(module).__all__, key=lambda each: (each.lower(), each)):
