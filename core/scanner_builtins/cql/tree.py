@@ -19,13 +19,20 @@ MAX_SIGNS = 500
 """NOTs and operators, in text. The parser's stack overflows on a long enough chain."""
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+"""The regular expression of text that counts as a number."""
 FIRST_TIME, LAST_TIME = "0000-01-01T00:00:00Z", "9999-12-31T23:59:59Z"
+"""The start and the end that an open interval has."""
 
 COMPARISONS = ("=", "<", "<=", ">", ">=")
+"""The names of the comparison operators."""
 ARITHMETIC = ("+", "-", "*", "/", "%", "div", "^")
+"""The names of the arithmetic operators."""
 TEMPORAL = ("t_intersects", "t_disjoint", "t_before", "t_after", "t_during", "t_contains")
+"""The names of the operators on times."""
 SPATIAL = ("s_intersects", "s_disjoint")
+"""The names of the operators on boxes."""
 ARRAY = ("a_contains", "a_containedby", "a_overlaps", "a_equals")
+"""The names of the operators on lists."""
 
 
 class QueryError(ConfigError):
@@ -34,6 +41,8 @@ class QueryError(ConfigError):
 
 @attrs.frozen
 class Property:
+    """The name of a facet or column."""
+
     name: str
 
 
@@ -73,7 +82,9 @@ class Op:
 
 
 Expression: TypeAlias = "Op | Property | Time | Shape | str | int | float | bool | tuple[Any, ...]"
+"""Any node of a tree."""
 Condition: TypeAlias = Op | bool
+"""An expression that is true, false or unknown."""
 
 _VALUE = "facet, text, number, truth value or time"
 _TEXT, _NUMERIC = "facet or text", "facet or number"
@@ -106,6 +117,14 @@ def parse(condition: str | Mapping[str, Any] | bool) -> Condition:
     raise QueryError(f"expected a condition such as year >= 2005, not a {_kind(found)}")
 
 
+def parse_expression(text: str) -> Expression:
+    """Return the tree of CQL2 text that stands for a value or a condition. Raises QueryError."""
+    _check_size(tree := _from_text(text))
+    if (kind := _kind(found := _expression(tree))) in ("time", "interval", "geometry", "list"):
+        raise QueryError(f"expected a number, text or condition, not a {kind}")
+    return found
+
+
 def parse_json(text: str | bytes) -> Condition:
     """Return the tree of encoded CQL2 JSON. Raises QueryError."""
     try:
@@ -124,6 +143,14 @@ def walk(expression: Expression) -> Iterator[Expression]:
 def properties(expression: Expression) -> list[str]:
     """Return the names of the facets that an expression reads."""
     return list(dict.fromkeys(e.name for e in walk(expression) if isinstance(e, Property)))
+
+
+def required_properties(expression: Expression) -> list[str]:
+    """Return `properties` without those that may well be absent: in a null, time or box test."""
+    parts = [each for each in walk(expression) if isinstance(each, Op)]
+    spared = [part for part in parts if part.op in ("isnull", *TEMPORAL, *SPATIAL)]
+    optional = {name for part in spared for name in properties(part)}
+    return [name for name in properties(expression) if name not in optional]
 
 
 def _from_text(text: str) -> Any:

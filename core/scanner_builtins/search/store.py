@@ -28,6 +28,7 @@ from scanner_builtins.search.terms import LONGEST_TERM, Terms, Value, abbreviate
 from scanner_core import Catalog, Namespace, ScannerError, reason
 
 Matches = BitMap64
+"""The numbers of the records that a query found, as a set."""
 
 ON_SHELF = "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ?"
 PUNCTUATION_TO_SPACES = dict.fromkeys(map(ord, string.punctuation), " ")
