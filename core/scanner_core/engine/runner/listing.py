@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from queue import SimpleQueue
 
 from scanner_core.api.inputs import Entry, Folder, Listed, Part, Unlisted
@@ -17,23 +18,27 @@ ENOUGH = 2000
 _SLOW_SECONDS = 100e-6
 """For each entry. A local disk takes a few microseconds, and a server some hundreds."""
 _SLOW_IN_A_ROW = 3
+_SECONDS_TO_PROBE = 0.5
+"""Storage may turn fast again, as a cache fills, so now and then one part is timed alone."""
 
 
 class PartLister:
-    """A worker's side of listing one source. It uses threads once parts have proved slow."""
+    """A worker's side of listing one source. It uses threads while parts prove slow."""
 
     def __init__(self, source: Source, position: Position) -> None:
         self._source, self._position = source, position
         self._slow_parts = 0
-        self._pool: ThreadPoolExecutor | None = None
+        self._probe_at = 0.0
 
     def run(self, task: ListTask) -> Listing:
         builder = ListingBuilder(self._source, task.source_number, self._made_progress)
         parts, effort = task.parts, 0
         finished: SimpleQueue[Future[list[Listed]]] = SimpleQueue()
         running = 0
+        if self._slow_parts >= _SLOW_IN_A_ROW and time.monotonic() > self._probe_at:
+            self._slow_parts -= 1
         while running or (parts and effort + builder.found < ENOUGH):
-            if self._pool:
+            if self._slow_parts >= _SLOW_IN_A_ROW:
                 threads = self._source.listing_threads
                 while parts and running < 2 * threads and effort + builder.found < ENOUGH:
                     self._pool.submit(self._list, parts.pop()).add_done_callback(finished.put)
@@ -51,6 +56,10 @@ class PartLister:
         listing.parts += filter(None, parts)
         return listing
 
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._source.listing_threads)
+
     def _list(self, part: Part | None) -> list[Listed]:
         found = []
         for listed in self._source.list(part):
@@ -59,19 +68,25 @@ class PartLister:
         return found
 
     def _list_timed(self, part: Part | None) -> list[Listed]:
-        start, cpu_start = time.perf_counter(), time.thread_time()
+        start = time.perf_counter()
         found = self._list(part)
-        waited = time.perf_counter() - start - (time.thread_time() - cpu_start)
-        entries = sum(
-            len(each.entries) if type(each) is Folder else type(each) is Entry for each in found
-        )
-        self._slow_parts = self._slow_parts + 1 if waited > _SLOW_SECONDS * (entries + 1) else 0
-        if self._slow_parts >= _SLOW_IN_A_ROW and self._source.listing_threads > 1:
-            self._pool = ThreadPoolExecutor(self._source.listing_threads)
+        seconds = time.perf_counter() - start
+        is_slow = seconds > _SLOW_SECONDS and seconds > _SLOW_SECONDS * _calls_for(found)
+        if is_slow and self._source.listing_threads > 1:
+            self._slow_parts += 1
+            self._probe_at = time.monotonic() + _SECONDS_TO_PROBE
+        else:
+            self._slow_parts = 0
         return found
 
     def _made_progress(self) -> None:
         self._position.moves += 1
+
+
+def _calls_for(found: list[Listed]) -> float:
+    """Estimate the calls behind a listing: one for each entry, and one for many bare names."""
+    entries = (len(each.entries) if type(each) is Folder else type(each) is Entry for each in found)
+    return 1 + sum(entries) + len(found) / 20
 
 
 class ListingBuilder:
