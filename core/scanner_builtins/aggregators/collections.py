@@ -22,7 +22,7 @@ class Collections(Aggregator):
     @hookimpl
     def aggregate(self, bodies: Iterator[Body], grouping: Grouping) -> Iterable[tuple[str, Body]]:
         names = dict.fromkeys((*grouping.aggregation_facets, *grouping.search_facets))
-        merged = Merged(bodies, names)
+        merged = Merged(bodies, names, grouping.number_facets)
         facets = merged.facets()
         lists = {
             name: value if isinstance(value, list) else [value]
@@ -32,7 +32,8 @@ class Collections(Aggregator):
         own: Body = {
             "type": "collection",
             "item_count": merged.count,
-            "summaries": {name: each for name, each in lists.items() if len(each) <= MOST_VALUES},
+            "summaries": {name: each for name, each in lists.items() if len(each) <= MOST_VALUES}
+            | {name: merged.ranges[name] for name in sorted(merged.ranges)},
             "extent": {},
         }
         if merged.box:

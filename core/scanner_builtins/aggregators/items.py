@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from scanner_builtins.aggregators.merging import TOO_MANY, Merged
+from scanner_builtins.aggregators.merging import RANGES, TOO_MANY, Merged
 from scanner_core import Aggregator, Body, Grouping, as_text, hookimpl, option
 
 
@@ -42,15 +42,22 @@ class Items(Aggregator):
 
     @hookimpl
     def aggregate(self, bodies: Iterator[Body], grouping: Grouping) -> Iterable[tuple[str, Body]]:
-        items = {}
+        items, volumes = {}, {}
         for id, members in groupby(bodies, itemgetter("item_id")):
-            merged = Merged(members)
+            merged = Merged(members, numbers=grouping.number_facets)
             body = items[id] = item_body(id, grouping.collection_id, merged)
             lost = merged.agreed.keys() - body["properties"].keys()
             if "datetime" not in grouping.search_facets:
                 lost.discard("datetime")  # The item's time range stands for it.
             if lost:
                 body[TOO_MANY] = sorted(lost)
+                if ranges := {name: each for name, each in merged.ranges.items() if name in lost}:
+                    body[RANGES] = ranges
+            if merged.volume:
+                volumes[id] = merged.volume
+        for id, volume in volumes.items() if len(volumes) > 1 else ():
+            if shared := volume.held_by([each for each in volumes.values() if each is not volume]):
+                items[id]["shared_size"] = shared
         if self.version_facet:
             ranks = {id: _rank(b["properties"].get(self.version_facet)) for id, b in items.items()}
             highest = max(ranks.values())
@@ -66,8 +73,8 @@ def item_body(id: str, collection_id: str, merged: Merged) -> Body:
         "collection_id": collection_id,
         "asset_count": merged.count,
     }
-    if merged.size is not None:
-        body["size"] = merged.size
+    if merged.volume:
+        body["size"] = merged.volume.total()
     properties = body["properties"] = merged.facets()
     if merged.times and merged.is_ongoing:
         properties.pop("datetime", None)

@@ -5,11 +5,14 @@ from itertools import islice
 from typing import Any
 
 from scanner_builtins.aggregators.dimensions import Dimensions
+from scanner_builtins.aggregators.volume import Volume
 from scanner_core import Body, BoxUnion, Facets, as_text, time_range
 
 MOST_VALUES = 100
 TOO_MANY = "too_many_values"
 """The field in which an item names the facets that stay on its assets alone."""
+RANGES = "ranges"
+"""The field in which an item keeps the range of those of them that are numbers."""
 _MOST_VARIABLES = 10_000
 _AT_ONCE = 1000
 _RANGE = ("start_datetime", "end_datetime")
@@ -19,9 +22,17 @@ _TEXT = frozenset((str,))
 class Merged:
     """What some records have between them. `only` limits the facets that are looked at."""
 
-    def __init__(self, bodies: Iterable[Body], only: Collection[str] | None = None) -> None:
+    def __init__(
+        self,
+        bodies: Iterable[Body],
+        only: Collection[str] | None = None,
+        numbers: Collection[str] = (),
+    ) -> None:
         self.count = 0
-        self.size: int | None = None
+        self.volume: Volume | None = None
+        self.ranges: dict[str, Body] = {}
+        """The `minimum` and `maximum` of each facet in `numbers`."""
+        self._numbers = numbers
         self.times: tuple[str, str] | None = None
         self.is_ongoing = False
         """The range has not ended, so the second of `times` is only a placeholder."""
@@ -58,8 +69,11 @@ class Merged:
 
     def _add(self, bodies: list[Body]) -> None:
         self.count += len(bodies)
-        if sizes := [body["size"] for body in bodies if "size" in body]:
-            self.size = (self.size or 0) + sum(sizes)
+        if self._only is None and (sized := [body for body in bodies if "size" in body]):
+            self.volume = self.volume or Volume()
+            self.volume.add(sized)
+        for name in self._numbers:
+            self._add_range(name, bodies)
         for body in [body for body in bodies if "bbox" in body]:
             self._boxes = self._boxes or BoxUnion()
             self._boxes.add(body["bbox"])
@@ -81,6 +95,15 @@ class Merged:
             first = self.agreed.setdefault(name, values[0])
             if name in self._distinct or not _all_are(first, values):
                 self._add_values(name, (first, *values))
+
+    def _add_range(self, name: str, bodies: list[Body]) -> None:
+        values = [*self.ranges.get(name, {}).values()]
+        for body in bodies:
+            value = body["properties"].get(name)
+            values += value if type(value) is list else [value]
+            values += body.get(RANGES, {}).get(name, {}).values()
+        if numbers := [each for each in values if type(each) in (int, float)]:
+            self.ranges[name] = {"minimum": min(numbers), "maximum": max(numbers)}
 
     def _columns(self, rows: list[Facets]) -> Iterator[tuple[str, Sequence[Any]]]:
         names = list(rows[0])

@@ -47,18 +47,18 @@ def init_command(path: str, no_presets: bool, size: int) -> None:
     schemes = [chain[-1].name if chain[-1].aggregation_facets else None for chain in chains]
     presets = Counter(filter(None, schemes))
     others = [uri for uri, scheme in zip(uris, schemes, strict=True) if not scheme]
+    detects = bool(presets) and not no_presets
     typed = shlex.quote(without_credentials(path))
     lines = [
         *draft.comment(f"A draft for {typed}, from {len(uris):,} of its assets."),
         "# Save it in a folder of descriptions, and name that folder in a config. Or try it now:",
         *draft.comment(f"scanner scan {'--listing ' * is_listing}{typed} --descriptions FOLDER"),
-        *draft.opening(roots, is_listing),
+        *draft.opening(roots, is_listing, detects),
     ]
-    if presets.total() > len(others) and not no_presets:
+    if detects:
         lines += draft.by_presets(presets, others)
     else:
-        lines += draft.on_detection(presets)
-        lines += draft.by_patterns(uris, roots, found.is_whole)
+        lines += draft.by_patterns(uris, roots, found.is_whole, presets)
     click.echo("\n".join(lines).encode())
 
 
@@ -76,7 +76,7 @@ def _input(path: str) -> dict[str, Any]:
 
 
 def _roots(assets: Iterable[object]) -> list[str]:
-    """Give the deepest folder that holds all of a listing's URIs, on each host."""
+    """Return the deepest folder that holds all of a listing's URIs, on each host."""
     roots: dict[str, str] = {}
     root = "\0"
     for uri in (each.uri for each in assets if isinstance(each, Asset)):

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from scanner_builtins.commands.overview import report_collections
 from scanner_builtins.commands.running import run_and_report, run_options
 from scanner_core import ConfigError, load_config
 from scanner_core.cli import catalog_option, claimant, say
@@ -39,7 +40,7 @@ def scan_command(
     """Catalogue folders, files or buckets with no config, and print the records.
 
     Without --workflow or --descriptions, the installed plugins read the formats and naming
-    schemes that they know.
+    schemes that they know, and other dated files form series.
     """
     workflow = workflow or (None if descriptions else "default")
     config = {
@@ -56,7 +57,9 @@ def scan_command(
         raise ConfigError(*map(_as_typed, error.args)) from error
     if len(paths) == 1 and not listing and paths[0].lower().endswith((".yml", ".yaml")):
         say(f"note: {paths[0]} is catalogued as a file. If it is a config, use `scanner run`.")
-    return run_and_report(loaded, **options)
+    status = run_and_report(loaded, **options)
+    report_collections(loaded.catalog, with_volume=not listing)
+    return status
 
 
 def _as_typed(message: str) -> str:

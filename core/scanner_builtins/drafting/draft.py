@@ -12,6 +12,8 @@ import yaml
 from scanner_builtins.drafting.facets import Column, DraftStep, Namer
 from scanner_builtins.drafting.folders import folder_steps
 from scanner_builtins.drafting.names import families, name_steps
+from scanner_builtins.series.naming import series_of
+from scanner_builtins.series.paths import dated_path
 from scanner_core import split_uri
 
 _RARE = 0.05
@@ -19,15 +21,19 @@ _RARE = 0.05
 _PLAIN_FOLDERS = ("data", "files", "output", "archive", "pub")
 
 
-def opening(roots: Sequence[str], is_listing: bool) -> Iterator[str]:
-    """Give what every draft starts with."""
+def opening(roots: Sequence[str], is_listing: bool, detects: bool) -> Iterator[str]:
+    """Yield what every draft starts with."""
     folders = [each for each in roots[0].split("/")[::-1] if each.lower() not in _PLAIN_FOLDERS]
     names = [re.sub(r"[^a-z0-9_]+", "-", each.lower()).strip("-") for each in folders]
+    id = _yaml(next((each for each in names if each[:1].isalpha()), "files"))
     yield "# The description applies to every URI below these."
     yield "datasets:"
     yield from (f"  - {_yaml(root.rstrip('/') or '/')}" for root in roots)
-    yield "collection:"
-    yield f"  id: {_yaml(next((each for each in names if each[:1].isalpha()), 'files'))}"
+    if detects:
+        yield "# Each preset has its own collection. To put everything in one:"
+        yield f"# collection: {{id: {id}}}"
+    else:
+        yield from ("collection:", f"  id: {id}")
     # A listing has no root, so the pattern would see the dot-folders above the data too.
     if not (is_listing and any("/." in root for root in roots)):
         yield "categories:"
@@ -35,53 +41,72 @@ def opening(roots: Sequence[str], is_listing: bool) -> Iterator[str]:
 
 
 def by_presets(presets: Counter[str], others: Sequence[str]) -> Iterator[str]:
+    """Yield the rest of a draft that leaves the work to the presets, as `scanner scan` does."""
     total = presets.total() + len(others)
     for name, count in presets.most_common():
         yield from comment(f"The preset '{name}' knows {count:,} of {total:,} sampled names.")
-    yield "# A preset gives the facets, the dates, the items and a collection of its own name."
+    yield "# A preset sets the facets, the dates and the items."
     yield "# To see one: scanner plugins show NAME"
     if others:
         yield f"# No preset knows the other {len(others):,}, such as"
         yield from comment(others[0])
-        yield "# Each is an item in the collection above. To group them, draft their folders apart."
+        yield "# Those with a time in their path form series. For patterns, draft their folders."
     yield "# For patterns of your own to edit, run `scanner init` with --no-presets."
     yield "detect: true"
 
 
-def on_detection(presets: Counter[str]) -> Iterator[str]:
-    """Say how to add the files' headers to patterns, with no preset taking the items over."""
-    if presets:
-        yield "# To read headers too, add a reader to the steps, such as `- name: netcdf`."
-        yield from comment(
-            f"With `detect: true`, {presets.total():,} of these assets would move to the "
-            f"collections and items of presets ({', '.join(presets)})."
-        )
-    else:
-        yield "# To have installed plugins read the headers of the formats that they know:"
-        yield "# detect: true"
-
-
-def by_patterns(uris: Sequence[str], roots: Sequence[str], is_whole: bool) -> Iterator[str]:
+def by_patterns(
+    uris: Sequence[str], roots: Sequence[str], is_whole: bool, presets: Counter[str]
+) -> Iterator[str]:
+    """Yield the rest of a draft that has patterns, and groups files as `scanner scan` does."""
     names = {number: split_uri(uri)[1] for number, uri in enumerate(uris)}
     found, namer = families(names), Namer(len(uris), is_whole)
     has_time = {number for each in found if each.form for number in each.pieces}
     steps = folder_steps(uris, roots, namer, has_time) + name_steps(names, found, namer)
     item = _aggregation_facets(steps, namer, len(uris))
+    are_series = is_whole and _are_the_series(item, namer, uris)
+    if presets:
+        yield "# To read headers too, add a reader to the steps, such as `- name: netcdf`."
+        yield from comment(
+            f"With `detect: true`, {presets.total():,} of these assets would move to the "
+            f"items of presets ({', '.join(presets)})."
+        )
+    else:
+        yield "# As in `scanner scan`, installed plugins read headers, and sidecars join their data."
+        yield "detect: true"
     yield "facets:"
-    if patchy := [name for name in item if len(namer.columns[name]) < (1 - _RARE) * len(uris)]:
-        yield "  # Some layouts lack these. With a default, their assets still form items."
-        yield f"  defaults: {_yaml(dict.fromkeys(patchy, ''))}"
     yield "  # Give facets such as level1 and field2 real names: replace them all over this file."
     yield "  extraction_methods:" + ("" if steps else " []  # Nothing varies in the sample.")
     unseen = dict(namer.columns)
     for step in steps:
         yield from (f"    {line}" for line in _step(step, uris, unseen))
-    yield "  # Assets that agree on these form an item. With fewer, items are larger."
-    yield f"  aggregation_facets: {_yaml(item)}"
+    if are_series:
+        yield "  # Assets that agree on these form an item. With fewer, items are larger."
+        yield f"  aggregation_facets: {_yaml(item)}"
+        return
+    if presets and steps:
+        yield from ("    - name: series", "  aggregation_facets: [series_id]")
+    yield "  # Files whose paths differ only in their time stamps form an item."
+    if item:
+        yield "  # To choose the items yourself, name the facets that their assets agree on:"
+        if patchy := [name for name in item if len(namer.columns[name]) < (1 - _RARE) * len(uris)]:
+            yield f"  # defaults: {_yaml(dict.fromkeys(patchy, ''))}  # Some layouts lack these."
+        yield f"  # aggregation_facets: {_yaml(item)}"
+
+
+def _are_the_series(facets: list[str], namer: Namer, uris: Sequence[str]) -> bool:
+    """Return whether these facets make the same items as the method `series` does."""
+    pairs = set()
+    for number, uri in enumerate(uris):
+        path = dated_path(*split_uri(uri))
+        values = tuple(namer.columns[name].get(number) for name in facets)
+        pairs.add((series_of(path)[0] if path else uri, uri if None in values else values))
+    is_one_to_one = all(len(set(side)) == len(pairs) for side in zip(*pairs, strict=True))
+    return bool(facets) and is_one_to_one and len(pairs) < len(uris)
 
 
 def comment(text: str) -> Iterator[str]:
-    """Give comment lines, which no file's name can break out of."""
+    """Yield comment lines, which no file's name can break out of."""
     safe = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     for line in textwrap.wrap(safe, 94, break_long_words=False, break_on_hyphens=False):
         yield f"# {line}"
@@ -100,7 +125,7 @@ def _aggregation_facets(steps: list[DraftStep], namer: Namer, total: int) -> lis
 
 
 def _is_shared(values: Collection[str]) -> bool:
-    """Tell a field that names a series from a serial number or a time of processing."""
+    """Distinguish a field that names a series from a serial number or a time of processing."""
     distinct = set(values)
     is_stamp = all(re.search(r"\d{8}", each) and each[0] not in "vV" for each in distinct)
     return len(distinct) <= 0.9 * len(values) and not is_stamp
@@ -131,7 +156,7 @@ def _step(step: DraftStep, uris: Sequence[str], unseen: dict[str, Column]) -> It
 
 
 def _yaml(value: Any, quote: bool = False) -> str:
-    """Give a value as YAML on one line."""
+    """Return a value as YAML on one line."""
     style = "'" if quote else None
     if isinstance(value, str) and not value.isprintable():
         style = '"'

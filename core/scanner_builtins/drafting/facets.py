@@ -20,7 +20,7 @@ _TELLING_VALUES = {
 
 
 def literal(text: str) -> str:
-    """Give a pattern for exactly this text."""
+    """Return a pattern for exactly this text."""
     return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
 
 
@@ -46,14 +46,14 @@ class DraftStep:
 
 @attrs.define
 class Namer:
-    """Gives one name to the places that hold the same facet."""
+    """Assigns one name to the places that hold the same facet."""
 
     total: int
     is_whole: bool
     columns: dict[str, Column] = attrs.Factory(dict)
 
     def group(self, step: DraftStep, column: Column, anything: str, name: str) -> str:
-        """Give the pattern for one place: a named group, unless its text never varies."""
+        """Return the pattern for one place: a named group, unless its text never varies."""
         values, taken = set(column.values()), step.facets + step.time_parts
         if values == {""}:
             return ""

@@ -24,7 +24,7 @@ _TIME_PARTS = (
 def folder_steps(
     uris: Sequence[str], roots: Sequence[str], namer: Namer, has_time: Collection[int]
 ) -> list[DraftStep]:
-    """Give the commonest layout first. `has_time` holds the assets whose names have a date."""
+    """Return the commonest layout first. `has_time` holds the assets whose names have a date."""
     layouts: dict[tuple[str, int], dict[int, list[str]]] = defaultdict(dict)
     for number, uri in enumerate(uris):
         root = next(each for each in roots if uri.startswith(each))

@@ -38,7 +38,7 @@ def families(names: Mapping[int, str]) -> list[Family]:
 
 
 def name_steps(names: Mapping[int, str], found: list[Family], namer: Namer) -> list[DraftStep]:
-    """Give the commonest shape first."""
+    """Return the steps, the commonest shape first."""
     shapes = []
     for family in found:
         mark = _mark(family)
@@ -82,7 +82,7 @@ def _shape(pieces: tuple[str, ...], mark: str) -> tuple[int, ...]:
 
 
 def _mark(family: Family) -> str:
-    """Choose what parts the fields: a mark that most names have as often, and many times."""
+    """Choose the fields' delimiter: a mark that most names have as often, and many times."""
     scores = {"": 0.45}
     for mark, weight in _MARKS.items():
         shapes = Counter(_shape(pieces, mark) for pieces in family.pieces.values())

@@ -1,4 +1,4 @@
-"""Tells dates from other numbers, by whether nearly all in the same place are dates."""
+"""Distinguishes dates from other numbers, by whether nearly all in the same place are dates."""
 
 import datetime as dt
 import re
@@ -28,7 +28,7 @@ class Form:
     stamp: str
     format: str | None = None
     between: str | None = None
-    """What parts the two ends of a range."""
+    """The delimiter between the two ends of a range."""
     rival: str | None = None
     """A format that, if it fits as well, makes this one a guess."""
     years: range = range(1600, 2400)
@@ -96,7 +96,7 @@ FORMS = (
 
 
 def dated(texts: Mapping[int, str]) -> Iterator[tuple[Form, dict[int, re.Match[str]]]]:
-    """Give each form that some texts have, with where each has it. A text comes once at most."""
+    """Yield each form that some texts have, with where each has it. A text comes once at most."""
     left = dict(texts)
     for form in FORMS:
         search = re.compile(rf"(?<!\d){form.pattern}(?!\d)").finditer

@@ -59,12 +59,16 @@ class FileSystem(Input):
     lists_in_workers = True
 
     _root: str = attrs.field(init=False)
+    _real_root: str = attrs.field(init=False)
     _base: str = attrs.field(init=False)
     _skipped: dict[str, set[str]] = attrs.field(init=False, factory=dict)
     _mounts: set[str] = attrs.field(init=False, factory=set)
 
     def __attrs_post_init__(self) -> None:
         self._root = str(self.path).rstrip("/")
+        # A root that is itself a link to a file does not stand for its target.
+        is_file = os.path.isfile(self.path) and os.path.islink(self.path)
+        self._real_root = self._root if is_file else os.path.realpath(self.path).rstrip("/")
         self._base = without_credentials(self.base_uri or path_to_uri(self._root)).rstrip("/")
         self.follow_links |= self.kwargs.followlinks
 
@@ -119,6 +123,9 @@ class FileSystem(Input):
         if found is not own and not entry.is_store:
             # Pointing a link elsewhere is a change, even to a file of the same size and age.
             entry.tag = max(found.st_ctime_ns, own.st_ctime_ns)
+        if found is not own:
+            target = os.path.realpath(path)
+            entry.link = self._uri_of(self._real_root, target) or path_to_uri(target)
         return entry
 
     @hookimpl

@@ -17,10 +17,7 @@ facets:
       optional: true
       inputs: {filter_expr: '\.nc4?$'}
       post_processors: [{name: remove, inputs: {keys: [version]}}]
-    - name: regex
-      description: The version is the file's folder or the one above, as in CEDA's files/d20190101.
-      inputs:
-        regex: '/(?P<version>v\d+|latest|(?<=/files/)[^/]*\d{8})/(?:(?!v\d+/|latest/)[^/]+/)?[^/]+$'
+    - name: drs_version
     - name: regex
       pre_processors: [filename_reducer]
       inputs:

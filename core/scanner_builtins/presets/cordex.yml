@@ -18,10 +18,6 @@ facets:
       inputs: {filter_expr: '\.nc4?$'}
       post_processors: [{name: remove, inputs: {keys: [version]}}]
     - name: regex
-      description: The version is the file's folder or the one above, as in CEDA's files/d20190101.
-      inputs:
-        regex: '/(?P<version>v\d+|latest|(?<=/files/)[^/]*\d{8})/(?:(?!v\d+/|latest/)[^/]+/)?[^/]+$'
-    - name: regex
       pre_processors: [filename_reducer]
       inputs:
         regex: |-
@@ -32,6 +28,7 @@ facets:
       description: The one folder that the name does not repeat.
       inputs:
         regex: '/[A-Z]{3}-\d+i?/(?P<institute>[^/]+)/[^/]+/[^/]+/r\d+i\d+p\d+/'
+    - {name: drs_version, inputs: {model_version: rcm_version}}
   aggregation_facets:
     [domain, institute, driving_model, experiment, ensemble, rcm_name, rcm_version, frequency,
      variable, version]

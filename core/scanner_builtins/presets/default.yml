@@ -1,4 +1,4 @@
-description: Installed plugins read the formats and naming schemes that they know.
+description: Installed plugins read the formats and naming schemes that they know. Other dated files form series.
 detect: true
 # Every name but those whose suffix already says that it is no data file.
 unclear_names: |-

@@ -23,7 +23,9 @@ facets:
             (?P<sensing_time>\d{8}T\d{6}) _\d{8}T\d{6} _0*(?P<absolute_orbit>\d+)
             _(?P<version>\d\d_\d{6}_\d{8}T\d{6})
           )
-  overrides: {platform: sentinel-5p, constellation: sentinel-5p}
+  overrides: {platform: sentinel-5p, constellation: sentinel-5p, instruments: [tropomi]}
+  templates: {'sat:absolute_orbit': $absolute_orbit}
+  types: {'sat:absolute_orbit': integer}
   aggregation_facets: [product_id]
   search_facets: [timeliness, product_type]
 aggregator:

@@ -17,6 +17,7 @@ class Grouping(msgspec.Struct, frozen=True):
     aggregation_facets: tuple[str, ...] = ()
     search_facets: tuple[str, ...] = ()
     collection_fields: dict[str, Any] = {}
+    number_facets: tuple[str, ...] = ()
 
 
 class Aggregator(Plugin, ABC):

@@ -31,6 +31,8 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     """Why the asset is a failure whatever its workflow, as a dangling link is."""
     is_offline: bool = False
     """The content is on tape, so opening the asset would recall it."""
+    link: str | None = None
+    """If the asset is a link, the URI of its final target."""
 
 
 class Folder(msgspec.Struct, gc=False):

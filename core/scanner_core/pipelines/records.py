@@ -14,7 +14,8 @@ from scanner_core.api.uris import split_uri
 from scanner_core.engine.runner.tasks import AssetJob
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.description import Description
-from scanner_core.engine.workflow.plan import UNSORTED, Plan
+from scanner_core.engine.workflow.folding import UNSORTED
+from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.records import place
 
 _KEYS = {"assets": "location", "items": "item_id", "collections": "collection_id"}

@@ -13,7 +13,7 @@ from scanner_core.engine.catalog.compression import DamagedCatalog
 from scanner_core.engine.catalog.database import EACH, Database, each
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.scopes import Audience
-from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed
+from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed, refuse_shared_id
 
 CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
 """These are not the fault of an aggregator, and end the run."""
@@ -75,12 +75,17 @@ class Aggregation:
     def _fold(
         self, group: str, members: list[Member], rows: Iterator[Any]
     ) -> dict[str, FoldedItem]:
-        first, kinds = next(rows), set[tuple[int, int, int, int]]()
-        aggregator, grouping = self._plans.aggregator(first[1]), self._plans[first[1]].grouping
-        bodies = self._bodies(itertools.chain([first], rows), kinds)
+        leading, kinds = [next(rows)], set[tuple[int, int, int, int]]()
+        # A companion that has joined an item has no say in how the item is made.
+        while leading[-1][3] < 0 and (row := next(rows, None)):
+            leading.append(row)
+        first = leading[-1][1]
+        aggregator, grouping = self._plans.aggregator(first), self._plans[first].grouping
+        bodies = self._bodies(itertools.chain(leading, rows), kinds)
         records = fold(aggregator, grouping, bodies)
         deque(bodies, maxlen=0)  # An aggregator need not read them all.
-        plans, everyone = {kind[1] for kind in kinds}, frozenset(kind[2] for kind in kinds)
+        plans = {kind[1] for kind in kinds if kind[3] >= 0} or {first}
+        everyone = frozenset(kind[2] for kind in kinds)
         own: dict[str, set[int]] = {}
         facets: dict[str, list[tuple[str, ...]]] = {}
         for member, plan, sources, role in kinds if len(plans) + len(everyone) > 2 else ():
@@ -98,8 +103,15 @@ class Aggregation:
         }
 
     def _bodies(self, rows: Iterable[Any], kinds: set[tuple[int, int, int, int]]) -> Iterator[Body]:
-        body = self._db.decompressor.body
+        unpack, member, first = self._db.decompressor.body, None, None
         for row in rows:
             self.assets_read += 1
             kinds.add(row[:4])
-            yield _decode(body(row[4], row[5]))
+            body = _decode(unpack(row[4], row[5]))
+            if row[3] == Role.DATA:
+                plan = self._plans[row[1]]
+                if row[0] != member or not first:
+                    member, first = row[0], (plan, body)
+                elif plan.item_id or first[0].item_id:
+                    refuse_shared_id(first, (plan, body))
+            yield body

@@ -8,7 +8,7 @@ import msgspec
 
 from scanner_core.api.inputs import Unlisted
 from scanner_core.engine.catalog.asset_index import AssetIndex, Located
-from scanner_core.engine.catalog.companions import with_item_id
+from scanner_core.engine.catalog.companions import joined
 from scanner_core.engine.catalog.compression import compress
 from scanner_core.engine.catalog.database import EACH, Database, each
 from scanner_core.engine.catalog.findings import store_lists, stored_list
@@ -213,8 +213,10 @@ class AssetStore(AssetIndex):
     def _item_of_companion(self, old: StoredAsset, row: AssetRow) -> int | None:
         """Keep an unchanged companion in the item that it has joined, and return that item."""
         if old.role < 0 and row.role == -old.role:
-            id = msgspec.json.decode(self.body(old))["item_id"]
-            text = with_item_id(self.db.decompressor.text(row.dictionary, row.data), id)
+            was = msgspec.json.decode(self.body(old))
+            own = self.db.decompressor.text(row.dictionary, row.data)
+            sidecar = self.plans[row.plan].sidecar(row.role)
+            text = joined(own, was["item_id"], was["collection_id"], sidecar)
             if text.partition(b"\n")[0] == self.body(old):
                 row.dictionary, row.data, row.role = 0, compress(text), old.role
                 return old.item

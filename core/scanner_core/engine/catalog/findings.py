@@ -10,7 +10,7 @@ from scanner_core.api.findings import Finding
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.rows import PUBLISHED, WITH_FOLDER, numbers
 
-_ONLY_WHEN_ALONE = ("lacking", "unrecognised", "unsorted")
+_ONLY_WHEN_ALONE = ("lacking", "no_box", "no_time", "unread", "unrecognised", "unsorted")
 """These do not hold for a companion that has joined its data."""
 
 _decode = msgspec.json.Decoder(list[Finding]).decode

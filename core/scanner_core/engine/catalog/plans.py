@@ -54,6 +54,7 @@ class PlanTable:
             tuple(dict.fromkeys(name for g in groupings for name in g.aggregation_facets)),
             tuple(dict.fromkeys(name for g in groupings for name in g.search_facets)),
             {key: value for g in groupings for key, value in g.collection_fields.items()},
+            tuple(dict.fromkeys(name for g in groupings for name in g.number_facets)),
         )
         return msgspec.structs.replace(plans[-1], grouping=merged)
 

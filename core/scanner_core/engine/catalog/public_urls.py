@@ -13,7 +13,7 @@ _WEB = ("http://", "https://")
 
 
 class PublicUrls:
-    """Replaces a prefix of `location`, and adds `href` where a location is not a valid URL.
+    """Replaces a prefix of `location` and `link_target`, and adds `href` for an invalid URL.
 
     That happens below a `base_uri` that is a web address, since file names follow it unescaped.
     """
@@ -30,12 +30,15 @@ class PublicUrls:
         return bool(self._urls or self._unescaped)
 
     def rewrite(self, uri: str, record: Record) -> Record:
-        if not (fields := self.fields(uri)):
+        target = record.body.get("link_target") if b'"link_target"' in record.json else None
+        if not (fields := self.fields(uri, target)):
             return record
         return Record(record.id, msgspec.json.encode(record.body | fields))
 
-    def fields(self, uri: str) -> dict[str, str]:
+    def fields(self, uri: str, link_target: str | None = None) -> dict[str, str]:
         """Return the fields that change in the record of the asset with this URI."""
+        if link_target and (public := self.fields(link_target).get("location")):
+            return self.fields(uri) | {"link_target": public}
         root = next((each for each in self._unescaped if is_within(uri, each)), None)
         for prefix, url in self._urls:  # The longest comes first.
             if is_within(uri, prefix):

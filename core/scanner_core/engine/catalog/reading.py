@@ -129,7 +129,7 @@ class Catalog:
 
     def as_published(self, asset: Body) -> Body:
         """Return an asset's body with the `public_urls` of the catalog's configs applied."""
-        return asset | self._public_urls.fields(asset["location"])
+        return asset | self._public_urls.fields(asset["location"], asset.get("link_target"))
 
     def local_roots(self) -> dict[str, str]:
         """Return the folder on this machine of each root that a `base_uri` has renamed."""

@@ -138,7 +138,7 @@ def _compare(session: Session, rows: list[AssetRow]) -> None:
         before = _values(store.body(old))
         after = before if old.is_better_than(row) else _values(store.body(row))
         if old.role < 0 and row.role == -old.role:
-            after["item_id"] = before["item_id"]
+            after |= {key: before[key] for key in ("item_id", "collection_id", "categories")}
         outcome = "unchanged" if before == after else "changed"
         summary.add({outcome: 1, "failed": bool(row.failures), "opened": row.opened})
         for facet in dict.fromkeys((*before, *after)) if before != after else ():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from scanner_core.engine import registry
 from scanner_core.engine.catalog.asset_store import AssetStore
 from scanner_core.engine.catalog.rows import AssetRow, State, identity_of, unpack_entry
-from scanner_core.engine.workflow.plan import UNSORTED
+from scanner_core.engine.workflow.folding import UNSORTED
 
 
 class Reveal(NamedTuple):
@@ -87,7 +87,7 @@ class WithheldRows:
             identities.append(identity_of(entry))
             for key in (row.uri, (row.name, entry.size), identities[-1]):
                 alike.setdefault(key, []).append(row)
-        showing = {id(r): r for r in rows if plans[r.plan].grouping.collection_id == UNSORTED}
+        showing = {id(r): r for r in rows if plans[r.plan].place == UNSORTED}
         for folder, old in self._store.hidden_like({row.name for row in rows}, identities):
             entry, uri = unpack_entry(old.name, old.entry), folder + old.name
             for key in (uri, (old.name, entry.size), identity_of(entry) or uri):

@@ -53,6 +53,8 @@ class AssetState(Asset):
     outcome: Literal["kept", "hidden", "dropped", "needs_facts"] = "kept"
     placement: "Placement | None" = None
     categories: Sequence[str] = ("data",)
+    sidecar: int | None = None
+    """The number of the plan's sidecar rule that its name matches."""
     failures: tuple[Failure, ...] = ()
     findings: tuple[Finding, ...] = ()
     attachments: Mapping[str, bytes] = {}

@@ -22,6 +22,7 @@ from scanner_core.engine.workflow.configured import (
     read_indexers,
     read_step,
 )
+from scanner_core.engine.workflow.facet_types import FacetType
 from scanner_core.engine.yaml_config.nodes import Node, expand, read_document
 from scanner_core.engine.yaml_config.structure import Mistakes, convert, salvage
 
@@ -40,6 +41,26 @@ class Companion:
 
 
 @attrs.frozen
+class Sidecar:
+    label: str = option("The category.")
+    regex: re.Pattern[str] = option(
+        "Searched for in the file name. What precedes the match is the data's name or stem."
+    )
+    of: list[str] = option("The suffixes of its data, for when several files share a stem.", [])
+    by: Literal["stem", "folder"] = option("`folder`: else join the folder's only item.", "stem")
+    may_be_data: bool = option("With no data beside it, it is data itself.", False)
+
+
+@attrs.frozen
+class AssetRule:
+    regex: re.Pattern[str] = option("Searched for in the URI.")
+    key: FacetTemplate | None = option("The asset's key in its item, such as `$band`.", None)
+    roles: list[str] | None = option("Its STAC roles.", None)
+    title: FacetTemplate | None = option("Its title, such as `Band $band`.", None)
+    facets: dict[str, AsTyped] = option("More facets for the asset.", {})
+
+
+@attrs.frozen
 class CollectionSection:
     id: str | None = option("The collection's id.", None)
     defaults: dict[str, AsTyped] = option("Fields of the collection.", {})
@@ -48,6 +69,10 @@ class CollectionSection:
     license: str | None = option("An SPDX id.", None, also=["licence"])
     keywords: list[str] | None = option("Words to find it by.", None)
     providers: list[AsTyped] | None = option("STAC provider objects.", None)
+    links: list[AsTyped] | None = option("STAC link objects.", None)
+    assets: dict[str, AsTyped] | None = option("The collection's own STAC assets, by key.", None)
+    item_assets: dict[str, AsTyped] | None = option("The assets that its items have.", None)
+    stac_extensions: list[str] | None = option("The URLs of extensions' schemas.", None)
 
 
 @attrs.frozen
@@ -61,6 +86,7 @@ class ValuesSection:
 class FacetsSection(ValuesSection):
     extraction_methods: list[Node] = option("The steps, in order.", [])
     templates: dict[str, Node] = option("Facets made of others, as in `Flight $number`.", {})
+    types: dict[str, FacetType] = option("The type of each facet that is not text.", {})
     aggregation_facets: list[str] = option("Assets that agree on these form an item.", [])
     search_facets: list[str] = option("Also summarised on the collection.", [])
 
@@ -76,12 +102,18 @@ class DescriptionFile(ValuesSection):
     categories: list[Category] = option("Labels for assets. The default is `data`.", [])
     facets: FacetsSection = option("How facets are found and grouped.", FacetsSection())
     companions: list[Companion] = option("Files that join the item of their data.", [])
+    sidecars: list[Sidecar] = option("Files that are named after their data, and join it.", [])
+    assets: list[AssetRule] = option("Keys, roles and titles. The first match wins.", [])
+    item_id: FacetTemplate | None = option(
+        "A template. Default: the collection id and the aggregation values.", None
+    )
     indexers: list[Node] = option("Indexers, by name or as `name` with options.", [])
     aggregator: Node | None = option("What makes the items. Default: `items`.", None)
     claims: re.Pattern[str] | None = option("Of a preset: the URIs that it knows.", None)
     signature: re.Pattern[str] | None = option(
         "Of a preset: matches the first 4,096 bytes of its files, decoded as Latin-1.", None
     )
+    priority: int = option("Of a preset: the highest gets a file that several claim.", 0)
     detect: bool = option("Also apply the installed preset that claims each asset.", False)
     unclear_names: re.Pattern[str] | None = option(
         "With `detect`: the URIs whose first bytes are read if no preset claims them.", None
@@ -101,6 +133,10 @@ class Description:
     collection_fields: dict[str, Any] = attrs.Factory(dict)
     categories: list[Category] = attrs.Factory(list)
     companions: list[Companion] = attrs.Factory(list)
+    sidecars: list[Sidecar] = attrs.Factory(list)
+    asset_rules: list[AssetRule] = attrs.Factory(list)
+    item_id: FacetTemplate | None = None
+    types: dict[str, FacetType] = attrs.Factory(dict)
     defaults: dict[str, Any] = attrs.Factory(dict)
     steps: list[Step] = attrs.Factory(list)
     indexers: list[ConfiguredPlugin[Indexer]] = attrs.Factory(list)
@@ -114,6 +150,8 @@ class Description:
     aggregator: ConfiguredPlugin[Aggregator] | None = None
     claims: re.Pattern[str] | None = None
     signature: re.Pattern[str] | None = None
+    priority: int = 0
+    is_preset: bool = False
     detect: bool = False
     unclear_names: re.Pattern[str] | None = None
     origins: dict[tuple[str, str], str] = attrs.Factory(dict)
@@ -143,6 +181,11 @@ def read_description(node: Node, name: str) -> Description:
             | {key: value for key, value in collection.items() if value is not None},
             categories=written.categories,
             companions=written.companions,
+            sidecars=written.sidecars,
+            asset_rules=written.assets,
+            item_id=written.item_id,
+            types=facets.types,
+            priority=written.priority,
             steps=[step for step in steps if step],
             aggregation_facets=facets.aggregation_facets,
             search_facets=facets.search_facets,
@@ -199,7 +242,7 @@ def read_descriptions(folder: Path) -> list[Description]:
 @cache
 def preset(name: str) -> Description:
     """Return an installed workflow."""
-    return read_description(preset_document(name), name)
+    return attrs.evolve(read_description(preset_document(name), name), is_preset=True)
 
 
 def preset_document(name: str) -> Node:

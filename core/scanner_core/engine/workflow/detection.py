@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from scanner_core.api.findings import Finding
 from scanner_core.api.ids import digest
@@ -19,9 +20,15 @@ _CACHE_KEY = "signature"
 
 def candidates(asset: AssetState, choice: PlanChoice, position: Position) -> Iterator[Plan]:
     """Yield plans until the caller stops at one that accepts the asset. The last has no preset."""
-    named = choice.claimants(asset.uri, asset.is_store)
-    for number, plan in enumerate(named, 1):
-        if rivals := named[number:]:
+    claimants, named = choice.each_claimant(asset.uri, asset.is_store), list[Plan]()
+    first = next(claimants, None)
+    if (not first or first.may_decline) and _is_only_a_sidecar(asset, choice.plan):
+        yield choice.plan.without_series
+        return
+    for plan in chain([first], claimants) if first else ():
+        named.append(plan)
+        if _may_have_rivals(choice):
+            rivals = choice.claimants(asset.uri, asset.is_store)[len(named) :]
             asset.findings += _rivalry(plan, tuple(rivals))
         yield plan
     is_unclear = named or any(each.search(asset.uri) for each in choice.plan.unclear_names)
@@ -32,6 +39,11 @@ def candidates(asset: AssetState, choice: PlanChoice, position: Position) -> Ite
     suffix = asset.fields().get("extension", "").lower()
     asset.findings += (Finding("unrecognised", "no installed preset reads this file", suffix),)
     yield choice.plan
+
+
+def _is_only_a_sidecar(asset: AssetState, plan: Plan) -> bool:
+    number = plan.sidecar_rule(asset.name)
+    return not (number is None or plan.sidecars[number].may_be_data or asset.is_store)
 
 
 def _by_signature(asset: AssetState, choice: PlanChoice) -> Sequence[Plan]:
@@ -61,17 +73,26 @@ def _version(choice: PlanChoice) -> str:
     return digest([(plan.chain[-1].name, each.pattern) for each, plan in choice.signatures])[:12]
 
 
+@lru_cache(maxsize=16)
+def _may_have_rivals(choice: PlanChoice) -> bool:
+    return not {plan.chain[-1].name for plan in choice.presets} <= _made_to_go_together()
+
+
 @lru_cache(maxsize=256)
 def _rivalry(winner: Plan, rivals: tuple[Plan, ...]) -> tuple[Finding, ...]:
     """Report a preset that takes a file from another, unless the two were made to go together."""
-    name, together = winner.chain[-1].name, {n for hint in registry.hints() for n in hint.plugins}
-    together.update(n for n in registry.installed_plugins("workflow") if _is_built_in(n))
+    name, together = winner.chain[-1].name, _made_to_go_together()
     return tuple(
         Finding("claimed_twice", f"the preset '{name}' was used, and not '{other}'", other)
         for rival in rivals
         if rival.may_decline == winner.may_decline
         and not {name, other := rival.chain[-1].name} <= together
     )
+
+
+def _made_to_go_together() -> set[str]:
+    hinted = {name for hint in registry.hints() for name in hint.plugins}
+    return hinted | set(filter(_is_built_in, registry.installed_plugins("workflow")))
 
 
 def _is_built_in(preset: str) -> bool:

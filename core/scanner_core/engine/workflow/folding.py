@@ -8,10 +8,22 @@ import msgspec
 from scanner_core.api.aggregators import Aggregator, Grouping
 from scanner_core.api.asset import Body
 from scanner_core.api.errors import ScannerError
+from scanner_core.api.ids import as_text
 from scanner_core.api.plain import plain
 from scanner_core.engine import registry
 
+UNSORTED = "unsorted"
+
 _encode = msgspec.json.Encoder().encode
+
+
+class SidecarRule(msgspec.Struct, frozen=True):
+    """What the catalog keeps of one of a description's `sidecars`."""
+
+    label: str
+    regex: str
+    of: tuple[str, ...]
+    may_be_data: bool
 
 
 class PlanSummary(msgspec.Struct, frozen=True):
@@ -21,6 +33,21 @@ class PlanSummary(msgspec.Struct, frozen=True):
     grouping: Grouping
     aggregator: str
     options: dict[str, Any]
+    item_id: str | None = None
+    """The template of the items' ids."""
+    sidecars: tuple[SidecarRule, ...] = ()
+    is_undescribed: bool = False
+    """No description or naming scheme chose the collection."""
+
+    @property
+    def place(self) -> str:
+        """The collection that the assets would be in if they formed no series."""
+        return UNSORTED if self.is_undescribed else self.grouping.collection_id
+
+    def sidecar(self, role: int) -> SidecarRule | None:
+        """Return the rule that gave an asset this role, if it is a sidecar."""
+        number = (abs(role) - Role.SIDECAR) // 2
+        return self.sidecars[number] if number >= 0 else None
 
 
 class Role:
@@ -31,6 +58,16 @@ class Role:
     """It lacks an aggregation facet or is broken, so it is an item of its own."""
     COMPANION_BY_STEM: Final = 2
     COMPANION_BY_FOLDER: Final = 3
+    SIDECAR: Final = 4
+    """The first of two roles for each sidecar rule of a plan."""
+
+    @staticmethod
+    def of_sidecar(rule: int, by_folder: bool) -> int:
+        return Role.SIDECAR + 2 * rule + by_folder
+
+    @staticmethod
+    def is_by_folder(role: int) -> bool:
+        return role % 2 == 1
 
 
 def group_key(key: str) -> str:
@@ -68,4 +105,22 @@ def refuse_mixed(item: str, aggregation_facets: Iterable[Sequence[str]]) -> None
         raise ScannerError(
             f"the item {item} would mix assets that are grouped by {names}. "
             "Give their descriptions different collections, or the same aggregation facets"
+        )
+
+
+def refuse_shared_id(*assets: tuple[PlanSummary, Body]) -> None:
+    """Raise if two assets are in one item only because an `item_id` template gave them one id."""
+    one, other = (
+        (
+            body["collection_id"],
+            [as_text(body["properties"].get(name)) for name in plan.grouping.aggregation_facets]
+            or body["location"],
+        )
+        for plan, body in assets
+    )
+    if one != other:
+        locations = " and ".join(body["location"] for _, body in assets)
+        raise ScannerError(
+            f"two items would share the id {assets[0][1]['item_id']}: those of {locations}. "
+            "Name every aggregation facet in `item_id`"
         )

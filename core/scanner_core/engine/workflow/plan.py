@@ -2,33 +2,60 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from scanner_core.api.aggregators import Aggregator, Grouping
 from scanner_core.api.ids import as_text, number_for
 from scanner_core.api.options import settings
+from scanner_core.api.templates import FacetTemplate
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.configured import ConfiguredPlugin, read_aggregator
 from scanner_core.engine.workflow.description import Description
-from scanner_core.engine.workflow.folding import PlanSummary
+from scanner_core.engine.workflow.description import preset as read_preset
+from scanner_core.engine.workflow.folding import UNSORTED, PlanSummary, SidecarRule
 from scanner_core.engine.workflow.step_cache import SPARE_RESULTS
 from scanner_core.engine.workflow.steps import compile_step
 from scanner_core.engine.yaml_config.nodes import Node
 
 T = TypeVar("T")
 
-UNSORTED = "unsorted"
-RECORDS_VERSION = 2
+RECORDS_VERSION = 3
 """Increase it when the engine makes another record of the same results. No file is opened."""
 
 
 class Plan:
-    """Descriptions merged from the top down. `preset` is one that claimed the asset."""
+    """Descriptions merged from the top down. `preset` is one that claimed the asset.
 
-    def __init__(self, chain: Sequence[Description], preset: Description | None = None) -> None:
-        self.preset = preset
+    Where presets are in use, the preset `sidecars` is merged first. Where they are detected and
+    nothing says what an item is, the preset `series` is merged last.
+    """
+
+    def __init__(
+        self, chain: Sequence[Description], preset: Description | None = None, series: bool = True
+    ) -> None:
+        self.preset, self._described, self._root = preset, chain, ""
         self.chain = chain = [*chain, preset] if preset else chain
+        names = tuple(link.name for link in chain)
+        self.detects = any(link.detect for link in chain)
+        is_grouped = any(
+            link.aggregation_facets or link.aggregator or link.item_id for link in chain
+        )
+        self.finds_series = series and self.detects and not is_grouped
+        collection, fields = _collection(chain)
+        is_undescribed = collection == UNSORTED
+        if any(map(_picks_its_assets, chain)):
+            chain = [read_preset("scanner-core:sidecars"), *chain]
+        if self.finds_series:
+            chain = [*chain, read_preset("scanner-core:series")]
+            if is_undescribed:
+                collection, fields = _collection(chain)
+        # The user's rules come before a preset's, and the deeper before the higher.
+        by_rank = sorted(reversed(chain), key=lambda link: link.is_preset)
+        self.sidecars = [each for link in by_rank for each in link.sidecars]
+        self.asset_rules = [each for link in by_rank for each in link.asset_rules]
+        self.types = _merged(link.types for link in reversed(by_rank))
+        self.item_id = _item_id(by_rank)
         self.categories = _unique(each for link in chain for each in link.categories)
         self.companions = _unique(each for link in chain for each in link.companions)
         self.steps = _unique((each for link in chain for each in link.steps), lambda s: s.number)
@@ -46,15 +73,24 @@ class Plan:
         chosen = [link.aggregator for link in chain if link.aggregator]
         self.aggregator = chosen[-1] if chosen else _default_aggregator()
         self.grouping = Grouping(
-            _collection_id(chain),
+            collection,
             tuple(_unique(name for link in chain for name in link.aggregation_facets)),
             tuple(_unique(name for link in chain for name in link.search_facets)),
-            _merged(link.collection_fields for link in chain),
+            fields,
+            tuple(name for name, kind in self.types.items() if kind in ("number", "integer")),
         )
-        names = tuple(link.name for link in chain)
-        options = settings(self.aggregator.plugin)
-        self.summary = PlanSummary(names, self.grouping, self.aggregator.name, options)
-        self.detects = any(link.detect for link in chain)
+        self.summary = PlanSummary(
+            names,
+            self.grouping,
+            self.aggregator.name,
+            settings(self.aggregator.plugin),
+            self.item_id.template if self.item_id else None,
+            tuple(
+                SidecarRule(each.label, each.regex.pattern, tuple(each.of), each.may_be_data)
+                for each in self.sidecars
+            ),
+            is_undescribed,
+        )
         self.unclear_names = _unique(link.unclear_names for link in chain if link.unclear_names)
         self.may_decline = bool(preset and not preset.aggregation_facets)
 
@@ -69,6 +105,7 @@ class Plan:
             [step.number for step in self.steps],
             [self.aggregator.digest, *(each.digest for each in self.indexers)],
             settings([self.categories, self.companions, self.templates, self.unclear_names]),
+            settings([self.sidecars, self.asset_rules, self.types]),
             [self.defaults, self.mappings, self.overrides, self.summary, self.detects],
         )
         compiled = [(step.number, step, compile_step(step)) for step in self.steps]
@@ -81,8 +118,23 @@ class Plan:
         if not self._uses_root:
             return self
         plan = copy.copy(self)
-        plan.key = number_for(self.key, root)
+        plan.key, plan._root = number_for(self.key, root), root
+        vars(plan).pop("without_series", None)
         return plan
+
+    @cached_property
+    def without_series(self) -> "Plan":
+        """The plan for an asset that is in no series."""
+        if not self.finds_series:
+            return self
+        return Plan(self._described, self.preset, series=False).at(self._root)
+
+    def sidecar_rule(self, name: str) -> int | None:
+        """Return the number of the first sidecar rule that a file's name matches."""
+        for number, rule in enumerate(self.sidecars):
+            if rule.regex.search(name):
+                return number
+        return None
 
     def categorise(self, asset: AssetState) -> bool:
         """Set the asset's categories, and return whether it is visible."""
@@ -91,6 +143,10 @@ class Plan:
             text = asset.uri[len(asset.root) :] if each.below_root else asset.uri
             if each.regex.search(text) and each.label not in labels:
                 labels.append(each.label)
+        if self.sidecars:
+            asset.sidecar = number = self.sidecar_rule(asset.name)
+            if not (number is None or labels or self.sidecars[number].may_be_data):
+                labels.append(self.sidecars[number].label)
         asset.categories = labels or ("data",)
         return "hidden" not in labels
 
@@ -119,12 +175,32 @@ def _default_aggregator() -> ConfiguredPlugin[Aggregator]:
     return read_aggregator(Node("scanner-core:items"))
 
 
-def _collection_id(chain: Sequence[Description]) -> str:
-    ids = [link.collection_id for link in chain if link.collection_id]
+def _picks_its_assets(link: Description) -> bool:
+    return bool(link.claims or link.signature or link.detect)
+
+
+def _collection(chain: Sequence[Description]) -> tuple[str, dict[str, Any]]:
+    """Return the collection's id and fields. The user's win over a preset's."""
+    own = [link for link in chain if not link.is_preset]
+    if not any(link.collection_id for link in own):
+        own = [link for link in chain if link.is_preset] + own
+    ids = [link.collection_id for link in own if link.collection_id]
     placed = [link.name for link in chain if link.datasets]
     # A preset that picks its own assets says how to read them, not where they belong.
-    named = [link.name for link in chain if not (link.claims or link.signature or link.detect)]
-    return (ids or placed or named or [UNSORTED])[-1]
+    named = [link.name for link in chain if not _picks_its_assets(link)]
+    id = (ids or placed or named or [UNSORTED])[-1]
+    # A preset's title describes the preset's collection, and no other.
+    presets = [link for link in chain if link.is_preset and link.collection_id in (id, None)]
+    return id, _merged(link.collection_fields for link in (*presets, *own))
+
+
+def _item_id(by_rank: Sequence[Description]) -> FacetTemplate | None:
+    for link in by_rank:
+        if link.item_id:
+            # A preset's template cannot tell apart the items that a user's facets add.
+            is_refined = any(each.aggregation_facets for each in by_rank if not each.is_preset)
+            return None if link.is_preset and is_refined else link.item_id
+    return None
 
 
 def _unique(values: Iterable[T], key: Callable[[T], Any] = lambda each: each) -> list[T]:

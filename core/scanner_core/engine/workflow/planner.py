@@ -1,6 +1,6 @@
 """Finds the plans for the assets of one source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import attrs
 
@@ -25,7 +25,7 @@ def claiming_presets(broken: dict[str, str]) -> list[Description]:
                 presets.append(preset(name))
         except ConfigError as error:
             broken[name] = str(error)
-    return sorted(presets, key=lambda each: not each.aggregation_facets)
+    return sorted(presets, key=lambda each: (not each.aggregation_facets, -each.priority))
 
 
 class PlanChoice:
@@ -50,9 +50,15 @@ class PlanChoice:
         self.reads = plan.reads or bool(presets)
 
     def claimants(self, uri: str, is_store: bool) -> list[Plan]:
-        """A store's URI gets a closing slash, so that it can be claimed whatever its name."""
+        """Return the plans whose presets claim a URI. A store's is matched with a closing slash."""
+        return list(self.each_claimant(uri, is_store))
+
+    def each_claimant(self, uri: str, is_store: bool) -> Iterator[Plan]:
+        """Search no more patterns than the caller needs."""
         text = f"{uri}/" if is_store else uri
-        return [plan for search, plan in self._claims if search(text)]
+        for search, plan in self._claims:
+            if search(text):
+                yield plan
 
 
 @attrs.define(slots=False)

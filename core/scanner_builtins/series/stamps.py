@@ -1,0 +1,162 @@
+"""Finds the time stamps in one file or folder name. Where a number is in doubt, it is no stamp."""
+
+import datetime as dt
+import re
+from functools import lru_cache
+from typing import Final, NamedTuple
+
+from scanner_core import to_time
+
+YEAR: Final = 4
+MONTH: Final = 6
+DAY: Final = 8
+"""Precisions, as the number of digits of a stamp written year first."""
+
+MONTH_NAME = (
+    r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+RECENT_YEAR = r"(?:18[5-9]\d|19\d\d|20\d\d|2100)"
+MM, DD = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+HH, SIXTY = r"(?:[01]\d|2[0-3])", r"[0-5]\d"
+DAY_OF_YEAR = r"(?:00[1-9]|0[1-9]\d|[12]\d\d|3[0-5]\d|36[0-6])"
+
+_YEAR = r"(?:1[89]|2[0-2])\d\d"
+_ANY_YEAR = r"[012]\d{3}"
+_CLOCK = rf"""(?:
+    [T_.\ -][tST]? {HH} (?: [:_-]{SIXTY}(?:[:_-]{SIXTY})? | {SIXTY}(?:{SIXTY})? )
+    | T{HH} | [_.-]t?{HH}(?=[zZ]|UTC)
+) (?: [zZ] | UTC | \+[01]\d:?[034][05] | (?<=:\d\d:\d\d)-[01]\d:[034][05](?!:) )?"""
+_DATE = rf"""(?:
+    {_ANY_YEAR}-{MM}-{DD} | {_YEAR} (?: {MM}{DD} | _{MM}_{DD} | \.{MM}\.{DD} )
+    | {RECENT_YEAR}[-_]?{MONTH_NAME}[-_]?{DD} | {DD}[-_]?{MONTH_NAME}[-_]?{RECENT_YEAR}
+)"""
+_EXACT = rf"(?: {_DATE}{_CLOCK}? | {_YEAR}{MM}{DD}{HH}(?:{SIXTY}){{0,2}}[zZ]? )"
+_ORDINAL = rf"""(?:19[5-9]\d|20\d\d) (?:\.|[_.-]?doy[_-]?)? {DAY_OF_YEAR}
+    (?: {_CLOCK} | {HH}{SIXTY}(?:{SIXTY}\d?)? )?"""
+_PERIOD = rf"{RECENT_YEAR} (?: [-_.]?{MM} | [-_]?{MONTH_NAME} )?"
+_TO = r"(?:[-_]{1,2}|[-_\ ]to[-_\ ])"
+_STAMP = re.compile(
+    rf"""(?=\d\d) (?<!\d) (?:
+        (?P<first>{_EXACT}) {_TO} (?P<last>{_EXACT})
+        | (?P<exact>{_DATE}{_CLOCK})
+        | (?P<model_first>\d{{4}}(?:\d\d){{0,5}}) Z? - (?P<model_last>\d{{4}}(?:\d\d){{0,5}}) Z?
+        | (?P<step>{_ANY_YEAR}-{MM}-{DD}) - (?P<seconds>[0-8]\d{{4}})
+        | (?P<day>{_EXACT})
+        | (?P<ordinal>{_ORDINAL})
+        | (?P<period_first>{_PERIOD}) {_TO} (?P<period_last>{_PERIOD})
+        | (?P<period> {_PERIOD} | (?<=\.){_ANY_YEAR}-{MM}(?=\.) )
+    ) (?![^\W_])""",
+    re.VERBOSE | re.ASCII,
+)
+# Trying the long pattern only where digits stand apart is several times faster than a search.
+_CANDIDATE = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]*)(?=\d{4}|\d\d[-_]?[A-Za-z]{3})", re.ASCII)
+_VERSION = re.compile(r"(?i)(?:^|[^a-z])(?:[vr]|(?:ver|version|rev|release|build)[-_. =]?)$")
+_COUNTER = re.compile(
+    r"(?i)(?:^|[^a-z])(?:id|no|nr|num|number|run|member|mem|ens|seed|job|case|site|station|stn"
+    r"|gauge|buoy|well|plot|sample|subject|sub|img|image|dsc|frame|scan|shot|tile|part|chunk|file"
+    r"|step|iter|epoch|level|lev|depth|orbit|track|epsg|port|issue)[-_. =#]$"
+)
+_CREATED = re.compile(r"(?i)(?:^|[^a-z])(?:c|(?:created|processed|prod)[-_.]?)$")
+
+
+class Period(NamedTuple):
+    start: str
+    end: str
+    precision: int
+    is_range: bool = False
+
+
+class Stamp(NamedTuple):
+    period: Period
+    at: int
+    to: int
+    """Its place in the name."""
+    is_creation: bool
+    """The name says that it is when the file was made."""
+
+
+def stamps_in(name: str) -> list[Stamp]:
+    """Return the stamps in a name, in order."""
+    stamps, after = [], 0
+    for candidate in _CANDIDATE.finditer(name):
+        if (at := candidate.end()) < after or not (found := _STAMP.match(name, at)):
+            continue
+        after, before = found.end(), name[max(0, at - 12) : at]
+        period = _period(found[0], before[-1:] == "." == name[after : after + 1])
+        if not period or _VERSION.search(before):
+            continue
+        is_weak = period.precision < DAY or found["ordinal"]
+        if candidate[1] and is_weak and not (found["ordinal"] and len(candidate[1]) == 1):
+            continue  # It is part of a word.
+        if is_weak and _COUNTER.search(before):
+            continue
+        stamps.append(Stamp(period, at, after, bool(_CREATED.search(before))))
+    return stamps
+
+
+def period_of(digits: str, zone: str = "") -> Period:
+    """Return the period of a stamp written year first, or raise ValueError."""
+    text = f"{digits[:8]}T{digits[8:]}{zone}" if zone else digits
+    return Period(to_time(text), to_time(text, end=True), len(digits))
+
+
+def ordinal_date(year: str, day: str) -> str:
+    """Return a day of the year as eight digits, or raise ValueError."""
+    date = dt.date(int(year), 1, 1) + dt.timedelta(int(day) - 1)
+    if date.year != int(year):
+        raise ValueError(f"{year} has no day {day}")
+    return f"{date:%Y%m%d}"
+
+
+def month_number(name: str) -> str:
+    """Return `03` for `March`."""
+    return f"{_MONTH_NAMES.index(name[:3].lower()) + 1:02}"
+
+
+@lru_cache(maxsize=16384)
+def _period(text: str, is_between_dots: bool) -> Period | None:
+    found = _STAMP.match(f".{text}.", 1)
+    assert found  # It matched between other delimiters.
+    try:
+        for ends in (("first", "last"), ("period_first", "period_last")):
+            if found[ends[0]]:
+                return _range(*(_single(found[each]) for each in ends))
+        if first := found["model_first"]:
+            last = found["model_last"]
+            # Four digits are as often levels or wavelengths, but models write `.0400-0499.`.
+            if len(first) == YEAR and not (
+                "1850" <= first <= last <= "2300" or (is_between_dots and last <= "2500")
+            ):
+                return None
+            return _range(period_of(first), period_of(last))
+        if found["step"]:
+            minutes, second = divmod(int(found["seconds"]), 60)
+            clock = f"{minutes // 60:02}{minutes % 60:02}{second:02}"
+            return period_of(found["step"].replace("-", "") + clock)
+        return _single(text, is_ordinal=bool(found["ordinal"]))
+    except ValueError:
+        return None
+
+
+def _range(first: Period, last: Period) -> Period | None:
+    is_sound = first.precision == last.precision and first.start <= last.start
+    return Period(first.start, last.end, first.precision, True) if is_sound else None
+
+
+def _single(text: str, is_ordinal: bool = False) -> Period:
+    zone = re.search(r"\+\d\d:?\d\d$|(?<=:\d\d:\d\d)-\d\d:\d\d$", text)
+    text = text[: zone.start()] if zone else text
+    if month := re.search(MONTH_NAME, text):
+        before, after = (re.sub(r"\D", "", each) for each in text.split(month[0]))
+        number = month_number(month[0])
+        is_day_first = len(before) == 2
+        digits = (
+            after[:4] + number + before + after[4:] if is_day_first else before + number + after
+        )
+    else:
+        digits = re.sub(r"\D", "", text)
+    if is_ordinal:
+        digits = ordinal_date(digits[:4], digits[4:7]) + digits[7:13]
+    return period_of(digits, zone[0] if zone else "")
