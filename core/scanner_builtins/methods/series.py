@@ -54,7 +54,7 @@ class Series(ExtractionMethod):
 
 
 def _times(period: Period, facets: Facets) -> Facets:
-    if not _TIMES.isdisjoint(facets):
+    if period.is_ambiguous or not _TIMES.isdisjoint(facets):
         return {}
     if period.is_range or period.precision <= DAY:
         return {"start_datetime": period.start, "end_datetime": period.end}

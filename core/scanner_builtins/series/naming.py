@@ -55,4 +55,6 @@ def _place(folder: str) -> str:
 
 
 def _words(text: str) -> str:
-    return _GAPS.sub(r"\1", text).strip("-_. =")
+    if GAP in (text := text.removesuffix(GAP)):
+        text = _GAPS.sub(r"\1", text)
+    return text.strip("-_. =")

@@ -24,10 +24,10 @@ DAY_OF_YEAR = r"(?:00[1-9]|0[1-9]\d|[12]\d\d|3[0-5]\d|36[0-6])"
 
 _YEAR = r"(?:1[89]|2[0-2])\d\d"
 _ANY_YEAR = r"[012]\d{3}"
-_CLOCK = rf"""(?:
+_CLOCK = rf"""(?: (?:
     [T_.\ -][tST]? {HH} (?: [:_-]{SIXTY}(?:[:_-]{SIXTY})? | {SIXTY}(?:{SIXTY})? )
     | T{HH} | [_.-]t?{HH}(?=[zZ]|UTC)
-) (?: [zZ] | UTC | \+[01]\d:?[034][05] | (?<=:\d\d:\d\d)-[01]\d:[034][05](?!:) )?"""
+) (?: [zZ] | UTC | \+[01]\d:?[034][05] | (?<=:\d\d:\d\d)-[01]\d:[034][05](?!:) )? )"""
 _DATE = rf"""(?:
     {_ANY_YEAR}-{MM}-{DD} | {_YEAR} (?: {MM}{DD} | _{MM}_{DD} | \.{MM}\.{DD} )
     | {RECENT_YEAR}[-_]?{MONTH_NAME}[-_]?{DD} | {DD}[-_]?{MONTH_NAME}[-_]?{RECENT_YEAR}
@@ -44,6 +44,7 @@ _STAMP = re.compile(
         | (?P<model_first>\d{{4}}(?:\d\d){{0,5}}) Z? - (?P<model_last>\d{{4}}(?:\d\d){{0,5}}) Z?
         | (?P<step>{_ANY_YEAR}-{MM}-{DD}) - (?P<seconds>[0-8]\d{{4}})
         | (?P<day>{_EXACT})
+        | (?P<year_last>{DD}(?P<mark>[-_.]){DD}(?P=mark){RECENT_YEAR})
         | (?P<ordinal>{_ORDINAL})
         | (?P<period_first>{_PERIOD}) {_TO} (?P<period_last>{_PERIOD})
         | (?P<period> {_PERIOD} | (?<=\.){_ANY_YEAR}-{MM}(?=\.) )
@@ -51,7 +52,7 @@ _STAMP = re.compile(
     re.VERBOSE | re.ASCII,
 )
 # Trying the long pattern only where digits stand apart is several times faster than a search.
-_CANDIDATE = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]*)(?=\d{4}|\d\d[-_]?[A-Za-z]{3})", re.ASCII)
+_CANDIDATE = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]*)(?=\d{4}|\d\d(?:[-_]?[A-Za-z]{3}|[-_.]\d\d[-_.]))", re.ASCII)
 _VERSION = re.compile(r"(?i)(?:^|[^a-z])(?:[vr]|(?:ver|version|rev|release|build)[-_. =]?)$")
 _COUNTER = re.compile(
     r"(?i)(?:^|[^a-z])(?:id|no|nr|num|number|run|member|mem|ens|seed|job|case|site|station|stn"
@@ -66,6 +67,8 @@ class Period(NamedTuple):
     end: str
     precision: int
     is_range: bool = False
+    is_ambiguous: bool = False
+    """Its day and month could be either way round, so only its year is right."""
 
 
 class Stamp(NamedTuple):
@@ -131,6 +134,10 @@ def _period(text: str, is_between_dots: bool) -> Period | None:
             ):
                 return None
             return _range(period_of(first), period_of(last))
+        if found["year_last"]:
+            one, other, year = text.split(found["mark"])
+            period = period_of(year + min(one, other) + max(one, other))
+            return period._replace(is_ambiguous=one != other and max(one, other) <= "12")
         if found["step"]:
             minutes, second = divmod(int(found["seconds"]), 60)
             clock = f"{minutes // 60:02}{minutes % 60:02}{second:02}"

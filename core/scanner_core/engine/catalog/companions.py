@@ -4,7 +4,6 @@ The data must come from their config. A companion's data must also be in its col
 sidecar follows its data into any. If the data is in several items, they stay where they are.
 """
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -95,13 +94,16 @@ class _Folder:
         plan, config = self._plans[companion.plan], self._sources[companion.source].config
         by_folder = Role.is_by_folder(companion.role)
         if rule := plan.sidecar(companion.role):
-            found = re.search(rule.regex, companion.name)
-            stem = companion.name[: found.start()] if found else ""
+            name = companion.name
+            stem = name[: -max(len(end) for end in rule.endings if name.lower().endswith(end))]
+            yield config, "name", name.rpartition(".")[0]
             yield config, "name", stem
             for suffix in rule.of:
                 yield config, "name", stem + suffix
                 yield config, "name", stem + suffix.upper()
             yield config, "stem", stem
+            if "." in (whole := stem.rpartition(".")[0]):  # As in a.grib.5b7b6.idx.
+                yield config, "name", whole
             if by_folder:
                 yield config, "folder"
         elif by_folder:

@@ -43,9 +43,7 @@ class Companion:
 @attrs.frozen
 class Sidecar:
     label: str = option("The category.")
-    regex: re.Pattern[str] = option(
-        "Searched for in the file name. What precedes the match is the data's name or stem."
-    )
+    endings: list[str] = option("What follows the data's name or stem, in any case: `.md5`.")
     of: list[str] = option("The suffixes of its data, for when several files share a stem.", [])
     by: Literal["stem", "folder"] = option("`folder`: else join the folder's only item.", "stem")
     may_be_data: bool = option("With no data beside it, it is data itself.", False)

@@ -21,7 +21,8 @@ class SidecarRule(msgspec.Struct, frozen=True):
     """What the catalog keeps of one of a description's `sidecars`."""
 
     label: str
-    regex: str
+    endings: tuple[str, ...]
+    """In lower case."""
     of: tuple[str, ...]
     may_be_data: bool
 

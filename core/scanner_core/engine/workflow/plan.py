@@ -11,7 +11,7 @@ from scanner_core.api.options import settings
 from scanner_core.api.templates import FacetTemplate
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.configured import ConfiguredPlugin, read_aggregator
-from scanner_core.engine.workflow.description import Description
+from scanner_core.engine.workflow.description import Description, Sidecar
 from scanner_core.engine.workflow.description import preset as read_preset
 from scanner_core.engine.workflow.folding import UNSORTED, PlanSummary, SidecarRule
 from scanner_core.engine.workflow.step_cache import SPARE_RESULTS
@@ -85,12 +85,10 @@ class Plan:
             self.aggregator.name,
             settings(self.aggregator.plugin),
             self.item_id.template if self.item_id else None,
-            tuple(
-                SidecarRule(each.label, each.regex.pattern, tuple(each.of), each.may_be_data)
-                for each in self.sidecars
-            ),
+            tuple(map(_stored, self.sidecars)),
             is_undescribed,
         )
+        self._endings = tuple(end for each in self.summary.sidecars for end in each.endings)
         self.unclear_names = _unique(link.unclear_names for link in chain if link.unclear_names)
         self.may_decline = bool(preset and not preset.aggregation_facets)
 
@@ -131,10 +129,10 @@ class Plan:
 
     def sidecar_rule(self, name: str) -> int | None:
         """Return the number of the first sidecar rule that a file's name matches."""
-        for number, rule in enumerate(self.sidecars):
-            if rule.regex.search(name):
-                return number
-        return None
+        if not (name := name.lower()).endswith(self._endings):
+            return None
+        rules = enumerate(self.summary.sidecars)
+        return next(number for number, rule in rules if name.endswith(rule.endings))
 
     def categorise(self, asset: AssetState) -> bool:
         """Set the asset's categories, and return whether it is visible."""
@@ -173,6 +171,11 @@ class Plan:
 @cache
 def _default_aggregator() -> ConfiguredPlugin[Aggregator]:
     return read_aggregator(Node("scanner-core:items"))
+
+
+def _stored(rule: Sidecar) -> SidecarRule:
+    endings = tuple(each.lower() for each in rule.endings)
+    return SidecarRule(rule.label, endings, tuple(rule.of), rule.may_be_data)
 
 
 def _picks_its_assets(link: Description) -> bool:

@@ -1,0 +1,259 @@
+"""With no config, dated files form series and sidecars join their data."""
+
+import os
+import random
+
+import pytest
+
+from scanner_core import Catalog, load_config, run, time_range
+
+CMIP6 = "CMIP/MOHC/UKESM1-0-LL/historical/r1i1p1f2/Amon/tas/gn"
+NAME = "tas_Amon_UKESM1-0-LL_historical_r1i1p1f2_gn"
+
+
+def scan(project, source, workflow="default", catalog="scanner.db", **config):
+    inputs = [source | {"workflow": workflow}]
+    written = {"catalog": catalog, "workers": 1, "inputs": inputs} | config
+    return run(load_config(project.write("scanner.yml", written)))
+
+
+def scan_names(project, paths, *arguments, **config):
+    """Scan a listing, and return the assets by path."""
+    project.write("list.txt", "".join(f"/pub/{each}\n" for each in paths))
+    summary = scan(project, {"name": "text_file", "path": "list.txt"}, *arguments, **config)
+    assert summary.ok, project.failures()
+    return {body["location"][5:]: body for body in project.records("assets").values()}
+
+
+def scan_tree(project, *arguments, **config):
+    return scan(project, {"name": "file_system", "path": "data"}, *arguments, **config)
+
+
+def groups(assets):
+    found = {}
+    for path, body in assets.items():
+        found.setdefault(body["item_id"], set()).add(path)
+    return sorted(map(sorted, found.values()))
+
+
+TIMES = {
+    "a_20050105.nc": "2005-01-05T00:00:00 2005-01-05T23:59:59",
+    "sst20050105.nc": "2005-01-05T00:00:00 2005-01-05T23:59:59",
+    "a.200502.nc": "2005-02-01T00:00:00 2005-02-28T23:59:59",
+    "air.1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "a_05Jan2005.dat": "2005-01-05T00:00:00 2005-01-05T23:59:59",
+    "a_2005-jan-05.dat": "2005-01-05T00:00:00 2005-01-05T23:59:59",
+    "a_20160223T132730Z.h5": "2016-02-23T13:27:30",
+    "a_2005-03-14T10:00:00-05:00.log": "2005-03-14T15:00:00",
+    "wrfout_d01_2019-07-04_06_00_00": "2019-07-04T06:00:00",
+    "MYD06_L2.A2018032.1745.061.2018033211213.hdf": "2018-02-01T17:45:00",
+    "GB.ABC..BHZ.2005.014": "2005-01-14T00:00:00 2005-01-14T23:59:59",
+    "B1850C5CN.005.x.03700101-03791231.nc": "0370-01-01T00:00:00 0379-12-31T23:59:59",
+    "q.1990010100Z-2005123118Z.nc": "1990-01-01T00:00:00 2005-12-31T18:59:59",
+    "ocean.0001-0005.thetao.nc": "0001-01-01T00:00:00 0005-12-31T23:59:59",
+    "case.cam.h0.0012-03.nc": "0012-03-01T00:00:00 0012-03-31T23:59:59",
+    "a_2020-01-01_2020-01-31.nc": "2020-01-01T00:00:00 2020-01-31T23:59:59",
+    "a_19900101-20051231.nc": "1990-01-01T00:00:00 2005-12-31T23:59:59",
+    "anomaly_20200314_1981-2010.nc": "2020-03-14T00:00:00 2020-03-14T23:59:59",
+    "a_20050314_0930-1045.csv": "2005-03-14T09:30:00",
+    "a_03-22-2020.csv": "2020-03-22T00:00:00 2020-03-22T23:59:59",
+    "2005/01/05/a.dat": "2005-01-05T00:00:00 2005-01-05T23:59:59",
+    "2005/01/05/1200.dat": "2005-01-05T12:00:00",
+    "2005/032/a.dat": "2005-02-01T00:00:00 2005-02-01T23:59:59",
+    "year=2005/month=3/part-1.parquet": "2005-03-01T00:00:00 2005-03-31T23:59:59",
+    "gfs.20230501/06/gfs.t06z.f003": "2023-05-01T06:00:00",
+    **dict.fromkeys(
+        "b.e11.B1850C5CN.001.nc v20190507/a.nc a_v20190507.nc a_version_2019.nc IMG_2019.jpg "
+        "station_2001.csv a_1920x1080.png levels_0500-1000.nc a_20201301.nc a_2010-2000.nc "
+        "surface_c20120304.nc survey-2020/a.nc 2020/a/b/c/d.nc a_1600000000.dat rain_03-04-2005.csv "
+        "minutes_2020-01-05.docx a_2019366.dat".split()
+    ),
+}
+
+
+def test_a_path_gives_its_time_and_nothing_else_is_taken_for_one(project):
+    found = {}
+    for path, body in scan_names(project, TIMES).items():
+        times = time_range(body["properties"])
+        found[path] = times and " ".join(dict.fromkeys(each[:-1] for each in times))
+    assert found == TIMES
+
+
+def test_paths_that_differ_only_in_their_times_are_one_item(project):
+    expected = [
+        ["oban/2001/rain_200101-200112.nc", "oban/2002/rain_200201-200212.nc"],
+        ["wick/2001/rain_200101-200112.nc"],
+        ["oban/2001/rain_200101-200112.csv"],
+        ["x_data_2d_mm_1990.nc", "x_data_2d_mm_1991.nc"],
+        ["x_monitoring_ym_1990.nc"],
+        ["m.001.1990.nc"],
+        ["m.002.1990.nc"],
+        ["t_199001.nc", "t_200512.nc"],
+        ["t_19900101.nc", "t_19901231.nc"],
+        ["t_19910101.nc"],
+        ["t_199001010000.nc", "t_199001311200.nc"],
+        ["t_199002010000.nc"],
+        ["2005/01/05/a.dat", "2005/02/06/a.dat"],
+        ["19600101/f_19700101.nc"],
+        ["19610101/f_19700102.nc"],
+        ["anomaly_202001_v1.nc"],
+        ["anomaly_202002_v2.nc"],
+        ["g.A2018001.1745.061.2018003211213.hdf", "g.A2018002.1750.061.2018004211441.hdf"],
+        ["03-04-2020.csv", "03-22-2020.csv"],
+        ["mask.nc"],
+    ]
+    assets = scan_names(project, [path for each in expected for path in each])
+    assert groups(assets) == sorted(expected)
+    item = project.records("items")[assets["2005/01/05/a.dat"]["item_id"]]
+    assert item["item_id"] == "series.pub_a_2005-6766735a7d7b"
+    assert (item["properties"]["title"], assets["mask.nc"]["collection_id"]) == (
+        "pub/a, 2005",
+        "unsorted",
+    )
+
+
+def test_each_naming_scheme_makes_its_items(project):
+    landsat = "LC08_L2SP_005009_20150710_20200908_02_T2"
+    goes = "OR_ABI-L1b-RadC-M6C0{0}_G16_s20211451800267_e2021145180032{0}_c20211451800393.nc"
+    hls, modis = "HLS.L30.T32TNR.2022153T101005.v2.0", "MOD10A2.A2022033.h09v05.061.2022042050729"
+    cordex = "tas_EUR-11_ECMWF-ERAINT_evaluation_r1i1p1_SMHI-RCA4_v1_day_20060101-20101231.nc"
+    cordex_id = "cordex.EUR-11..ECMWF-ERAINT.evaluation.r1i1p1.SMHI-RCA4.v1.day.tas."
+    expected = {
+        f"landsat.{landsat}": [f"{landsat}_{end}" for end in ("SR_B4.TIF", "SR_B5.TIF", "MTL.txt")],
+        f"hls.{hls}": [f"{hls}.B04.tif", f"{hls}.B05.tif", f"{hls}.cmr.xml"],
+        f"modis.{modis}": [f"{modis}.hdf", f"{modis}.hdf.xml"],
+        "viirs.VNP09GA.A2022033.h09v05.002.2022042050729": [
+            "VNP09GA.A2022033.h09v05.002.2022042050729.h5"
+        ],
+        "goes-abi.OR.L1b.RadC.M6.G16.s20211451800267": [goes.format(1), goes.format(2)],
+        f"cmip6plus.{CMIP6.replace('/', '.')}.v1": [f"CMIP6Plus/{CMIP6}/v1/{NAME}_1850.nc"],
+        "cmip6plus...M.amip.r1i1p1f1.APmon.tas.gn.": ["tas_APmon_M_amip_r1i1p1f1_gn_1850.nc"],
+        "cmip7.CMIP.I.M.amip.r1i1p1f1.glb.mon.tas.tavg-h2m-hxy-u.g110.v20260101": [
+            "MIP-DRS7/CMIP7/CMIP/I/M/amip/r1i1p1f1/glb/mon/tas/tavg-h2m-hxy-u/g110/v20260101/"
+            "tas_tavg-h2m-hxy-u_mon_glb_g110_M_amip_r1i1p1f1_185001-185012.nc"
+        ],
+        "cordex-cmip6.AFR-25.I.ERA5.evaluation.r1i1p1f1.RCM.v1-r1.mon.tas.": [
+            "RCM/v1-r1/mon/tas_AFR-25_ERA5_evaluation_r1i1p1f1_I_RCM_v1-r1_mon_201101-202012.nc"
+        ],
+        cordex_id: [f"SMHI-RCA4/v1/day/{cordex}"],
+        f"{cordex_id}v1": [f"SMHI-RCA4/v1/day/tas/v1/{cordex}"],
+    }
+    cesm = "b.e11.B1850C5CN.f09_g16.005.pop.h.nday1.SST.04020101-04991231.nc"
+    assets = scan_names(project, [cesm, *(path for each in expected.values() for path in each)])
+    facets = assets.pop(cesm)["properties"]
+    names = "member_id", "component", "stream", "variable"
+    assert [facets[name] for name in names] == ["005", "ocn", "pop.h.nday1", "SST"]
+    assert {path: body["item_id"] for path, body in assets.items()} == {
+        path: id for id, paths in expected.items() for path in paths
+    }
+    bands = [f"{landsat}_SR_B4.TIF", f"{landsat}_SR_B5.TIF", f"{hls}.B04.tif", f"{hls}.B05.tif"]
+    assert [assets[each]["asset_key"] for each in bands] == ["red", "nir08"] * 2
+    starts = [bands[0], bands[2], f"{modis}.hdf", goes.format(1)]
+    assert [time_range(assets[each]["properties"])[0] for each in starts] == [
+        "2015-07-10T00:00:00Z",
+        "2022-06-02T10:10:05Z",
+        "2022-02-02T00:00:00Z",
+        "2021-05-25T18:00:26Z",
+    ]
+
+
+def test_a_landsat_scene_has_the_time_and_cloud_cover_of_its_mtl(project):
+    text = (
+        'DATE_ACQUIRED = 2015-07-10\r\nSCENE_CENTER_TIME = "14:34:35.97Z"\r\n'
+        "CLOUD_COVER_LAND = 3\r\nCLOUD_COVER = 54.65\r\nSUN_AZIMUTH = -10.5\r\n"
+    )
+    project.write("data/LE07_L1TP_005009_20150710_20200908_02_T1_MTL.txt", text)
+    assert scan_tree(project).ok
+    (item,) = project.records("items").values()
+    names = "datetime", "eo:cloud_cover", "view:sun_azimuth", "instruments", "gsd"
+    expected = ["2015-07-10T14:34:35Z", 54.65, 349.5, ["etm+"], 30]
+    assert [item["properties"][name] for name in names] == expected
+
+
+def test_sidecars_join_their_data_with_their_category(project):
+    expected = {
+        f"{NAME}_1850.nc": {f"{NAME}_1850.nc.md5": "checksum", f"{NAME}_1850.png": "thumbnail"},
+        "a_2020.grib": {"a_2020.grib.5b7b6.idx": "index", "a_2020_thumb.jpg": "thumbnail"},
+        "b.tif": {"b.tfw": "metadata", "b.tif.aux.xml": "metadata", "b.tfw.md5": "checksum"},
+        "c.shp": {"c.shx": "auxiliary", "c.dbf": "auxiliary", "c.prj": "metadata"},
+        "c.csv": {},
+        "d.png": {"d.pgw": "metadata"},
+        "e.hdf": {"e.hdf.xml": "metadata"},
+        "b.other.png": {},
+    }
+    assets = scan_names(project, [n for data, more in expected.items() for n in (data, *more)])
+    assert groups(assets) == sorted(sorted([data, *more]) for data, more in expected.items())
+    items = project.records("items")
+    for data, sidecars in expected.items():
+        collection = assets[data]["collection_id"]
+        assert items[assets[data]["item_id"]]["collection_id"] == collection
+        for name, category in {data: "data", **sidecars}.items():
+            found = assets[name]["categories"], assets[name]["collection_id"]
+            assert found == ([category], collection)
+    assert items[assets["a_2020.grib"]["item_id"]]["properties"]["title"] == "pub/a"
+
+
+def test_a_sidecar_is_neither_opened_nor_counted(project):
+    for name in ("a.txt.md5", "a.shx", "a.dbf", "a.tfw", "a.tif.aux.xml"):
+        project.write(f"data/{name}", "text")
+    summary = scan_tree(project)
+    assert (summary.opened, summary.unrecognised, summary.no_time, summary.no_box) == (0, {}, 0, 0)
+
+
+@pytest.mark.parametrize("workflow", ["default", "cmip6"])
+def test_any_history_of_data_and_sidecars_equals_a_fresh_scan(project, workflow):
+    stems = f"{NAME}_1850", "r_20200101", "r_20200102", "plain"
+    ends = ".nc", ".dat", ".nc.md5", ".png", ".png.md5", ".pgw", ".xml"
+    paths = [stem + end for stem in stems for end in ends]
+    chance = random.Random(workflow)
+    for turn in range(5):
+        scan_names(project, chance.sample(paths, 16), workflow)
+        source = {"name": "text_file", "path": "list.txt"}
+        scan(project, source, workflow, fresh := f"fresh{turn}.db")
+        assert export(project.catalog) == export(project.folder / fresh)
+
+
+def export(path):
+    with Catalog(path) as catalog:
+        names = "assets", "items", "collections"
+        return {r.id: r.json for n in names for r in catalog.records(n)}, list(catalog.findings())
+
+
+@pytest.mark.parametrize("follow_links", [False, True])
+def test_files_and_the_links_to_them_are_one_dataset_counted_once(project, follow_links):
+    target = project.write(f"data/{CMIP6}/files/d20190610/{NAME}.dat", "12345")
+    dataset = target.parents[2]
+    (dataset / "v20190610").mkdir()
+    os.symlink(f"../files/d20190610/{target.name}", dataset / "v20190610" / target.name)
+    os.symlink("v20190610", dataset / "latest")
+    source = {"name": "file_system", "path": "data", "base_uri": "/badc"}
+    urls = {"/badc": "https://example.org"}
+    assert scan(project, source | {"follow_links": follow_links}, "cmip6", public_urls=urls).ok
+    (item,) = project.records("items").values()
+    assert (item["size"], item["properties"]["version"]) == (5, "v20190610")
+    with Catalog(project.catalog) as catalog:
+        bodies = [catalog.as_published(each.body) for each in catalog.records("assets")]
+    targets = [each["link_target"] for each in bodies if "link_target" in each]
+    public = f"https://example.org/{CMIP6}/files/d20190610/{target.name}"
+    assert targets == [public] * (1 + follow_links)
+
+
+@pytest.mark.parametrize("workflow", ["default", "cmip6"])
+def test_a_users_collection_wins_over_a_presets(project, workflow):
+    own = {"datasets": ["/pub"], "collection": {"id": "mine", "title": "Mine"}}
+    scan_names(project, [f"{NAME}_1850.nc"], workflow, workflows={"own": own})
+    assert {id: c["title"] for id, c in project.records("collections").items()} == {"mine": "Mine"}
+
+
+def test_detect_gives_every_asset_a_media_type(project):
+    assets = scan_names(project, ["a.docx", "b.xlsx"], "own", workflows={"own": {"detect": True}})
+    types = [assets[name]["properties"]["media_type"] for name in ("a.docx", "b.xlsx")]
+    assert [each.rpartition(".")[2] for each in types] == ["document", "sheet"]
+
+
+def test_scan_ends_with_the_collections_and_a_command_that_works(project):
+    for year in (2001, 2002):
+        project.write(f"data/rain_{year}.dat", "x" * 1200)
+    *_, row, _, advice = project.scanner("scan", "-q", "data").stderr.splitlines()
+    assert " ".join(row.split()) == "series 1 2.4 kB 2001-01-01 to 2002-12-31"
+    assert "series.data_rain-" in project.scanner(*advice.split("scanner ")[1].split()).stdout
