@@ -32,7 +32,9 @@ def judge(catalog, ranges):
         for record in opened.records("assets"):
             path, stamps = record.body["location"], ranges[record.body["location"]]
             datasets[record.body["item_id"]].add(path.replace(stamps, ""))
-            times = [re.sub(r"\D", "", each) for each in time_range(record.body["properties"]) or ""]
+            times = [
+                re.sub(r"\D", "", each) for each in time_range(record.body["properties"]) or ""
+            ]
             ends = stamps.replace("Z", "").split("-")
             right += len(times) == 2 and all(map(str.startswith, times, ends))
     count = len(set().union(*datasets.values()))

@@ -102,8 +102,12 @@ def test_layouts_of_different_depths_share_their_facets(drafted, listing):
 def test_one_shape_of_name_does_not_take_anothers_date_for_a_field(drafted, listing):
     ends = ("200501-200512", "200601-200612", "mask", "height")
     assets = drafted(listing(f"{site}_{end}.nc" for site in ("oban", "wick") for end in ends))
-    assert set(assets["/pub/oban_mask.nc"]["properties"].values()) == {"oban", "mask"}
-    assert len(assets["/pub/oban_200501-200512.nc"]["properties"]) == 3
+    fields = {
+        uri: [value for name, value in body["properties"].items() if name.startswith("field")]
+        for uri, body in assets.items()
+    }
+    assert fields["/pub/oban_mask.nc"] == ["oban", "mask"]
+    assert fields["/pub/oban_200501-200512.nc"] == ["oban"]
 
 
 def test_no_name_can_break_the_draft(project, drafted):
@@ -167,10 +171,18 @@ def test_presets_that_know_most_names_are_used_and_the_rest_is_named(project, li
     assert re.search(r"No preset knows the other 1, such as\n# .*/notes_0.txt", draft)
 
 
-@pytest.mark.parametrize(("others", "options"), [(3, []), (0, ["--no-presets"])])
-def test_detection_is_not_offered_where_presets_would_take_the_items_over(
-    project, listing, others, options
-):
-    draft = project.scanner("init", cmip6_among(listing, others), *options).stdout
-    assert "\n# detect: true" not in draft
+def test_detection_is_not_offered_where_presets_would_take_the_items_over(project, listing):
+    draft = project.scanner("init", cmip6_among(listing, 0), "--no-presets").stdout
+    assert "\ndetect: true" not in draft
     assert "2 of these assets would move" in draft
+
+
+def test_a_draft_groups_series_scenes_and_sidecars_as_scan_does(drafted, listing):
+    kinds, scene = ("data_2d_mm", "monitoring_ym"), "LC08_L2SP_005009_20150710_20200908_02_T2"
+    expected = [[f"x_{kind}_{year}0101-{year}1231.nc" for year in (2001, 2002)] for kind in kinds]
+    expected[0].append(f"{expected[0][0]}.md5")
+    expected.append([f"{scene}_SR_B{band}.TIF" for band in (4, 5)])
+    items = {}
+    for body in drafted(listing(itertools.chain(*expected))).values():
+        items.setdefault(body["item_id"], []).append(body["filename"])
+    assert sorted(map(sorted, items.values())) == sorted(map(sorted, expected))

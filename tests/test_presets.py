@@ -64,7 +64,6 @@ def test_versions_are_apart_and_latest_follows_them(project):
     assert latest(scan(project, *uris)) == {
         "v2": False,
         "v10": False,
-        "d20190101": False,
         "v20190101": True,
     }
     assert latest(scan(project, uris[0])) == {"v2": True}

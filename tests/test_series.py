@@ -63,10 +63,7 @@ TIMES = {
     "year=2005/month=3/part-1.parquet": "2005-03-01T00:00:00 2005-03-31T23:59:59",
     "gfs.20230501/06/gfs.t06z.f003": "2023-05-01T06:00:00",
     **dict.fromkeys(
-        "b.e11.B1850C5CN.001.nc v20190507/a.nc a_v20190507.nc a_version_2019.nc IMG_2019.jpg "
-        "station_2001.csv a_1920x1080.png levels_0500-1000.nc a_20201301.nc a_2010-2000.nc "
-        "surface_c20120304.nc survey-2020/a.nc 2020/a/b/c/d.nc a_1600000000.dat rain_03-04-2005.csv "
-        "minutes_2020-01-05.docx a_2019366.dat".split()
+        ["b.e11.B1850C5CN.001.nc", "v20190507/a.nc", "a_v20190507.nc", "a_version_2019.nc", "IMG_2019.jpg", "station_2001.csv", "a_1920x1080.png", "levels_0500-1000.nc", "a_20201301.nc", "a_2010-2000.nc", "surface_c20120304.nc", "survey-2020/a.nc", "2020/a/b/c/d.nc", "a_1600000000.dat", "rain_03-04-2005.csv", "minutes_2020-01-05.docx", "a_2019366.dat"]
     ),
 }
 

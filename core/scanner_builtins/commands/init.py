@@ -47,18 +47,21 @@ def init_command(path: str, no_presets: bool, size: int) -> None:
     schemes = [chain[-1].name if chain[-1].aggregation_facets else None for chain in chains]
     presets = Counter(filter(None, schemes))
     others = [uri for uri, scheme in zip(uris, schemes, strict=True) if not scheme]
-    detects = bool(presets) and not no_presets
+    uses_presets = bool(presets) and not no_presets
     typed = shlex.quote(without_credentials(path))
     lines = [
         *draft.comment(f"A draft for {typed}, from {len(uris):,} of its assets."),
         "# Save it in a folder of descriptions, and name that folder in a config. Or try it now:",
         *draft.comment(f"scanner scan {'--listing ' * is_listing}{typed} --descriptions FOLDER"),
-        *draft.opening(roots, is_listing, detects),
+        *draft.opening(roots, is_listing, uses_presets),
     ]
-    if detects:
+    if uses_presets and presets.total() > len(others):
         lines += draft.by_presets(presets, others)
     else:
-        lines += draft.by_patterns(uris, roots, found.is_whole, presets)
+        detects = uses_presets or not presets
+        lines += draft.by_patterns(
+            others if detects else uris, roots, found.is_whole, presets, detects
+        )
     click.echo("\n".join(lines).encode())
 
 

@@ -21,7 +21,7 @@ _RARE = 0.05
 _PLAIN_FOLDERS = ("data", "files", "output", "archive", "pub")
 
 
-def opening(roots: Sequence[str], is_listing: bool, detects: bool) -> Iterator[str]:
+def opening(roots: Sequence[str], is_listing: bool, has_presets: bool) -> Iterator[str]:
     """Yield what every draft starts with."""
     folders = [each for each in roots[0].split("/")[::-1] if each.lower() not in _PLAIN_FOLDERS]
     names = [re.sub(r"[^a-z0-9_]+", "-", each.lower()).strip("-") for each in folders]
@@ -29,7 +29,7 @@ def opening(roots: Sequence[str], is_listing: bool, detects: bool) -> Iterator[s
     yield "# The description applies to every URI below these."
     yield "datasets:"
     yield from (f"  - {_yaml(root.rstrip('/') or '/')}" for root in roots)
-    if detects:
+    if has_presets:
         yield "# Each preset has its own collection. To put everything in one:"
         yield f"# collection: {{id: {id}}}"
     else:
@@ -56,23 +56,27 @@ def by_presets(presets: Counter[str], others: Sequence[str]) -> Iterator[str]:
 
 
 def by_patterns(
-    uris: Sequence[str], roots: Sequence[str], is_whole: bool, presets: Counter[str]
+    uris: Sequence[str], roots: Sequence[str], is_whole: bool, presets: Counter[str], detects: bool
 ) -> Iterator[str]:
-    """Yield the rest of a draft that has patterns, and groups files as `scanner scan` does."""
+    """Yield the rest of a draft that has patterns. With `detects`, it groups as `scan` does.
+
+    `presets` counts the sampled assets that naming schemes claim.
+    """
     names = {number: split_uri(uri)[1] for number, uri in enumerate(uris)}
     found, namer = families(names), Namer(len(uris), is_whole)
     has_time = {number for each in found if each.form for number in each.pieces}
     steps = folder_steps(uris, roots, namer, has_time) + name_steps(names, found, namer)
     item = _aggregation_facets(steps, namer, len(uris))
-    are_series = is_whole and _are_the_series(item, namer, uris)
-    if presets:
+    if not detects:
         yield "# To read headers too, add a reader to the steps, such as `- name: netcdf`."
         yield from comment(
             f"With `detect: true`, {presets.total():,} of these assets would move to the "
             f"items of presets ({', '.join(presets)})."
         )
     else:
-        yield "# As in `scanner scan`, installed plugins read headers, and sidecars join their data."
+        yield "# As in `scanner scan`, plugins read headers, and sidecars join their data."
+        for name, count in presets.most_common():
+            yield from comment(f"The preset '{name}' knows {count:,} more of the sampled names.")
         yield "detect: true"
     yield "facets:"
     yield "  # Give facets such as level1 and field2 real names: replace them all over this file."
@@ -80,18 +84,17 @@ def by_patterns(
     unseen = dict(namer.columns)
     for step in steps:
         yield from (f"    {line}" for line in _step(step, uris, unseen))
-    if are_series:
+    lines = [f"aggregation_facets: {_yaml(item)}"]
+    if patchy := [name for name in item if len(namer.columns[name]) < (1 - _RARE) * len(uris)]:
+        lines.append(f"defaults: {_yaml(dict.fromkeys(patchy, ''))}  # Some layouts lack these.")
+    if not detects or (is_whole and not (presets or patchy) and _are_the_series(item, namer, uris)):
         yield "  # Assets that agree on these form an item. With fewer, items are larger."
-        yield f"  aggregation_facets: {_yaml(item)}"
+        yield from (f"  {line}" for line in lines)
         return
-    if presets and steps:
-        yield from ("    - name: series", "  aggregation_facets: [series_id]")
     yield "  # Files whose paths differ only in their time stamps form an item."
     if item:
         yield "  # To choose the items yourself, name the facets that their assets agree on:"
-        if patchy := [name for name in item if len(namer.columns[name]) < (1 - _RARE) * len(uris)]:
-            yield f"  # defaults: {_yaml(dict.fromkeys(patchy, ''))}  # Some layouts lack these."
-        yield f"  # aggregation_facets: {_yaml(item)}"
+        yield from (f"  # {line}" for line in lines)
 
 
 def _are_the_series(facets: list[str], namer: Namer, uris: Sequence[str]) -> bool:

@@ -52,7 +52,9 @@ _STAMP = re.compile(
     re.VERBOSE | re.ASCII,
 )
 # Trying the long pattern only where digits stand apart is several times faster than a search.
-_CANDIDATE = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]*)(?=\d{4}|\d\d(?:[-_]?[A-Za-z]{3}|[-_.]\d\d[-_.]))", re.ASCII)
+_CANDIDATE = re.compile(
+    r"(?<![A-Za-z0-9])([A-Za-z]*)(?=\d{4}|\d\d(?:[-_]?[A-Za-z]{3}|[-_.]\d\d[-_.]))", re.ASCII
+)
 _VERSION = re.compile(r"(?i)(?:^|[^a-z])(?:[vr]|(?:ver|version|rev|release|build)[-_. =]?)$")
 _COUNTER = re.compile(
     r"(?i)(?:^|[^a-z])(?:id|no|nr|num|number|run|member|mem|ens|seed|job|case|site|station|stn"
