@@ -63,6 +63,7 @@ REAL_FILES = {
     "hdf4": "*.hdf",
     "header_extract": "*.nc",
     "iso19115": "*.xml",
+    "landsat_mtl": "*_MTL.*",
     "nasa_ames": "*.na",
     "netcdf": "*.nc",
     "raster": "*.tif",

@@ -62,9 +62,23 @@ TIMES = {
     "2005/032/a.dat": "2005-02-01T00:00:00 2005-02-01T23:59:59",
     "year=2005/month=3/part-1.parquet": "2005-03-01T00:00:00 2005-03-31T23:59:59",
     "gfs.20230501/06/gfs.t06z.f003": "2023-05-01T06:00:00",
-    **dict.fromkeys(
-        ["b.e11.B1850C5CN.001.nc", "v20190507/a.nc", "a_v20190507.nc", "a_version_2019.nc", "IMG_2019.jpg", "station_2001.csv", "a_1920x1080.png", "levels_0500-1000.nc", "a_20201301.nc", "a_2010-2000.nc", "surface_c20120304.nc", "survey-2020/a.nc", "2020/a/b/c/d.nc", "a_1600000000.dat", "rain_03-04-2005.csv", "minutes_2020-01-05.docx", "a_2019366.dat"]
-    ),
+    "b.e11.B1850C5CN.001.nc": None,
+    "v20190507/a.nc": None,
+    "a_v20190507.nc": None,
+    "a_version_2019.nc": None,
+    "IMG_2019.jpg": None,
+    "station_2001.csv": None,
+    "a_1920x1080.png": None,
+    "levels_0500-1000.nc": None,
+    "a_20201301.nc": None,
+    "a_2010-2000.nc": None,
+    "surface_c20120304.nc": None,
+    "survey-2020/a.nc": None,
+    "2020/a/b/c/d.nc": None,
+    "a_1600000000.dat": None,
+    "rain_03-04-2005.csv": None,
+    "minutes_2020-01-05.docx": None,
+    "a_2019366.dat": None,
 }
 
 
@@ -188,6 +202,7 @@ def test_sidecars_join_their_data_with_their_category(project):
             found = assets[name]["categories"], assets[name]["collection_id"]
             assert found == ([category], collection)
     assert items[assets["a_2020.grib"]["item_id"]]["properties"]["title"] == "pub/a"
+    assert "series_id" not in items[assets[f"{NAME}_1850.nc"]["item_id"]]["properties"]
 
 
 def test_a_sidecar_is_neither_opened_nor_counted(project):

@@ -43,7 +43,7 @@ class Items(Aggregator):
     @hookimpl
     def aggregate(self, bodies: Iterator[Body], grouping: Grouping) -> Iterable[tuple[str, Body]]:
         items, volumes = {}, {}
-        for id, members in groupby(bodies, itemgetter("item_id")):
+        for id, members in groupby(map(_without_own_series, bodies), itemgetter("item_id")):
             merged = Merged(members, numbers=grouping.number_facets)
             body = items[id] = item_body(id, grouping.collection_id, merged)
             lost = merged.agreed.keys() - body["properties"].keys()
@@ -86,6 +86,19 @@ def item_body(id: str, collection_id: str, merged: Merged) -> Body:
     if merged.geometry:
         body["geometry"] = merged.geometry
     return body
+
+
+def _without_own_series(body: Body) -> Body:
+    """Keep a sidecar that has joined its data from bringing the series of sidecars along."""
+    facets = body["properties"]
+    if "series_id" not in facets or "data" in body.get("categories", ("data",)):
+        return body
+    if body["item_id"].endswith(str(facets["series_id"])):
+        return body
+    dropped = ["series_id", "series_title"]
+    if body["categories"] == ["thumbnail"]:  # Its name's time is coarser than a header's.
+        dropped += ["datetime", "start_datetime", "end_datetime"]
+    return body | {"properties": {k: v for k, v in facets.items() if k not in dropped}}
 
 
 def _rank(version: Any) -> tuple[bool, list[int], str]:

@@ -20,18 +20,9 @@ class SeriesItems(Items):
 
     @hookimpl
     def aggregate(self, bodies: Iterator[Body], grouping: Grouping) -> Iterable[tuple[str, Body]]:
-        for id, item in super().aggregate(map(_without_own_series, bodies), grouping):
+        for id, item in super().aggregate(bodies, grouping):
             facets = item["properties"]
             title = facets.pop("series_title", None)
             if title and not (facets.get("title") and isinstance(facets["title"], str)):
                 facets["title"] = title
             yield id, item
-
-
-def _without_own_series(body: Body) -> Body:
-    """A thumbnail that has joined its data would otherwise bring the series of thumbnails."""
-    facets = body["properties"]
-    if not body["item_id"].endswith(facets.get("series_id", "")):
-        del facets["series_id"]
-        facets.pop("series_title", None)
-    return body

@@ -51,7 +51,8 @@ class Plan:
             if is_undescribed:
                 collection, fields = _collection(chain)
         # The user's rules come before a preset's, and the deeper before the higher.
-        by_rank = sorted(reversed(chain), key=lambda link: link.is_preset)
+        deepest_first = chain[::-1]
+        by_rank = sorted(deepest_first, key=lambda link: link.is_preset)
         self.sidecars = [each for link in by_rank for each in link.sidecars]
         self.asset_rules = [each for link in by_rank for each in link.asset_rules]
         self.types = _merged(link.types for link in reversed(by_rank))
