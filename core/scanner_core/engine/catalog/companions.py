@@ -18,7 +18,7 @@ from scanner_core.engine.catalog.item_ids import mark_dirty, number_items
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.rows import LIVE, STORED, StoredAsset
 from scanner_core.engine.catalog.sources import SourceTable
-from scanner_core.engine.workflow.folding import Role, SidecarRule, group_key
+from scanner_core.engine.workflow.folding import PlanSummary, Role, SidecarRule, group_key
 from scanner_core.engine.workflow.item_naming import LackingFacet, shared_item
 
 _IS_COMPANION = "role NOT IN (0, 1)"  # As the index has it.
@@ -87,7 +87,7 @@ class _Folder:
         rule = self._plans[companion.plan].sidecar(companion.role)
         if rule and rule.may_be_data:
             return 0, abs(companion.role)
-        return (2, len(companion.name)) if rule else (1, 0)
+        return (1, len(companion.name)) if rule else (2, 0)
 
     def _sought_by(self, companion: StoredAsset) -> Iterator[_Key]:
         """Yield the keys under which a companion looks for its data, the best first."""
@@ -138,11 +138,18 @@ class _Folder:
             own = self._leave(companion, rule)
         if rule:
             keys = self._keys_of(companion.name, companion.plan, companion.source)
-            is_data = rule.may_be_data and not host
-            # Any file can have a checksum, which is named after its whole name.
-            self._offer(
-                keys if is_data else keys[:1], host or _Host(own, plan.grouping.collection_id)
-            )
+            if host or not (rule.may_be_data or self._has_item_by_facets(companion)):
+                keys = keys[:1]  # Any file can have a checksum, which has its whole name.
+            elif not rule.may_be_data:
+                keys = [keys[0], *keys[3:]]  # Companions may join it, but not other sidecars.
+            self._offer(keys, host or _Host(own, plan.grouping.collection_id))
+
+    def _has_item_by_facets(self, companion: StoredAsset) -> bool:
+        plan = self._plans[companion.plan]
+        if not plan.grouping.aggregation_facets:
+            return False
+        body = msgspec.json.decode(self._db.decompressor.body(companion.dictionary, companion.data))
+        return _shared_item(plan, body) is not None
 
     def _join(self, companion: StoredAsset, host: _Host, rule: SidecarRule | None) -> None:
         old = self._db.decompressor.text(companion.dictionary, companion.data)
@@ -160,10 +167,7 @@ class _Folder:
         collection = body["collection_id"] = plan.grouping.collection_id
         if rule and rule.may_be_data and body["categories"] == [rule.label]:
             body["categories"] = ["data"]
-        try:
-            shared = shared_item(plan, body["properties"], uri, companion.name)
-        except (LackingFacet, ValueError):  # These were reported when the record was made.
-            shared = None
+        shared = _shared_item(plan, body)
         id = body["item_id"] = shared or lone_item_id(collection, companion.name, asset_id(uri))
         group = id
         if shared and plan.grouping.aggregation_facets:
@@ -183,6 +187,13 @@ class _Folder:
         )
         db.execute("INSERT INTO retired (seq) VALUES (?)", (old.seq,))
         mark_dirty(db, [old.item, item], has_new_asset=True)
+
+
+def _shared_item(plan: PlanSummary, body: Body) -> str | None:
+    try:
+        return shared_item(plan, body["properties"], body["location"], body["filename"])
+    except (LackingFacet, ValueError):  # These were reported when the record was made.
+        return None
 
 
 def _stems(name: str) -> Iterator[str]:
