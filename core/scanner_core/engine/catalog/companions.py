@@ -75,8 +75,8 @@ class _Folder:
             f"WHERE folder = ? AND role = {Role.DATA} AND item != 0 AND {LIVE}",
             (folder,),
         ):
-            host = _Host(item, self._plans[plan].grouping.collection_id)
-            self._offer(self._keys_of(name, plan, source), host)
+            collection = self._plans[plan].grouping.collection_id
+            self._offer(self._keys_of(name, plan, source), _Host(item, collection))
         for _, some in groupby(companions, self._turn):
             found = [(each, self._host(sought[each.name])) for each in some]
             for companion, host in found:
