@@ -1,11 +1,11 @@
 """Moves companions and sidecars into the item of the data that shares their stem or folder.
 
-The data must come from their config. A companion's data must also be in its collection, but a
+The data must share a config with them. A companion's data must also be in its collection, but a
 sidecar follows its data into any. If the data is in several items, they stay where they are.
 """
 
-from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby, product
 from typing import NamedTuple
 
 import msgspec
@@ -30,7 +30,7 @@ class _Host(NamedTuple):
 
 
 _Key = tuple[str, ...]
-"""A config, a way to find data (such as `stem`), and what the data must have."""
+"""A way to find data (such as `stem`), and what the data must have."""
 
 
 def joined(text: bytes, item: str, collection: str, sidecar: SidecarRule | None) -> bytes:
@@ -50,7 +50,9 @@ def attach_companions(db: Database, plans: PlanTable) -> None:
     for folder in db.column(
         "SELECT id FROM folders WHERE id IN "
         "(SELECT folder FROM assets WHERE seq > (SELECT published FROM meta) "
-        "UNION SELECT folder FROM assets WHERE seq IN retired) "
+        "UNION SELECT folder FROM assets WHERE seq IN retired "
+        # An asset whose plan or sources have changed keeps its number.
+        "UNION SELECT folder FROM assets WHERE item IN (SELECT number FROM dirty_items)) "
         f"AND EXISTS (SELECT 1 FROM assets WHERE folder = folders.id AND {_IS_COMPANION})"
     ):
         _Folder(db, plans, sources).settle(folder)
@@ -59,8 +61,8 @@ def attach_companions(db: Database, plans: PlanTable) -> None:
 class _Folder:
     def __init__(self, db: Database, plans: PlanTable, sources: SourceTable) -> None:
         self._db, self._plans, self._sources = db, plans, sources
-        self._hosts: dict[_Key, _Host | None] = {}
-        """For each key, the one item that has it, or None if several do."""
+        self._hosts: dict[tuple[str, _Key], _Host | None] = {}
+        """For each config and key, the one item that has it, or None if several do."""
         self._wanted: set[_Key] = set()
 
     def settle(self, folder: int) -> None:
@@ -70,15 +72,15 @@ class _Folder:
         )
         sought = {each.name: list(self._sought_by(each)) for each in companions}
         self._wanted.update(*sought.values())
-        for name, plan, source, item in self._db.execute(
-            "SELECT name, plan, source, item FROM assets a "
+        for name, plan, sources, item in self._db.execute(
+            "SELECT name, plan, sources, item FROM assets a "
             f"WHERE folder = ? AND role = {Role.DATA} AND item != 0 AND {LIVE}",
             (folder,),
         ):
             collection = self._plans[plan].grouping.collection_id
-            self._offer(self._keys_of(name, plan, source), _Host(item, collection))
+            self._offer(self._keys_of(name, plan), sources, _Host(item, collection))
         for _, some in groupby(companions, self._turn):
-            found = [(each, self._host(sought[each.name])) for each in some]
+            found = [(each, self._host(sought[each.name], each.sources)) for each in some]
             for companion, host in found:
                 self._place(companion, host)
 
@@ -91,43 +93,52 @@ class _Folder:
 
     def _sought_by(self, companion: StoredAsset) -> Iterator[_Key]:
         """Yield the keys under which a companion looks for its data, the best first."""
-        plan, config = self._plans[companion.plan], self._sources[companion.source].config
+        plan = self._plans[companion.plan]
         by_folder = Role.is_by_folder(companion.role)
         if rule := plan.sidecar(companion.role):
             name = companion.name
             stem = name[: -max(len(end) for end in rule.endings if name.lower().endswith(end))]
-            yield config, "name", name.rpartition(".")[0]
-            yield config, "name", stem
+            yield "name", name.rpartition(".")[0]
+            yield "name", stem
             for suffix in rule.of:
-                yield config, "name", stem + suffix
-                yield config, "name", stem + suffix.upper()
-            yield config, "stem", stem
+                yield "name", stem + suffix
+                yield "name", stem + suffix.upper()
+            yield "stem", stem
             if "." in (whole := stem.rpartition(".")[0]):  # As in a.grib.5b7b6.idx.
-                yield config, "name", whole
+                yield "name", whole
             if by_folder:
-                yield config, "folder"
+                yield ("folder",)
         elif by_folder:
-            yield config, "folder", plan.place
+            yield "folder", plan.place
         else:
-            yield from ((config, "prefix", plan.place, each) for each in _stems(companion.name))
+            yield from (("prefix", plan.place, each) for each in _stems(companion.name))
 
-    def _keys_of(self, name: str, plan: int, source: int) -> list[_Key]:
-        config, place = self._sources[source].config, self._plans[plan].place
+    def _keys_of(self, name: str, plan: int) -> list[_Key]:
+        place = self._plans[plan].place
         return [
-            (config, "name", name),
-            (config, "stem", name.rpartition(".")[0] or name),
-            (config, "folder"),
-            (config, "folder", place),
-            *((config, "prefix", place, each) for each in _stems(name)),
+            ("name", name),
+            ("stem", name.rpartition(".")[0] or name),
+            ("folder",),
+            ("folder", place),
+            *(("prefix", place, each) for each in _stems(name)),
         ]
 
-    def _offer(self, keys: Iterable[_Key], host: _Host) -> None:
-        for key in self._wanted.intersection(keys):
-            if self._hosts.setdefault(key, host) != host:
-                self._hosts[key] = None
+    def _configs(self, sources: int) -> set[str]:
+        # Which of them wrote the record depends on the order of their runs, so all of them count.
+        return {self._sources[each].config for each in self._db.source_sets[sources] if each > 0}
 
-    def _host(self, keys: Collection[_Key]) -> _Host | None:
-        return next((self._hosts[key] for key in keys if key in self._hosts), None)
+    def _offer(self, keys: Iterable[_Key], sources: int, host: _Host) -> None:
+        if wanted := self._wanted.intersection(keys):
+            for key in product(self._configs(sources), wanted):
+                if self._hosts.setdefault(key, host) != host:
+                    self._hosts[key] = None
+
+    def _host(self, keys: Iterable[_Key], sources: int) -> _Host | None:
+        configs = self._configs(sources)
+        for key in keys:
+            if found := {self._hosts[c, key] for c in configs if (c, key) in self._hosts}:
+                return found.pop() if len(found) == 1 else None
+        return None
 
     def _place(self, companion: StoredAsset, host: _Host | None) -> None:
         plan = self._plans[companion.plan]
@@ -137,12 +148,12 @@ class _Folder:
         elif companion.role < 0:
             own = self._leave(companion, rule)
         if rule:
-            keys = self._keys_of(companion.name, companion.plan, companion.source)
+            keys = self._keys_of(companion.name, companion.plan)
             if host or not (rule.may_be_data or self._has_item_by_facets(companion)):
                 keys = keys[:1]  # Any file can have a checksum, which has its whole name.
             elif not rule.may_be_data:
                 keys = [keys[0], *keys[3:]]  # Companions may join it, but not other sidecars.
-            self._offer(keys, host or _Host(own, plan.grouping.collection_id))
+            self._offer(keys, companion.sources, host or _Host(own, plan.grouping.collection_id))
 
     def _has_item_by_facets(self, companion: StoredAsset) -> bool:
         plan = self._plans[companion.plan]
