@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
 
 from scanner_core.api.findings import Finding
 from scanner_core.api.ids import digest
@@ -20,17 +19,16 @@ _CACHE_KEY = "signature"
 
 def candidates(asset: AssetState, choice: PlanChoice, position: Position) -> Iterator[Plan]:
     """Yield plans until the caller stops at one that accepts the asset. The last has no preset."""
-    claimants, named = choice.each_claimant(asset.uri, asset.is_store), list[Plan]()
-    first = next(claimants, None)
-    if (not first or first.may_decline) and _is_only_a_sidecar(asset, choice.plan):
-        yield choice.plan.without_series
-        return
-    for plan in chain([first], claimants) if first else ():
+    named: list[Plan] = []
+    for plan in choice.each_claimant(asset.uri, asset.is_store):
         named.append(plan)
         if _may_have_rivals(choice):
             rivals = choice.claimants(asset.uri, asset.is_store)[len(named) :]
             asset.findings += _rivalry(plan, tuple(rivals))
         yield plan
+    if not asset.is_store and choice.plan.is_only_a_sidecar(asset.name):
+        yield choice.plan.without_series
+        return
     is_unclear = named or choice.plan.is_unclear(asset.uri)
     may_read = choice.plan.unclear_names and asset.entry.size and not asset.entry.error
     if is_unclear and may_read and choice.signatures and choice.plan.categorise(asset):
@@ -39,11 +37,6 @@ def candidates(asset: AssetState, choice: PlanChoice, position: Position) -> Ite
     suffix = asset.fields().get("extension", "").lower()
     asset.findings += (Finding("unrecognised", "no installed preset reads this file", suffix),)
     yield choice.plan
-
-
-def _is_only_a_sidecar(asset: AssetState, plan: Plan) -> bool:
-    number = plan.sidecar_rule(asset.name)
-    return not (number is None or plan.sidecars[number].may_be_data or asset.is_store)
 
 
 def _by_signature(asset: AssetState, choice: PlanChoice) -> Sequence[Plan]:

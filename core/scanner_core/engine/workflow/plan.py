@@ -135,9 +135,15 @@ class Plan:
         rules = enumerate(self.summary.sidecars)
         return next(number for number, rule in rules if name.endswith(rule.endings))
 
+    def is_only_a_sidecar(self, uri: str) -> bool:
+        """Return whether the name is a sidecar's and cannot be that of data."""
+        number = self.sidecar_rule(uri)
+        return number is not None and not self.sidecars[number].may_be_data
+
     def is_unclear(self, uri: str) -> bool:
         """Return whether the first bytes are read if no preset claims this name."""
-        return any(each.search(uri) for each in self.unclear_names)
+        is_unclear = any(each.search(uri) for each in self.unclear_names)
+        return is_unclear and not self.is_only_a_sidecar(uri)
 
     def categorise(self, asset: AssetState) -> bool:
         """Set the asset's categories, and return whether it is visible."""

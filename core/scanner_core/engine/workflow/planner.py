@@ -54,10 +54,10 @@ class PlanChoice:
         return list(self.each_claimant(uri, is_store))
 
     def each_claimant(self, uri: str, is_store: bool) -> Iterator[Plan]:
-        """Search no more patterns than the caller needs."""
+        """Search no more patterns than the caller needs. No format's preset gets a sidecar."""
         text = f"{uri}/" if is_store else uri
         for search, plan in self._claims:
-            if search(text):
+            if search(text) and not (plan.may_decline and plan.is_only_a_sidecar(text)):
                 yield plan
 
 
