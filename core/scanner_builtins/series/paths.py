@@ -78,7 +78,7 @@ def dated_path(folder: str, name: str) -> DatedPath | None:
 
 
 def _main_stamp(stamps: list[Stamp]) -> Stamp | None:
-    """Choose the stamp that is the time of the data: a range, or else the first full date."""
+    """Choose the stamp that is the time of the data: a range, or else the earliest full date."""
     if len(stamps) == 1:
         return None if stamps[0].is_creation else stamps[0]
     stamps = [each for each in stamps if not each.is_creation]
@@ -90,7 +90,7 @@ def _main_stamp(stamps: list[Stamp]) -> Stamp | None:
     if ranges and (not dates or ranges[0].period.precision > YEAR):
         return ranges[0]
     if dates:
-        return dates[0]
+        return min(dates, key=lambda each: each.period.start[:10])
     months = [each for each in stamps if each.period.precision == MONTH]
     best = months or stamps
     return best[0] if len({each.period for each in best}) == 1 else None
