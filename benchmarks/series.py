@@ -37,7 +37,7 @@ def judge(catalog, ranges):
             ]
             ends = stamps.replace("Z", "").split("-")
             right += len(times) == 2 and all(map(str.startswith, times, ends))
-    count = len(set().union(*datasets.values()))
+    count = len(set().union(*datasets.values()))  # A few paths are in dot-folders, and hidden.
     verdict("items that mix datasets", sum(len(each) > 1 for each in datasets.values()), most=0)
     verdict(f"items for each of {count:,} datasets", len(datasets) / count, most=1.02)
     verdict("share of assets with their range", right / len(ranges), least=0.99)

@@ -87,6 +87,9 @@ class Merged:
             starts, ends = zip(*ranges, strict=True)
             self.times = min(starts), max(ends)
         self.is_ongoing |= any(row.get("ongoing") is True for row in rows)
+        if self.count == 1 and self._only is None:  # Many items have one asset.
+            self.agreed = {name: value for name, value in rows[0].items() if name not in _RANGE}
+            return
         for name, values in self._columns(rows):
             if name == "dimensions" and self._only is None and self.count > 1:
                 self._dimensions = self._dimensions or Dimensions()

@@ -45,7 +45,7 @@ def _named(folder: str, name: str, precision: int, is_range: bool, part: str) ->
     label = label or "files"
     key = f"{folder}{name}{GAP}{precision}{GAP}{is_range}"
     digest = hashlib.sha256(key.encode(errors="surrogateescape")).hexdigest()[:12]
-    slug = _UNSAFE.sub("_", label)[-_LONGEST_LABEL:]
+    slug = _UNSAFE.sub("_", label.replace(".", "_"))[-_LONGEST_LABEL:]
     return (f"{slug}_{part}-{digest}", f"{label}, {part}") if part else (f"{slug}-{digest}", label)
 
 

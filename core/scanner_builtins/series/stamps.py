@@ -53,7 +53,7 @@ _STAMP = re.compile(
 )
 # Trying the long pattern only where digits stand apart is several times faster than a search.
 _CANDIDATE = re.compile(
-    r"(?<![A-Za-z0-9])([A-Za-z]*)(?=\d{4}|\d\d(?:[-_]?[A-Za-z]{3}|[-_.]\d\d[-_.]))", re.ASCII
+    r"(?<![A-Za-z0-9])([A-Za-z]*+)(?=\d{4}|\d\d(?:[-_]?[A-Za-z]{3}|[-_.]\d\d[-_.]))", re.ASCII
 )
 _VERSION = re.compile(r"(?i)(?:^|[^a-z])(?:[vr]|(?:ver|version|rev|release|build)[-_. =]?)$")
 _COUNTER = re.compile(
@@ -90,14 +90,15 @@ def stamps_in(name: str) -> list[Stamp]:
             continue
         after, before = found.end(), name[max(0, at - 12) : at]
         period = _period(found[0], before[-1:] == "." == name[after : after + 1])
-        if not period or _VERSION.search(before):
+        is_version, is_counter, is_creation = _meanings(before)
+        if not period or is_version:
             continue
         is_weak = period.precision < DAY or found["ordinal"]
         if candidate[1] and is_weak and not (found["ordinal"] and len(candidate[1]) == 1):
             continue  # It is part of a word.
-        if is_weak and _COUNTER.search(before):
+        if is_weak and is_counter:
             continue
-        stamps.append(Stamp(period, at, after, bool(_CREATED.search(before))))
+        stamps.append(Stamp(period, at, after, is_creation))
     return stamps
 
 
@@ -118,6 +119,12 @@ def ordinal_date(year: str, day: str) -> str:
 def month_number(name: str) -> str:
     """Return `03` for `March`."""
     return f"{_MONTH_NAMES.index(name[:3].lower()) + 1:02}"
+
+
+@lru_cache(maxsize=4096)
+def _meanings(before: str) -> tuple[bool, ...]:
+    """Return whether the text before a number makes it a version, a counter, a creation time."""
+    return tuple(bool(each.search(before)) for each in (_VERSION, _COUNTER, _CREATED))
 
 
 @lru_cache(maxsize=16384)
