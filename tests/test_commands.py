@@ -42,7 +42,7 @@ def test_forget_takes_a_config_and_one_prefix(weather):
         ("init weather.yml", "error: weather.yml is YAML. Give the folder of data"),
         ("scan data --take-over", "error: No such option"),
         ("scan data --namespace item", "error: --namespace: 'item' is not allowed"),
-        ("scan data --workflow cmip7", "error: --workflow: there is no workflow"),
+        ("scan data --workflow cmip9", "error: --workflow: there is no workflow"),
         ("scan data --descriptions nowhere", "error: --descriptions: there is no folder"),
     ],
 )

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
+import attrs
+
 from scanner_core.api.aggregators import Aggregator, Grouping
 from scanner_core.api.ids import as_text, number_for
 from scanner_core.api.options import settings
@@ -45,7 +47,7 @@ class Plan:
         collection, fields = _collection(chain)
         is_undescribed = collection == UNSORTED
         if any(map(_picks_its_assets, chain)):
-            chain = [read_preset("scanner-core:sidecars"), *chain]
+            chain = [_sidecars_preset(chain), *chain]
         if self.finds_series:
             chain = [*chain, read_preset("scanner-core:series")]
             if is_undescribed:
@@ -182,6 +184,13 @@ class Plan:
 @cache
 def _default_aggregator() -> ConfiguredPlugin[Aggregator]:
     return read_aggregator(Node("scanner-core:items"))
+
+
+def _sidecars_preset(chain: Sequence[Description]) -> Description:
+    """Leave out the steps that the chain has, so that they keep their own place in it."""
+    preset = read_preset("scanner-core:sidecars")
+    known = {step.number for link in chain for step in link.steps}
+    return attrs.evolve(preset, steps=[step for step in preset.steps if step.number not in known])
 
 
 def _stored(rule: Sidecar) -> SidecarRule:
