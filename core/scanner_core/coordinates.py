@@ -1,5 +1,44 @@
-"""The rules for boxes, for plugins that read arrays of coordinates. Needs NumPy."""
+"""The rules for boxes and CRSs, for plugins that read coordinates. Needs NumPy."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from scanner_core.api.grids import axes_box, points_box
+from scanner_core.api.space import is_earth
 
-__all__ = ["axes_box", "points_box"]
+if TYPE_CHECKING:
+    import pyproj
+
+__all__ = ["axes_box", "crs_name", "degrees_transformer", "points_box"]
+
+
+@lru_cache(maxsize=128)
+def crs_name(definition: str) -> str:
+    """Return the code of a CRS, or its WKT 2 if it only resembles one. Needs pyproj."""
+    import pyproj
+
+    crs = pyproj.CRS(definition)
+    # PROJ takes an unknown datum for any that has the same ellipsoid.
+    is_known = crs.datum and "unknown" not in crs.datum.name.lower()
+    if is_known and crs.equals("EPSG:4326", ignore_axis_order=True):
+        return "EPSG:4326"
+    if "id" in (described := crs.to_json_dict()):
+        return "{authority}:{code}".format_map(described["id"])
+    code = crs.to_authority() if is_known else None
+    is_same = code and crs.equals(pyproj.CRS.from_authority(*code), ignore_axis_order=True)
+    return ":".join(code) if code and is_same else crs.to_wkt()
+
+
+@lru_cache(maxsize=128)
+def degrees_transformer(definition: str) -> "pyproj.Transformer":
+    """Return the transformer from x and y to WGS 84 longitude and latitude. Needs pyproj.
+
+    Raises ValueError if the CRS is not of the Earth.
+    """
+    import pyproj
+
+    crs = pyproj.CRS(definition).to_2d()
+    # A local CRS has no ellipsoid.
+    if not (crs.ellipsoid and is_earth(crs.ellipsoid.semi_major_metre)):
+        raise ValueError(f"the CRS '{crs.name}' is local, or is not of the Earth")
+    return pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)

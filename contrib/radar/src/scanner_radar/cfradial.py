@@ -16,8 +16,9 @@ class CfRadial(Convention):
 
     def recognises(self, layout: "Layout") -> bool:
         found = layout.by_path
+        # A ceilometer has a range and an azimuth too, but no elevation.
         return "latitude" in found and (
-            "sweep_group_name" in found or ("range" in found and "azimuth" in found)
+            "sweep_group_name" in found or found.keys() >= {"range", "azimuth", "elevation"}
         )
 
     def place(self, layout: "Layout") -> Facets | None:

@@ -24,6 +24,7 @@ Values = NDArray[np.float64]
 # What NetCDF leaves in integers that were never written. In floats it is above 1e36.
 _UNWRITTEN = {"i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295}
 _UNWRITTEN_64 = 9e18
+_UNITS = ("units", "Units", "UNITS", "unit")
 _LIMITS = ("valid_range", "valid_min", "valid_max")
 _PACKING = frozenset(("_FillValue", "missing_value", "scale_factor", "add_offset", *_LIMITS))
 _UNPACKED = _PACKING | {"DIMENSION_LIST", "REFERENCE_LIST"}
@@ -51,6 +52,8 @@ class Variable:
         """Returns rows as they are stored, or None if they are neither numbers nor text."""
         self.is_scattered = is_scattered
         """Returns whether its rows are stored far apart, so that each is a read of its own."""
+        self.may_sample = False
+        """Whether the user lets a regular sample of its rows stand for them all."""
         self._dimensions = dimensions
         self._units: str | None = None
 
@@ -64,7 +67,7 @@ class Variable:
     @property
     def units(self) -> str:
         if self._units is None:
-            self._units = self.text("units") or self.text("Units")
+            self._units = next(filter(None, map(self.text, _UNITS)), "")
         return self._units
 
     @property

@@ -28,6 +28,9 @@ class HeaderMethod(ExtractionMethod):
     """Applies the installed conventions to a `Header`. A subclass reads one storage format."""
 
     attributes: list[str] | None = option("The global attributes to return. Default: all.", None)
+    sample_times: bool = option(
+        "Trust that time axes are sorted, and read 8 records of one that looks regular.", False
+    )
 
     reads_content = True
 
@@ -44,6 +47,9 @@ class HeaderMethod(ExtractionMethod):
         from scanner_netcdf.facets import describe
 
         with self.open(asset) as header:
+            if self.sample_times:
+                for variable in header.variables:
+                    variable.may_sample = True
             found, names = header.attributes, self.attributes
             if names is None:
                 names = [name for name in found if name not in _RESERVED]

@@ -145,8 +145,7 @@ def _survey(axis: Variable, units: str, calendar: str) -> Survey:
     count = math.prod(axis.shape)
     if count > _MOST_AT_ONCE:
         return extremes(axis, _limits(units, calendar)) or extremes(axis), None, False
-    if count > 4 * _SAMPLES and axis.is_axis and axis.is_scattered():
-        # Reading every record would read through the whole file. A regular sample is enough.
+    if axis.may_sample and count > 4 * _SAMPLES and axis.is_axis and axis.is_scattered():
         rows = np.r_[0, np.linspace(1, count - 1, _SAMPLES - 1).round()]
         sample = np.concatenate([axis.values(slice(n, n + 1)) for n in map(int, rows)])
         ends = float(sample[0]), float(sample[-1])

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, BinaryIO
 
 import pyproj
 
 from scanner_core import Asset, Facets
+from scanner_core.coordinates import crs_name
 from scanner_raster.acquisition import times
 from scanner_raster.formats import Format, Sidecars
 from scanner_raster.georeferencing import crs_of, rpcs_of, transform_of
@@ -29,7 +29,7 @@ def describe(asset: Asset, file: BinaryIO, format: Format, sidecars: Sidecars) -
             elif format.is_picture and not (image.gcps[0] or image.rpcs):
                 return None
             if crs := crs_of(image, sidecars, bool(transform)):
-                facets["crs"] = _crs_name(crs.to_wkt(version="WKT2_2019"))
+                facets["crs"] = crs_name(crs.to_wkt(version="WKT2_2019"))
                 facets |= _media_type(image) | (_spacing(transform, crs) if transform else {})
             facets |= _place(image, transform, crs, sidecars)
         except (ValueError, pyproj.exceptions.ProjError) as error:
@@ -71,19 +71,6 @@ def _spacing(transform: Any, crs: Any) -> Facets:
     sides = math.hypot(transform.a, transform.d), math.hypot(transform.b, transform.e)
     x, y = (float(f"{each * factor:.9g}") for each in sides)
     return {"grid_spacing": {"x": x, "y": y, "units": units}}
-
-
-@lru_cache(maxsize=128)
-def _crs_name(wkt: str) -> str:
-    """Return the code of a CRS, or its WKT if it only resembles one. The search is slow."""
-    crs = pyproj.CRS(wkt)
-    if "id" in (described := crs.to_json_dict()):
-        return "{authority}:{code}".format_map(described["id"])
-    # PROJ takes an unknown datum for any that has the same ellipsoid.
-    is_known = crs.datum and "unknown" not in crs.datum.name.lower()
-    code = crs.to_authority() if is_known else None
-    is_same = code and crs.equals(pyproj.CRS.from_authority(*code), ignore_axis_order=True)
-    return ":".join(code) if code and is_same else wkt
 
 
 def _bands(image: Any) -> Iterator[Facets]:

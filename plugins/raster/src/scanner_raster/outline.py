@@ -1,15 +1,13 @@
 """Where on Earth a raster lies. Each function raises ValueError if it is nowhere."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import pyproj
 from rasterio.transform import RPCTransformer  # type: ignore[import-untyped]
 
-from scanner_core import Facets, box_geometry, footprint, is_earth
-from scanner_core.coordinates import points_box
+from scanner_core import Facets, box_geometry, footprint
+from scanner_core.coordinates import degrees_transformer, points_box
 
 _STEPS = 64
 """Along each side, which curves in degrees."""
@@ -19,7 +17,7 @@ _SMALL = 3
 
 def outline(wkt: str, affine: Any, width: int, height: int) -> Facets:
     """Return the box and footprint of a raster's outer edges."""
-    transformer = _to_degrees(wkt)
+    transformer = degrees_transformer(wkt)
 
     def located(across: Any, down: Any) -> tuple[Any, Any]:
         x = affine.a * across * width + affine.b * down * height + affine.c
@@ -81,7 +79,7 @@ def _visible_box(located: Callable[[Any, Any], tuple[Any, Any]]) -> list[float]:
 
 
 def control_points_box(wkt: str, points: Sequence[Any]) -> Facets:
-    lon, lat = _to_degrees(wkt).transform([each.x for each in points], [each.y for each in points])
+    lon, lat = degrees_transformer(wkt).transform([each.x for each in points], [each.y for each in points])
     if not (box := points_box(lat, lon)):
         raise ValueError("none of the raster's control points is on the Earth")
     return {"bbox": box}
@@ -95,12 +93,3 @@ def rpc_outline(rpcs: Any, width: int, height: int) -> Facets:
     if not (np.isfinite(lon) & (np.abs(lat) <= 90)).all():
         raise ValueError("the raster's RPCs do not locate its corners")
     return footprint(zip(lon, lat, strict=True))
-
-
-@lru_cache(maxsize=128)
-def _to_degrees(wkt: str) -> pyproj.Transformer:
-    crs = pyproj.CRS(wkt).to_2d()
-    # A local CRS has no ellipsoid.
-    if not (crs.ellipsoid and is_earth(crs.ellipsoid.semi_major_metre)):
-        raise ValueError(f"the CRS '{crs.name}' is local, or is not of the Earth")
-    return pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)

@@ -32,6 +32,10 @@ class Vector(ExtractionMethod):
     )
     skip_other_formats: bool = option("Skip files in other formats instead of failing.", False)
     max_size: Size = option("A larger GeoJSON file is refused.", 256_000_000)
+    max_geometry_size: Size = option(
+        "A larger file is placed by the extent that it states, and not by its geometries.",
+        32_000_000,
+    )
 
     hooks_version = 1
     result_version = 1

@@ -6,8 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import shapely
+
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
+from scanner_vector.boxes import needs_shapes
 from scanner_vector.layers import ISO_DATE, LONGITUDE_LATITUDE, Layer, time_fields
 
 _DEPTHS = {"Point": 0, "LineString": 1, "Polygon": 2}
@@ -40,6 +43,9 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
         raise ScannerError(f"not valid GeoJSON: a feature is malformed ({error!r})") from error
     if not layer.crs:
         layer.why_no_box = "its crs member does not name an EPSG code"
+    if needs_shapes(layer, asset, options):
+        texts = [json.dumps(each["geometry"]) for each in features if each.get("geometry")]
+        layer.shapes = shapely.from_geojson(texts, on_invalid="ignore")
     layer.fields = {name: _type(values) for name, values in columns.items()}
     for name in time_fields(layer.fields, options.time_fields):
         layer.times += set(map(str, columns[name]))

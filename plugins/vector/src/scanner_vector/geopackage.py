@@ -1,12 +1,13 @@
 """OGC GeoPackage, read with SQLite."""
 
-import math
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
+from scanner_vector.boxes import needs_shapes, wkb_extents, wkb_shapes
 from scanner_vector.layers import Layer, time_fields
 
 _TYPES = {
@@ -31,12 +32,12 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
         uri = f"{Path(path).absolute().as_uri()}?immutable=1"
         try:
             with closing(sqlite3.connect(uri, uri=True)) as database:
-                return _layers(database, options)
+                return _layers(database, asset, options)
         except sqlite3.DatabaseError as error:
             raise ScannerError(f"the GeoPackage is truncated or damaged: {error}") from error
 
 
-def _layers(database: sqlite3.Connection, options: Vector) -> list[Layer]:
+def _layers(database: sqlite3.Connection, asset: Asset, options: Vector) -> list[Layer]:
     # A view is a program, which may never end, so only its stated extent is used.
     tables = {n for (n,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     if not tables >= {"gpkg_contents", "gpkg_spatial_ref_sys"}:
@@ -56,6 +57,10 @@ def _layers(database: sqlite3.Connection, options: Vector) -> list[Layer]:
             layer.why_no_box = f"the CRS of the layer '{name}' is undefined"
         if name in tables and name in geometries:
             _read_table(database, layer, geometries[name], options)
+            if layer.count and not layer.extents:  # Stating the extent is optional.
+                layer.extents = wkb_extents(_blobs(database, name, geometries[name]))
+            if needs_shapes(layer, asset, options):
+                layer.shapes = wkb_shapes(_blobs(database, name, geometries[name]))
         layers.append(layer)
     return layers
 
@@ -74,14 +79,13 @@ def _read_table(database: sqlite3.Connection, layer: Layer, geometry: str, optio
             layer.times += [value] if day else []
     if not layer.count:
         layer.extents = []
-    elif not layer.extents:  # Stating the extent is optional.
-        import shapely
 
-        rows = database.execute(f"SELECT {_quoted(geometry)} FROM {table}")
-        while batch := rows.fetchmany(10_000):
-            wkb = [blob[8 + _ENVELOPE_SIZES[blob[3] >> 1 & 7] :] for (blob,) in batch if blob]
-            boxes = shapely.bounds(shapely.from_wkb(wkb)).tolist() if wkb else []
-            layer.extents += [box for box in boxes if not math.isnan(box[0])]
+
+def _blobs(database: sqlite3.Connection, table: str, geometry: str) -> Iterator[list[bytes]]:
+    """Yield a layer's geometries as WKB, in batches."""
+    rows = database.execute(f"SELECT {_quoted(geometry)} FROM {_quoted(table)}")
+    while batch := rows.fetchmany(10_000):
+        yield [blob[8 + _ENVELOPE_SIZES[blob[3] >> 1 & 7] :] for (blob,) in batch if blob]
 
 
 def _quoted(name: str) -> str:

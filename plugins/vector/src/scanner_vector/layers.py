@@ -26,6 +26,8 @@ class Layer:
     """A code, WKT or PROJJSON."""
     extents: list[Sequence[float]] = attrs.Factory(list)
     """Boxes in the layer's CRS that together hold its features."""
+    shapes: Any = None
+    """Its geometries as an array for Shapely, if they were read."""
     why_no_box: str = ""
     times: list[Any] = attrs.Factory(list)
     """Values of the time fields, among them the earliest and the latest."""

@@ -1,14 +1,17 @@
 """Parquet and GeoParquet. Columns are read only where the footer lacks their range."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.compute as pc  # type: ignore[import-untyped]
 import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import shapely
 
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
+from scanner_vector.boxes import needs_shapes, wkb_extents, wkb_shapes
 from scanner_vector.layers import LONGITUDE_LATITUDE, Layer, time_fields
 
 _TYPES = {
@@ -24,12 +27,12 @@ _TYPES = {
 def read(asset: Asset, options: Vector) -> list[Layer]:
     with asset.open() as source:
         try:
-            return [_layer(pq.ParquetFile(source), options)]
+            return [_layer(pq.ParquetFile(source), asset, options)]
         except pa.ArrowInvalid as error:
             raise ScannerError(f"the Parquet file is truncated or damaged: {error}") from error
 
 
-def _layer(file: Any, options: Vector) -> Layer:
+def _layer(file: Any, asset: Asset, options: Vector) -> Layer:
     geo = json.loads((file.metadata.metadata or {}).get(b"geo", "{}"))
     geometries = geo.get("columns", {})
     layer = Layer(count=file.metadata.num_rows)
@@ -41,12 +44,17 @@ def _layer(file: Any, options: Vector) -> Layer:
         layer.times += _extremes(file, name)
     if (primary := geo.get("primary_column")) in geometries:
         _place_geometry(file, primary, geometries[primary], layer)
+        if geometries[primary].get("encoding") == "WKB" and needs_shapes(layer, asset, options):
+            layer.shapes = wkb_shapes(_blobs(file, primary))
         return layer
     numbers = {name.lower(): name for name, kind in layer.fields.items() if kind == "number"}
     lon = numbers.get("longitude") or numbers.get("lon")
     lat = numbers.get("latitude") or numbers.get("lat")
     if lon and lat:
         layer.crs, layer.extents = LONGITUDE_LATITUDE, _extents(file, lon, lat)
+        if needs_shapes(layer, asset, options):
+            table = file.read([lon, lat]).drop_null()
+            layer.shapes = shapely.points(table[lon].to_numpy(), table[lat].to_numpy())
     else:
         layer.why_no_box = "it has no GeoParquet metadata, and no latitude and longitude columns"
     return layer
@@ -61,15 +69,14 @@ def _place_geometry(file: Any, name: str, column: dict[str, Any], layer: Layer) 
         half = len(box) // 2  # It may have heights too.
         layer.extents = [(*box[:2], *box[half : half + 2])]
     elif column.get("encoding") == "WKB":
-        import shapely
-
-        for batch in file.iter_batches(columns=[name]):
-            shapes = shapely.from_wkb(batch[0].drop_null().to_pylist())
-            if (shapes := shapes[~shapely.is_empty(shapes)]).size:
-                layer.extents.append(shapely.total_bounds(shapes).tolist())
+        layer.extents = wkb_extents(_blobs(file, name))
     else:  # GeoArrow keeps x and y in columns of their own.
         leaves = {each.name: each.path for each in file.schema if each.path.startswith(f"{name}.")}
         layer.extents = _extents(file, leaves["x"], leaves["y"])
+
+
+def _blobs(file: Any, name: str) -> Iterator[list[bytes]]:
+    return (batch[0].drop_null().to_pylist() for batch in file.iter_batches(columns=[name]))
 
 
 def _extents(file: Any, x_path: str, y_path: str) -> list[Any]:

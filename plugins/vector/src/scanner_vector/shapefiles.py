@@ -1,12 +1,15 @@
 """ESRI Shapefiles: the header of the `.shp`, with the `.prj` and `.dbf` beside it."""
 
 import struct
-from typing import BinaryIO
+from itertools import pairwise
+from typing import Any, BinaryIO
 
 import shapefile  # type: ignore[import-untyped]
+import shapely
 
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
+from scanner_vector.boxes import needs_shapes
 from scanner_vector.layers import Layer, time_fields
 
 _HEADER_SIZE = 100
@@ -28,6 +31,8 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
     # PROJ would also accept a definition that names other files.
     if not (layer.crs and layer.crs.partition("[")[0].replace("_", "").isalpha()):
         layer.crs, layer.why_no_box = None, "there is no .prj file with the WKT of its CRS"
+    if needs_shapes(layer, asset, options):
+        layer.shapes = _shapes(asset)
     if dbf := _part(asset, "dbf"):
         with dbf:
             try:
@@ -35,6 +40,28 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
             except (shapefile.ShapefileException, struct.error, KeyError) as error:
                 raise ScannerError(f"the .dbf file is truncated or damaged: {error}") from error
     return [layer]
+
+
+def _shapes(asset: Asset) -> list[Any]:
+    shapes: list[Any] = []
+    with asset.open() as file:
+        try:
+            for shape in shapefile.Reader(shp=file).iterShapes():
+                if not (starts := list(getattr(shape, "parts", ()))):
+                    shapes.append(shapely.MultiPoint(shape.points))
+                for start, end in pairwise([*starts, len(shape.points)]):
+                    shapes.append(_ring_or_line(shape.points[start:end], shape.shapeTypeName))
+        except (shapefile.ShapefileException, struct.error, KeyError) as error:
+            raise ScannerError(f"the Shapefile is truncated or damaged: {error}") from error
+    return shapes
+
+
+def _ring_or_line(points: list[Any], kind: str) -> Any:
+    if len(points) > 3 and kind.startswith("POLYGON"):
+        # A ring that runs anticlockwise is a hole.
+        if not (ring := shapely.LinearRing(points)).is_ccw:
+            return shapely.Polygon(ring)
+    return shapely.LineString(points) if len(points) > 1 else shapely.MultiPoint(points)
 
 
 def _part(asset: Asset, suffix: str) -> BinaryIO | None:

@@ -1,16 +1,14 @@
 """The facets that the layers of a file have between them."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
 
 import pyproj
 
-from scanner_core import BoxUnion, Facets, is_earth, to_box, to_time
+from scanner_core import BoxUnion, Facets, to_time
+from scanner_core.coordinates import crs_name
+from scanner_vector.boxes import layer_box
 from scanner_vector.layers import Layer
-
-_SLACK = 0.01
-"""Degrees by which rounding may have put a coordinate past a pole."""
 
 
 def describe(layers: list[Layer], report: Callable[[str, str], None]) -> Facets:
@@ -25,9 +23,8 @@ def describe(layers: list[Layer], report: Callable[[str, str], None]) -> Facets:
     for layer in layers:
         try:
             if layer.crs:
-                systems.add(_crs_name(layer.crs))
-            for box in _boxes(layer):
-                union.add(box)
+                systems.add(crs_name(layer.crs))
+            union.add(layer_box(layer))
         except (ValueError, pyproj.exceptions.ProjError) as error:
             reasons.add(str(error)[:300])
     if systems:
@@ -49,42 +46,13 @@ def _range(values: list[object]) -> Facets:
     dates = [each for each in values if not re.fullmatch(r"\d{0,7}|\d\d?:[\d:.]+Z?", str(each))]
     if not dates:
         raise ValueError("no field holds the data's dates; name one in time_fields")
-    last = max(to_time(each, end=True) for each in dates)
-    return {"start_datetime": min(map(to_time, dates)), "end_datetime": last}
-
-
-def _boxes(layer: Layer) -> Iterator[list[float]]:
-    if not (layer.extents and layer.crs):
-        raise ValueError(layer.why_no_box or "no feature has a geometry")
-    if transformer := _to_degrees(layer.crs):
-        x0, y0, x1, y1 = zip(*layer.extents, strict=True)
-        extents = [transformer.transform_bounds(min(x0), min(y0), max(x1), max(y1), densify_pts=63)]
-    else:
-        extents = [(w, s, e, n) for w, s, e, n in layer.extents]
-    if not all(
-        max(abs(s), abs(n)) < 90 + _SLACK and abs(w) + abs(e) < 721 for w, s, e, n in extents
-    ):
-        raise ValueError("the coordinates are not on the Earth in the stated CRS")
-    for west, south, east, north in extents:
-        yield to_box([west, max(south, -90), east, min(north, 90)])
-
-
-@lru_cache(maxsize=128)
-def _to_degrees(text: str) -> pyproj.Transformer | None:
-    """Return the transformer to WGS 84, or None for a CRS that needs none."""
-    crs = pyproj.CRS(text).to_2d()
-    if not (crs.ellipsoid and is_earth(crs.ellipsoid.semi_major_metre)):
-        raise ValueError(f"the CRS '{crs.name}' is local, or is not of the Earth")
-    if crs.equals("EPSG:4326", ignore_axis_order=True):
-        return None
-    return pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
-
-
-@lru_cache(maxsize=128)
-def _crs_name(text: str) -> str:
-    """Return the code of a CRS, or its WKT if it only resembles one."""
-    crs = pyproj.CRS(text)
-    if crs.equals("EPSG:4326", ignore_axis_order=True):
-        return "EPSG:4326"
-    code = crs.to_authority(min_confidence=90)
-    return ":".join(code) if code else crs.to_wkt()
+    ends: list[str] = []
+    errors = []
+    for each in dates:
+        try:
+            ends += to_time(each), to_time(each, end=True)
+        except ValueError as error:  # One bad value must not cost the range.
+            errors.append(error)
+    if not ends:
+        raise errors[0]
+    return {"start_datetime": min(ends), "end_datetime": max(ends)}

@@ -38,7 +38,7 @@ class Grid(NamedTuple):
 
 def find_grid(layout: Layout, variables: list[Variable]) -> Grid | None:
     """Return the grid of the first of some variables that has a CRS and coordinates for it."""
-    plain = [each for each in variables if each.name in ("x", "y") and len(each.shape) == 1]
+    plain = [each for each in variables if each.name in ("x", "y") and len(each.shape) < 2]
     tried = set()
     for variable in variables:
         if not variable.shape or variable in layout.coordinates:

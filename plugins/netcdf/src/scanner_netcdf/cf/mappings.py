@@ -12,7 +12,7 @@ from scanner_netcdf.header import Variable, as_numbers
 WKT_ATTRIBUTES = ("crs_wkt", "spatial_ref", "esri_pe_string")
 PROJ_ATTRIBUTES = (
     *("crs", "proj4", "proj4text", "proj4string", "proj4_string", "proj4_params", "proj_params"),
-    *("epsg_code", "EPSG_code", "epsg", "pyproj_srs"),
+    *("epsg_code", "EPSG_code", "epsg", "pyproj_srs", "proj4_str", "proj_string", "proj", "srs"),
 )
 
 _LONGITUDE, _LATITUDE = "longitude_of_projection_origin", "latitude_of_projection_origin"

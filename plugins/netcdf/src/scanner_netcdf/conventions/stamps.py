@@ -12,7 +12,8 @@ from scanner_netcdf.layout import Layout
 from scanner_netcdf.periods import stamp_time
 
 _NAMES = re.compile(
-    r"(?i)(?:valid_|obs_)?(?:times?|dates?|date_?time|time_?stamp)(?:_?(?:str|string|iso|utc))?|year"
+    r"(?i)(?:valid_|obs_|utc_)?(?:times?|dates?|date_?time|time_?stamp)"
+    r"(?:_?(?:str|string|iso|utc))?|year"
 )
 _YEAR_FIRST = re.compile(r"\d{4}\D\d\d?\D\d|\d{8}")
 _MOST_STAMPS = 200_000

@@ -6,7 +6,7 @@ truncated file's missing values for zeros, and SciPy loads every array of a file
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -29,7 +29,7 @@ _TYPES = {
 _DIMENSIONS, _VARIABLES, _ATTRIBUTES = 10, 11, 12
 
 
-def read_classic(file: BinaryIO) -> Header:
+def read_classic(file: BinaryIO, is_local: bool) -> Header:
     size = file.seek(0, os.SEEK_END)
     fields = _Fields(file)
     records = fields.count()
@@ -53,13 +53,16 @@ def read_classic(file: BinaryIO) -> Header:
     if records == fields.streaming:
         records = max(size - turns[0][1], 0) // record_size if record_size else 0
     variables, needed = [], 0
+    # A buffered read of each record's time would copy thousands of bytes for every eight.
+    is_direct = is_local and hasattr(os, "pread")
+    read_at = partial(os.pread, file.fileno()) if is_direct else partial(_read_at, file)
     for name, names, shape, own, dtype, begin in entries:
         stride = row_size = _row_size(shape, dtype)
         if shape[:1] == (0,):
             shape, stride = (records, *shape[1:]), record_size
         if rows := shape[0] if shape else 1:
             needed = max(needed, begin + (rows - 1) * stride + row_size)
-        read = partial(_read, file, begin, stride, shape, dtype)
+        read = partial(_read, read_at, begin, stride, shape, dtype)
         is_scattered = stride - row_size > _NEAR
         variables.append(Variable(name, shape, own, names, read, partial(bool, is_scattered)))
     if size < needed:
@@ -121,8 +124,13 @@ class _Fields:
         return data[:size]
 
 
+def _read_at(file: BinaryIO, size: int, offset: int) -> bytes:
+    file.seek(offset)
+    return file.read(size)
+
+
 def _read(
-    file: BinaryIO,
+    read_at: Callable[[int, int], bytes],
     begin: int,
     stride: int,
     shape: tuple[int, ...],
@@ -132,10 +140,7 @@ def _read(
     wanted, size = range(shape[0] if shape else 1)[rows], _row_size(shape, dtype)
     if size == stride and wanted.step == 1:
         wanted, size = wanted[:1], size * len(wanted)
-    data = bytearray()
-    for row in wanted:
-        file.seek(begin + row * stride)
-        data += file.read(size)
+    data = bytearray().join([read_at(size, begin + row * stride) for row in wanted])
     return np.frombuffer(data, dtype).reshape((-1, *shape[1:]) if shape else ())
 
 

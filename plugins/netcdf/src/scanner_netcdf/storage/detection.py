@@ -60,7 +60,7 @@ def _open_file(file: BinaryIO, magic: bytes, path: str | None) -> AbstractContex
         if magic.startswith(b"CDF"):
             from scanner_netcdf.storage.classic import read_classic
 
-            return nullcontext(read_classic(file))
+            return nullcontext(read_classic(file, is_local=path is not None))
         for start, format in _OTHER_FORMATS.items():
             if magic.startswith(start):
                 raise OtherFormat(format)

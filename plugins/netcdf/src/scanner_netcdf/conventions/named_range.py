@@ -1,0 +1,46 @@
+"""A pair of global attributes that no convention names, such as `start_time` and `stop_time`."""
+
+import re
+
+from scanner_core import Facets
+from scanner_netcdf.convention import Convention
+from scanner_netcdf.layout import Layout
+from scanner_netcdf.periods import coverage_time
+
+_END = re.compile("start|begin(?:ning)?|(end(?:ing)?|stop)")
+# Any other word, such as `simulation` or `calibration`, says that the range is not the data's.
+_REST = re.compile("(?:date|time|utc|sensing|data|observation|acquisition|coverage|granule)+")
+_DATE = re.compile(r"[12]\d{3}([-/]?)(?:0[1-9]|1[0-2])\1(?:0[1-9]|[12]\d|3[01])")
+_CLOCK = re.compile(r"(?:[01]\d|2[0-3])(:?)[0-5]\d(?:\1[0-5]\d(?:\.\d+)?)? ?(?:Z|UTC)?")
+
+
+class NamedRange(Convention):
+    """Asked last, and only takes values that are plainly dates, since the names are a guess."""
+
+    priority = -50
+
+    def time(self, layout: Layout) -> Facets | None:
+        starts: dict[str, str] = {}
+        ends: dict[str, str] = {}
+        for name in layout.attributes:
+            letters = re.sub("[ _-]", "", name.lower())
+            if (word := _END.search(letters)) and _REST.fullmatch(rest := _END.sub("", letters)):
+                (ends if word[1] else starts)[rest] = layout.text(name)
+        for rest in sorted(starts.keys() & ends.keys(), reverse=True):  # `time` before `date`
+            start, end = _stamp(starts, rest), _stamp(ends, rest)
+            if start and end and start <= end:
+                return coverage_time(start, end)
+        return None
+
+
+def _stamp(values: dict[str, str], name: str) -> str | None:
+    if not (date := _DATE.match(values[name])):
+        return None
+    clock = values[name][date.end() :].lstrip("T _")
+    if not clock and "time" not in name:  # The time of day may be an attribute of its own.
+        clock = values.get(name.replace("date", "time"), "")
+    day = re.sub(r"(\d{4})\D?(\d\d)\D?(\d\d)", r"\1-\2-\3", date[0])
+    if not clock:
+        return day
+    digits = re.sub(r"\D", "", clock).ljust(6, "0")
+    return f"{day}T{digits[:2]}:{digits[2:4]}:{digits[4:6]}" if _CLOCK.fullmatch(clock) else None
