@@ -21,7 +21,7 @@ from harness import SCANNER, folder, peer, timed, verdict
 
 from scanner_core import Catalog
 
-LIBRARIES = "xarray cf-xarray rioxarray netCDF4 cftime eccodes pyhdf pyogrio pyproj shapely"
+LIBRARIES = "xarray cf-xarray rioxarray netCDF4 h5py cftime eccodes pyhdf pyogrio pyproj shapely"
 VERDICTS = ("wrong", "missing silently", "missing with a finding", "no reference", "right")
 """A file gets the worse of the verdicts on its time and its box."""
 SIDECAR = re.compile(r"(?i)\.(prj|dbf|shx|cpg|tfw|wld|pgw|jgw|aux\.xml|rpb|idx)$")
@@ -61,7 +61,9 @@ def same_time(found, expected):
 
     def moment(text):
         year, rest = text.removesuffix("Z").split("-", 1)
-        rest = re.sub("^02-(29|30)", "02-28", rest)  # A model's calendar may have these in any year.
+        rest = re.sub(
+            "^02-(29|30)", "02-28", rest
+        )  # A model's calendar may have these in any year.
         # The calendar repeats after 400 years, and `datetime` has no year 0.
         return int(year) // 400, dt.datetime.fromisoformat(f"{2000 + int(year) % 400}-{rest}")
 

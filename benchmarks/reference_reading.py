@@ -15,6 +15,7 @@ from contextlib import suppress
 
 import cf_xarray  # noqa: F401
 import cftime
+import h5py
 import numpy as np
 import pandas as pd
 import pyogrio
@@ -46,6 +47,10 @@ def main():
 def read(path):
     with open(path, "rb") as file:
         head = file.read(256)
+    if head.startswith(b"\x89HDF"):
+        with h5py.File(path) as file:
+            if "dataset1" in file and "where" in file:
+                return read_odim(file)
     if head.startswith((b"CDF", b"\x89HDF")):
         groups = xr.open_groups(path, engine="netcdf4", decode_times=False, decode_timedelta=False)
         return read_datasets(list(groups.values()))
@@ -56,6 +61,23 @@ def read(path):
     if path.lower().endswith((".shp", ".gpkg", "json", "parquet")):
         return read_vector(path)
     return read_raster(path)
+
+
+def read_odim(file):
+    sweeps = [file[name]["what"].attrs for name in file if f"{name}/what" in file]
+    stamps = [
+        np.bytes_(what[f"{end}date"] + b"T" + what[f"{end}time"]).decode()
+        for what in sweeps
+        for end in ("start", "end")
+        if f"{end}date" in what
+    ]
+    reading, where = {"time": stamps_range(stamps)} if stamps else {}, file["where"].attrs
+    if "LL_lat" in where:
+        crs = pyproj.Proj(where["projdef"].decode())
+        corners = [crs(where[f"{each}_lon"], where[f"{each}_lat"]) for each in ("LL", "UR")]
+        lattice = np.meshgrid(*np.linspace(*corners, 201).T)
+        return reading | {"box": box_of(*crs(*lattice, inverse=True), True)}
+    return reading | {"box": {"holds": box_of(np.ravel(where["lon"]), np.ravel(where["lat"]))}}
 
 
 def open_hdf4(path):
@@ -133,6 +155,11 @@ def stamps_range(values):
 
 
 def cf_box(data):
+    for variable in data.variables.values():  # A mesh, or CF's geometries
+        if len(names := variable.attrs.get("node_coordinates", "").split()) == 2:
+            x, y = (data[name] for name in names)
+            if "degree" in x.attrs.get("units", ""):
+                return box_of(valid(x), valid(y))
     latitudes = candidates(data, "latitude", ("lat", "latitude", "xlat", "xlat_m", "lat_rho"))
     longitudes = candidates(data, "longitude", ("lon", "longitude", "xlong", "xlong_m", "lon_rho"))
     for lat, lon in zip(latitudes, longitudes, strict=False):
@@ -147,9 +174,11 @@ def cf_box(data):
             return {"holds": box_of(x, y)}
         edges = [bounds_of(data, each) for each in (lon, lat)]
         is_grid = lat.ndim > 1 or (lat.dims != lon.dims and x.size > 1)
+        box = box_of(x, y, is_grid)
         if all(each is not None for each in edges):
-            return box_of(edges[0] * scale, np.clip(edges[1] * scale, -90, 90), is_grid)
-        return box_of(x, y, is_grid)
+            wider = box_of(edges[0] * scale, np.clip(edges[1] * scale, -90, 90))
+            return [-180, wider[1], 180, wider[3]] if box[2] - box[0] == 360 else wider
+        return box
     for array in data.data_vars.values():
         if array.ndim > 1 and (crs := array.rio.crs):
             axes = [array[name] for name in (array.rio.x_dim, array.rio.y_dim)]
@@ -170,9 +199,9 @@ def box_of(lon, lat, is_grid=False):
     gaps = np.diff(places, append=places[0] + 360)
     widest, south, north = gaps.argmax(), float(np.nanmin(lat)), float(np.nanmax(lat))
     is_closed = places.size > 2 and gaps[widest] <= 1.5 * np.sort(gaps)[-2]
-    if gaps[widest] <= 5 or (is_grid and (is_closed or max(north, -south) > 89.9999)):
-        if gaps[widest] <= 5 or places.size > 1:
-            return [-180, south, 180, north]
+    has_pole = places.size > 1 and max(north, -south) > 89.9999
+    if gaps[widest] <= 5 or (is_grid and (is_closed or has_pole)):
+        return [-180, south, 180, north]
     west, east = ((places[n % places.size] + 180) % 360 - 180 for n in (widest + 1, widest))
     return [float(west), south, float(east), north]
 

@@ -12,6 +12,8 @@ def scan_place(latitude: float, longitude: float, metres: float) -> Facets:
     """Return the box of a circle round the site. It holds every beam, whatever its elevation."""
     if not (abs(latitude) <= 90 and abs(longitude) <= 360):
         raise Undetermined(f"the radar's site, {latitude}, {longitude}, is no place on the Earth")
+    if latitude == longitude == 0:
+        raise Undetermined("the radar's site is 0, 0, so it was never filled in")
     if not 0 <= metres < 5_000_000:
         raise Undetermined(f"the radar's range, {metres} m, is not possible")
     import pyproj

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 class Odim(Convention):
     def recognises(self, layout: "Layout") -> bool:
-        return "what" in layout.groups and "dataset1" in layout.groups
+        # Before version 2, an image's group was named `image1`.
+        found = layout.groups
+        return "what" in found and ("dataset1" in found or "image1" in found)
 
     def time(self, layout: "Layout") -> Facets | None:
         stamps = [
@@ -44,7 +46,7 @@ class Odim(Convention):
 
 
 def _of_datasets(layout: "Layout", name: str) -> list[Any]:
-    pattern = re.compile(rf"dataset\d+/(?:data\d+/)?{name}")
+    pattern = re.compile(rf"(?:dataset|image)\d+/(?:data\d+/)?{name}")
     return [each for path, each in layout.groups.items() if pattern.fullmatch(path)]
 
 

@@ -79,7 +79,9 @@ def _visible_box(located: Callable[[Any, Any], tuple[Any, Any]]) -> list[float]:
 
 
 def control_points_box(wkt: str, points: Sequence[Any]) -> Facets:
-    lon, lat = degrees_transformer(wkt).transform([each.x for each in points], [each.y for each in points])
+    lon, lat = degrees_transformer(wkt).transform(
+        [each.x for each in points], [each.y for each in points]
+    )
     if not (box := points_box(lat, lon)):
         raise ValueError("none of the raster's control points is on the Earth")
     return {"bbox": box}

@@ -42,8 +42,10 @@ def describe(layers: list[Layer], report: Callable[[str, str], None]) -> Facets:
 
 
 def _range(values: list[object]) -> Facets:
-    # A field named `time` may hold only a time of day, which could pass for a year.
-    dates = [each for each in values if not re.fullmatch(r"\d{0,7}|\d\d?:[\d:.]+Z?", str(each))]
+    # A field named `time` may hold only a time of day, which could pass for a year, or -9999.
+    dates = [
+        each for each in values if not re.fullmatch(r"-\d+|\d{0,7}|\d\d?:[\d:.]+Z?", str(each))
+    ]
     if not dates:
         raise ValueError("no field holds the data's dates; name one in time_fields")
     ends: list[str] = []

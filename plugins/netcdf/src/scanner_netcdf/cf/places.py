@@ -57,7 +57,11 @@ def place(layout: Layout) -> Facets | None:
     )
     if found or (found := _union(topmost(roles, partial(_best, layout, roles, False)))):
         return found
-    if roles or mappings:
+    # An empty list of fires or flashes says nothing against the extent in the attributes.
+    if mappings or any(
+        each in layout.coordinates or _NAMES.fullmatch(each.name) or all(each.shape)
+        for each in roles
+    ):
         raise Undetermined(why_no_place(layout))
     return None
 

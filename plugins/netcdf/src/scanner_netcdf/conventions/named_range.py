@@ -23,7 +23,7 @@ class NamedRange(Convention):
         starts: dict[str, str] = {}
         ends: dict[str, str] = {}
         for name in layout.attributes:
-            letters = re.sub("[ _-]", "", name.lower())
+            letters = re.sub("[ _-]", "", name.lower().removeprefix("gdal_"))
             if (word := _END.search(letters)) and _REST.fullmatch(rest := _END.sub("", letters)):
                 (ends if word[1] else starts)[rest] = layout.text(name)
         for rest in sorted(starts.keys() & ends.keys(), reverse=True):  # `time` before `date`
