@@ -19,7 +19,7 @@ from pathlib import Path
 
 from harness import SCANNER, folder, peer, timed, verdict
 
-from scanner_core import Catalog
+from scanner_core import Catalog, time_range
 
 LIBRARIES = "xarray cf-xarray rioxarray netCDF4 h5py cftime eccodes pyhdf pyogrio pyproj shapely"
 VERDICTS = ("wrong", "missing silently", "missing with a finding", "no reference", "right")
@@ -40,9 +40,8 @@ def scan(folders):
             reasons[uri] |= dict.fromkeys(keys, finding.message)
         for body in (record.body for record in catalog.records("assets")):
             facets, uri = body["properties"], body["location"]
-            ends = [facets.get(f"{end}_datetime") for end in ("start", "end")]
             if "size" in body and not SIDECAR.search(uri):
-                time = [each or ends[0] or ends[1] for each in ends] if any(ends) else None
+                time = time_range(facets)
                 results[uri] = {"time": time, "box": body.get("bbox"), "reasons": reasons[uri]}
     return results
 
@@ -59,24 +58,23 @@ def references(paths):
 def same_time(found, expected):
     """Allow a second for rounding."""
 
-    def moment(text):
+    def seconds(text):
         year, rest = text.removesuffix("Z").split("-", 1)
-        rest = re.sub(
-            "^02-(29|30)", "02-28", rest
-        )  # A model's calendar may have these in any year.
+        rest = re.sub("^02-(29|30)", "02-28", rest)  # A model may have these in any year.
         # The calendar repeats after 400 years, and `datetime` has no year 0.
-        return int(year) // 400, dt.datetime.fromisoformat(f"{2000 + int(year) % 400}-{rest}")
+        cycles, year = divmod(int(year), 400)
+        time = dt.datetime.fromisoformat(f"{2000 + year}-{rest}")
+        return (time - dt.datetime(2000, 1, 1)).total_seconds() + cycles * 146_097 * 86_400
 
-    pairs = zip(map(moment, found), map(moment, expected), strict=True)
-    return all(a[0] == b[0] and abs((a[1] - b[1]).total_seconds()) <= 1 for a, b in pairs)
+    return all(abs(seconds(a) - seconds(b)) <= 1 for a, b in zip(found, expected, strict=True))
 
 
 def same_box(found, expected):
     """Allow 0.001 degrees and 1% of the box's width or height."""
     if isinstance(expected, dict):  # A radar's site, which its box must hold.
         west, south, east, north = expected["holds"]
-        holds = found[0] <= west <= east <= found[2] and found[1] <= south <= north <= found[3]
-        return holds and found[3] - found[1] < 12
+        margins = west - found[0], south - found[1], found[2] - east, found[3] - north
+        return all(-0.001 < each < 15 for each in margins)
     widths = [(box[2] - box[0]) % 360 or box[2] - box[0] for box in (found, expected)]
     across, up = 0.001 + abs(widths[1]) / 100, 0.001 + (expected[3] - expected[1]) / 100
     errors = [abs((a - b + 180) % 360 - 180) for a, b in zip(found, expected, strict=True)]

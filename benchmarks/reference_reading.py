@@ -27,7 +27,9 @@ import xarray as xr
 from pyhdf.SD import SD
 
 TIME_HINT = re.compile(r"(?i)time|date|year|juld|epoch")
-PLACE_HINT = re.compile(r"(?i)(?<![a-z])x?lat|latitude|crs|proj|mapping|spatial|StructMeta|where")
+PLACE_HINT = re.compile(
+    r"(?i)(?<![a-z])x?lat|latitude|crs|proj|mapping|spatial|StructMeta|where|coord"
+)
 SECOND = dt.timedelta(seconds=1)
 
 
@@ -65,6 +67,7 @@ def read(path):
 
 def read_odim(file):
     sweeps = [file[name]["what"].attrs for name in file if f"{name}/what" in file]
+    sweeps += [file["how"].attrs] if "how" in file else []
     stamps = [
         np.bytes_(what[f"{end}date"] + b"T" + what[f"{end}time"]).decode()
         for what in sweeps
@@ -216,6 +219,7 @@ def read_grib(path):
             keys = ("validityDate", "validityTime", "startStep", "endStep")
             date, clock, first, last = (eccodes.codes_get(message, key, int) for key in keys)
             end = dt.datetime.strptime(f"{date:08d}{clock:04d}", "%Y%m%d%H%M")
+            end += SECOND * eccodes.codes_get(message, "second", int)
             times += [end - SECOND * (last - first), end - SECOND * (last > first)]
             if (grid := eccodes.codes_get(message, "md5GridSection")) not in grids:
                 grids[grid] = None
@@ -248,7 +252,11 @@ def read_vector(path):
         about, _, geometries, columns = pyogrio.raw.read(path, layer=layer)
         names += " ".join(["", *about["fields"]])
         dates += [each for each in columns if each.dtype.kind == "M"]
-        if about["crs"] and geometries is not None:
+        if (
+            about["crs"]
+            and not about["crs"].startswith(("LOCAL_CS", "ENGCRS"))
+            and geometries is not None
+        ):
             x, y = shapely.get_coordinates(shapely.from_wkb(geometries)).T
             to_degrees = pyproj.Transformer.from_crs(about["crs"], 4326, always_xy=True)
             points += [to_degrees.transform(x, y)] if x.size else []

@@ -2,6 +2,7 @@
 
 import h5py
 import numpy as np
+import pyproj
 import pytest
 
 from scanner_core.testing import run_plugin
@@ -66,6 +67,33 @@ def test_ioapi_is_placed_by_its_grid_attributes(read_netcdf):
     assert span(found) == ["2016-12-31T23:00:00Z", "2017-01-01"]
     assert found["bbox"] == pytest.approx([-90, 40, -90, 40])
     assert "`GDTYP` is 4" in read_netcdf(flags, grid | {"GDTYP": 4})["no_box"]
+
+
+def place_of(crs, x, y):
+    """Return a point's longitude and latitude by a CRS that the EPSG or ESRI defines."""
+    crs = pyproj.CRS(crs)
+    return pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True).transform(x, y)
+
+
+@pytest.mark.parametrize(
+    ("kind", "angles", "centre", "offset", "place"),
+    [
+        (1, (0, 0, 0), (0, 0), (-100, 30), (-100, 30)),
+        (5, (17, 0, 0), (400_000, 0), (100_000, 4e6), place_of(26917, 500_000, 4e6)),
+        # On a sphere of 6,370 km, by the formulas in Snyder's manual.
+        (6, (1, 90, -98), (-98, 90), (0, -12_740_000), (-98, 0)),
+        (6, (-1, -90, 10), (10, -90), (12_740_000, 0), (100, 0)),
+        (7, (60, 0, 20), (30, 0), (3_185_000 * np.pi / 2, 0), (120, 0)),
+        (9, (29.5, 45.5, -96), (-96, 23), (1e6, 1e6), place_of(5070, 1e6, 1e6)),
+    ],
+)
+def test_each_ioapi_projection_places_a_cell(read_netcdf, kind, angles, centre, offset, place):
+    names = "P_ALP P_BET P_GAM XCENT YCENT XORIG YORIG".split()
+    grid = dict(zip(names, (*angles, *centre, offset[0] - 1, offset[1] - 1), strict=True))
+    grid |= {"GDTYP": kind, "XCELL": 2, "YCELL": 2, "NCOLS": 1, "NROWS": 1}
+    found = read_netcdf({"TFLAG": ("TSTEP VAR pair", np.int32([[[2017001, 0]]]), {})}, grid)
+    # EPSG's Albers is on an ellipsoid.
+    assert found["bbox"] == pytest.approx(place * 2, abs=0.05 if kind == 9 else 1e-4)
 
 
 def test_argo_leaves_out_what_is_flagged_as_bad(read_netcdf):
@@ -210,6 +238,88 @@ def test_an_hdfeos_grid_is_placed_by_its_structure(project, kind, corners, param
     found = read_hdf5(project)
     assert span(found) == ["2025-01-01", "2025-01-08T23:59:59Z"]
     assert (found["bbox"], names(found)) == (pytest.approx(box, abs=0.01), [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "lines", "crs"),
+    [
+        ("UTM", "ZoneCode=-33\nSphereCode=12", 32733),
+        ("TM", "ProjParams=(0,0,0.9996,0,9000000,0,500000,0)\nSphereCode=12", 32632),
+        ("ALBERS", "ProjParams=(0,0,29030000,45030000,-96000000,23000000)\nSphereCode=8", 5070),
+        ("LAMCC", "ProjParams=(0,0,49000000,77000000,-95000000,49000000)\nSphereCode=8", 3978),
+        ("LAMAZ", "ProjParams=(6378137,6356752.314,0,0,0,90000000)", 6931),
+        ("CEA", "ProjParams=(6378137,-0.00669438,0,0,0,30000000)", 6933),
+        ("MERCAT", "ProjParams=(0,0,0,0,0,0)\nSphereCode=12", 3395),
+        ("EQRECT", "ProjParams=(6378137,0,0,0,0,0)", "+proj=eqc +R=6378137"),
+        ("ISINUS", "ProjParams=(6371000,0,0,0,0,0)", "ESRI:53008"),
+    ],
+)
+def test_each_hdfeos_projection_agrees_with_its_published_crs(project, kind, lines, crs):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file["HDFEOS INFORMATION/StructMetadata.0"] = (
+            "GROUP=GRID_1\nUpperLeftPointMtrs=(600000,2000001)\nLowerRightMtrs=(600001,2000000)\n"
+            f"Projection=HE5_GCTP_{kind}\n{lines}\nEND_GROUP=GRID_1\n"
+        )
+    assert read_hdf5(project)["bbox"] == pytest.approx(place_of(crs, 6e5, 2e6) * 2, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "times"),
+    [
+        (
+            {"DATE_START": "2019-01-01T07:52:25.120Z", "DATE_END": "2019-01-01T08:03:53+00:00"},
+            ["2019-01-01T07:52:25Z", "2019-01-01T08:03:53Z"],
+        ),
+        (
+            {"start_date": "20190101", "start_time": "0752", "stop_date": "2019-01-02"},
+            ["2019-01-01T07:52:00Z", "2019-01-02T23:59:59Z"],
+        ),
+        ({"start_time": "2019-01-01"}, None),
+        ({"start_time": "2019-02-30 25:00", "end_time": "2019-03-01"}, None),
+        ({"start_time": "2019-04-31", "end_time": "2019-05-01"}, None),
+        ({"config_start_time": "2016-08-01", "config_stop_time": "2016-09-10"}, None),
+    ],
+)
+def test_a_plainly_named_pair_of_attributes_gives_the_time(read_netcdf, attributes, times):
+    found = read_netcdf({}, attributes)
+    assert span(found) == times if times else "no_time" in found
+
+
+def test_hours_since_midnight_count_from_the_date_in_the_attributes(read_netcdf):
+    time = ("time", [0.5, 23.5], {"units": "decimal hours since midnight"})
+    found = read_netcdf({"time": time}, {"year": "2019", "month": "05", "day": "17"})
+    assert span(found) == ["2019-05-17T00:30:00Z", "2019-05-17T23:30:00Z"]
+
+
+def test_a_station_with_unit_for_units_and_a_projected_position(read_netcdf):
+    variables = {
+        "time": ("time", [1], {"unit": "days since 2000-01-01"}),
+        "x": ("", 500_000, {}),
+        "y": ("", 0, {}),
+        "level": ("time", [1], {}),
+    }
+    found = read_netcdf(variables, {"crs": "epsg:32633"})
+    assert (span(found), found["bbox"]) == (["2000-01-02"] * 2, pytest.approx([15, 0, 15, 0]))
+
+
+def test_an_empty_list_of_fires_leaves_the_box_to_the_attributes(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        for name in ("FP_latitude", "FP_longitude"):
+            file.create_dataset(name, (0,), "f4").attrs["units"] = "degrees"
+        for edge, side in enumerate(("West", "South", "East", "North")):
+            file.attrs[f"{side}BoundingCoordinate"] = edge
+    assert read_hdf5(project)["bbox"] == [0, 1, 2, 3]
+
+
+def test_esmf_and_scrip_grids_give_their_nodes_and_corners(read_netcdf):
+    nodes = ("node pair", [[350, 1], [10, 2]], {"units": "degrees"})
+    assert read_netcdf({"nodeCoords": nodes})["bbox"] == [-10, 1, 10, 2]
+    assert "no unit" in read_netcdf({"nodeCoords": (*nodes[:2], {})})["no_box"]
+    scrip = {}
+    for name in ("lat", "lon"):
+        scrip[f"grid_center_{name}"] = ("n", np.radians([2]), {"units": "radians"})
+        scrip[f"grid_corner_{name}"] = ("n corner", np.radians([[1, 3, 3, 1]]), {})
+    assert read_netcdf(scrip)["bbox"] == pytest.approx([1, 1, 3, 3])
 
 
 CRUISE = """

@@ -67,6 +67,22 @@ def test_records_in_any_order_give_their_extremes(read_netcdf, seed):
     assert found["end_datetime"][:10] == str(dt.date(2000, 1, 1) + dt.timedelta(count - 1))
 
 
+@pytest.mark.parametrize("format", ["NETCDF3_CLASSIC", "NETCDF4"])
+def test_one_record_out_of_order_is_seen_unless_sampling_is_asked_for(project, format):
+    import netCDF4
+
+    with netCDF4.Dataset(project.write("data/a.nc"), "w", format=format) as file:
+        file.createDimension("time", None)
+        file.createDimension("n", 600)
+        chunks = {"chunksizes": [1]} if format == "NETCDF4" else {}
+        file.createVariable("time", "f8", "time", **chunks).setncatts(DAYS)
+        file.createVariable("v", "f8", ("time", "n"))
+        file["time"][:] = [*range(5), 365, *range(6, 60)]
+    for options, end in (({}, "2000-12-31"), ({"sample_times": True}, "2000-02-29")):
+        facets = run_plugin(NetCdf(**options), project.folder / "data").facets["a.nc"]
+        assert facets["end_datetime"][:10] == end
+
+
 def test_levels_members_and_spacing_are_described_whatever_attributes_say(read_netcdf):
     variables = {
         "plev": ("plev", np.float32([1000, 500, 0.1]), {"units": "hPa"}),
@@ -121,7 +137,8 @@ def test_only_the_listed_formats_are_declined():
         NetCdf(skip_formats=["HDF4"]), {"a.nc": b"\x0e\x03\x13\x01", "b.nc": "<html>"}
     )
     assert list(result.failures) == ["b.nc"]
-    assert "it is HDF4" in result.findings["a.nc"]["no_box"]
+    assert not result.facets["a.nc"]
+    assert "a.nc" not in result.findings
 
 
 def test_the_signature_matches_each_format_and_a_user_block():

@@ -109,7 +109,7 @@ def test_a_healpix_grid_is_the_globe_only_if_whole(read_netcdf, cells, box):
     assert read_netcdf({"crs": ("", 0, mapping), "field": field})["bbox"] == box
 
 
-def test_a_reduced_gaussian_grid_circles_the_globe(read_netcdf):
+def test_a_reduced_gaussian_grid_gives_the_globe_or_the_points_that_it_lists(read_netcdf):
     mapping = {
         "grid_mapping_name": "reduced_gaussian",
         "latitude_dimension": "lat",
@@ -122,3 +122,30 @@ def test_a_reduced_gaussian_grid_circles_the_globe(read_netcdf):
         "field": ("cell", np.zeros(40), {"grid_mapping": "crs"}),
     }
     assert read_netcdf(variables)["bbox"] == [-180, -35, 180, 35]
+    index = ("cell", np.int32([19, 20, 21]), {"standard_name": "reduced_gaussian_index"})
+    part = variables | {"field": ("cell", np.zeros(3), {"grid_mapping": "crs"}), "cell": index}
+    assert read_netcdf(part)["bbox"] == [-18, -35, 18, 35]
+
+
+@pytest.mark.parametrize(
+    ("mapping", "cells", "box"),
+    [
+        # The twelve base cells have centres at latitudes 0 and 41.81, or 41.938 on WGS 84.
+        ({"indexing_scheme": "ring", "refinement_level": 0}, [0, 4], [0, 0, 45, 41.810]),
+        (
+            {"indexing_scheme": "nested", "refinement_level": 0, "inverse_flattening": 298.257},
+            [0, 4],
+            [0, 0, 45, 41.938],
+        ),
+        ({"indexing_scheme": "nested", "refinement_level": 1}, [0, 3], [45, 19.471, 45, 66.444]),
+        ({"indexing_scheme": "nuniq"}, [4 + 4, 16 + 3], [0, 0, 45, 66.444]),
+        ({"indexing_scheme": "zuniq"}, [9 * 4**29, 7 * 4**28], [0, 0, 45, 66.444]),
+    ],
+)
+def test_part_of_a_healpix_grid_gives_the_box_of_its_cells(read_netcdf, mapping, cells, box):
+    variables = {
+        "crs": ("", 0, {"grid_mapping_name": "healpix"} | mapping),
+        "cell": ("cell", np.uint64(cells), {"standard_name": "healpix_index"}),
+        "field": ("cell", [0, 0], {"grid_mapping": "crs"}),
+    }
+    assert read_netcdf(variables)["bbox"] == pytest.approx(box, abs=1e-3)

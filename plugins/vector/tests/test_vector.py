@@ -15,38 +15,46 @@ from scanner_vector import Vector
 
 # The equator at 9 degrees east, and one degree north of it, in UTM zone 32.
 POINTS = [(500_000, 0), (500_000, 110_530.16)]
-WKB = [shapely.Point(each).wkb for each in POINTS]
 DAYS = [dt.date(2020, 1, 2), dt.date(2020, 3, 4)]
 UTM = pyproj.CRS(32632)
 
 
-def write_shapefile(path):
+def wkb_of(points):
+    return [shapely.Point(each).wkb for each in points]
+
+
+def write_shapefile(path, points=POINTS, crs=UTM):
     with shapefile.Writer(path) as writer:
         writer.field("observed", "D")
-        for point, day in zip(POINTS, DAYS, strict=True):
+        for point, day in zip(points, DAYS, strict=True):
             writer.point(*point)
             writer.record(day)
-    path.with_suffix(".prj").write_text(UTM.to_wkt("WKT1_ESRI"))
+    path.with_suffix(".prj").write_text(crs.to_wkt("WKT1_ESRI"))
 
 
-def write_geopackage(path):
+def write_geopackage(path, points=POINTS, crs=UTM, days=DAYS):
     with closing(sqlite3.connect(path)) as database, database:
-        database.executescript("""
+        database.executescript(f"""
             CREATE TABLE gpkg_spatial_ref_sys AS SELECT 1 srs_id, 'EPSG' organization,
-                32632 organization_coordsys_id, '' definition;
+                {crs.to_epsg()} organization_coordsys_id, '' definition;
             CREATE TABLE gpkg_contents AS SELECT 'a b' table_name, 1 srs_id,
                 NULL min_x, NULL min_y, NULL max_x, NULL max_y;
             CREATE TABLE gpkg_geometry_columns AS SELECT 'a b' table_name, 'geom' column_name;
             CREATE TABLE "a b" (fid INTEGER PRIMARY KEY, geom POINT, observed DATE);
         """)
-        rows = [(b"GP" + bytes(6) + wkb, str(day)) for wkb, day in zip(WKB, DAYS, strict=True)]
+        rows = [
+            (b"GP" + bytes(6) + wkb, str(day))
+            for wkb, day in zip(wkb_of(points), days, strict=True)
+        ]
         database.executemany('INSERT INTO "a b" VALUES (NULL, ?, ?)', rows)
 
 
-def write_parquet(path):
-    column = {"encoding": "WKB", "crs": UTM.to_json_dict()}
+def write_parquet(path, points=POINTS, crs=UTM):
+    column = {"encoding": "WKB", "crs": crs.to_json_dict()}
     geo = json.dumps({"primary_column": "shape", "columns": {"shape": column}})
-    pq.write_table(pa.table({"shape": WKB, "observed": DAYS}, metadata={"geo": geo}), path)
+    pq.write_table(
+        pa.table({"shape": wkb_of(points), "observed": DAYS}, metadata={"geo": geo}), path
+    )
 
 
 def collection(points, field="observed", **members):
@@ -57,9 +65,9 @@ def collection(points, field="observed", **members):
     return json.dumps({"type": "FeatureCollection", "features": features, **members})
 
 
-def write_geojson(path):
-    crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32632"}}
-    path.write_text(collection(POINTS, crs=crs), "utf-8-sig")
+def write_geojson(path, points=POINTS, crs=UTM):
+    crs = {"type": "name", "properties": {"name": f"urn:ogc:def:crs:EPSG::{crs.to_epsg()}"}}
+    path.write_text(collection(points, crs=crs), "utf-8-sig")
 
 
 WRITERS = {
@@ -118,3 +126,42 @@ def test_metres_without_a_crs_and_dates_of_editing_are_findings():
     }
     facets = run_plugin(Vector(time_fields=["last_edited"]), files).facets["a.geojson"]
     assert facets["start_datetime"] == "2020-01-02T00:00:00Z"
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("code", [4326, 3857, 3413])
+def test_features_on_both_sides_of_the_antimeridian_give_a_narrow_box(tmp_path, name, code):
+    project = pyproj.Transformer.from_crs(4326, code, always_xy=True).transform
+    WRITERS[name](tmp_path / name, [project(175, 50), project(-170, 60)], pyproj.CRS(code))
+    body = run_plugin(Vector(), tmp_path).assets[name]
+    assert body["bbox"] == pytest.approx([175, 50, -170, 60])
+    assert body["properties"]["crs"] == f"EPSG:{code}"
+
+
+def test_a_large_file_is_placed_by_its_stated_extent(tmp_path):
+    write_shapefile(tmp_path / "a.shp", [(175, 50), (-170, 60)], pyproj.CRS(4326))
+    body = run_plugin(Vector(max_geometry_size=100), tmp_path).assets["a.shp"]
+    assert body["bbox"] == [-170, 50, 175, 60]
+
+
+@pytest.mark.parametrize(
+    ("code", "ring", "box"),
+    [
+        (4326, shapely.box(-100, 0, 100, 1, ccw=False), [-100, 0, 100, 1]),
+        (3031, shapely.box(-1e6, -1e6, 1e6, 1e6, ccw=False), [-180, -90, 180, -77.04]),
+    ],
+)
+def test_a_polygon_covers_its_edges_and_the_pole_inside_it(tmp_path, code, ring, box):
+    with shapefile.Writer(tmp_path / "a.shp") as writer:
+        writer.field("name", "C")
+        writer.poly([list(ring.exterior.coords)])
+        writer.record("a")
+    (tmp_path / "a.prj").write_text(pyproj.CRS(code).to_wkt())
+    assert run_plugin(Vector(), tmp_path).assets["a.shp"]["bbox"] == pytest.approx(box, abs=0.01)
+
+
+@pytest.mark.parametrize("other", ["-9999999", "20030999"])
+def test_a_placeholder_among_dates_does_not_cost_the_range(tmp_path, other):
+    write_geopackage(tmp_path / "a.gpkg", days=["20020105", other])
+    facets = run_plugin(Vector(), tmp_path).facets["a.gpkg"]
+    assert facets["end_datetime"] == "2002-01-05T23:59:59Z"

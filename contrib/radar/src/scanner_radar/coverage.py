@@ -16,6 +16,8 @@ def scan_place(latitude: float, longitude: float, metres: float) -> Facets:
         raise Undetermined("the radar's site is 0, 0, so it was never filled in")
     if not 0 <= metres < 5_000_000:
         raise Undetermined(f"the radar's range, {metres} m, is not possible")
+    if not metres:
+        return {"bbox": to_box([longitude, latitude] * 2)}
     import pyproj
 
     from scanner_core.coordinates import points_box

@@ -21,7 +21,8 @@ class Odim(Convention):
     def time(self, layout: "Layout") -> Facets | None:
         stamps = [
             f"{what[f'{end}date']}T{what[f'{end}time']}"
-            for what in _of_datasets(layout, "what")
+            # A vertical profile has the times of its volume in `how`.
+            for what in (*_of_datasets(layout, "what"), layout.groups.get("how", {}))
             for end in ("start", "end")
             if f"{end}date" in what and f"{end}time" in what
         ]

@@ -89,6 +89,4 @@ class NetCdf(HeaderMethod):
         except OtherFormat as error:
             if not (self.skip_other_formats or error.format in self.skip_formats):
                 raise
-            for check in ("no_time", "no_box"):
-                asset.report(check, str(error))
-            return None
+            return None  # A finding would keep the file from the preset that can read it.

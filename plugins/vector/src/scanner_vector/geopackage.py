@@ -73,10 +73,10 @@ def _read_table(database: sqlite3.Connection, layer: Layer, geometry: str, optio
             layer.fields[name] = _TYPES.get(kind.partition("(")[0].upper(), "other")
     (layer.count,) = database.execute(f"SELECT count(*) FROM {table}").fetchone()
     for column in map(_quoted, time_fields(layer.fields, options.time_fields)):
-        for extreme in ("min", "max"):  # SQLite returns the row that has the extreme.
-            query = f"SELECT {column}, {extreme}(julianday({column})) FROM {table}"
-            value, day = database.execute(query).fetchone()
-            layer.times += [value] if day else []
+        # Dates such as 20020105 are text that SQLite's own functions do not read.
+        layer.times += [
+            each for (each,) in database.execute(f"SELECT DISTINCT {column} FROM {table}")
+        ]
     if not layer.count:
         layer.extents = []
 

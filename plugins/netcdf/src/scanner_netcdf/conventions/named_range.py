@@ -1,17 +1,18 @@
 """A pair of global attributes that no convention names, such as `start_time` and `stop_time`."""
 
 import re
+from contextlib import suppress
 
 from scanner_core import Facets
 from scanner_netcdf.convention import Convention
 from scanner_netcdf.layout import Layout
-from scanner_netcdf.periods import coverage_time
+from scanner_netcdf.periods import UnreadableTime, coverage_time
 
 _END = re.compile("start|begin(?:ning)?|(end(?:ing)?|stop)")
 # Any other word, such as `simulation` or `calibration`, says that the range is not the data's.
 _REST = re.compile("(?:date|time|utc|sensing|data|observation|acquisition|coverage|granule)+")
 _DATE = re.compile(r"[12]\d{3}([-/]?)(?:0[1-9]|1[0-2])\1(?:0[1-9]|[12]\d|3[01])")
-_CLOCK = re.compile(r"(?:[01]\d|2[0-3])(:?)[0-5]\d(?:\1[0-5]\d(?:\.\d+)?)? ?(?:Z|UTC)?")
+_CLOCK = re.compile(r"(?:[01]\d|2[0-3])(:?)[0-5]\d(?:\1[0-5]\d(?:\.\d+)?)? ?(?:Z|UTC|\+00:?00)?")
 
 
 class NamedRange(Convention):
@@ -29,7 +30,8 @@ class NamedRange(Convention):
         for rest in sorted(starts.keys() & ends.keys(), reverse=True):  # `time` before `date`
             start, end = _stamp(starts, rest), _stamp(ends, rest)
             if start and end and start <= end:
-                return coverage_time(start, end)
+                with suppress(UnreadableTime):  # Such as 31 April. The finding is `no_time`.
+                    return coverage_time(start, end)
         return None
 
 
