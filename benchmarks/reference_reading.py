@@ -149,6 +149,8 @@ def cf_time(data):
         return [stamps[0], stamps[-1]] if stamps[0] > "0001" else None
     if "time_coverage_start" in data.attrs:
         return stamps_range([data.attrs[f"time_coverage_{end}"] for end in ("start", "end")])
+    if {"start_time", "stop_time"} <= data.attrs.keys():
+        return stamps_range([data.attrs["start_time"], data.attrs["stop_time"]])
     return None
 
 
@@ -193,7 +195,7 @@ def cf_box(data):
 def projected_box(crs, x, y):
     lon, lat = pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(x, y)
     is_place = np.isfinite(lon) & (np.abs(lat) < 95)
-    return box_of(lon[is_place], np.clip(lat[is_place], -90, 90), True)
+    return box_of(lon[is_place], np.clip(lat[is_place], -90, 90), crs.is_projected)
 
 
 def box_of(lon, lat, is_grid=False):
@@ -257,7 +259,9 @@ def read_vector(path):
             and not about["crs"].startswith(("LOCAL_CS", "ENGCRS"))
             and geometries is not None
         ):
-            x, y = shapely.get_coordinates(shapely.from_wkb(geometries)).T
+            shapes = shapely.from_wkb(geometries)
+            step = np.ptp(shapely.total_bounds(shapes).reshape(2, 2), axis=0).max() / 200
+            x, y = shapely.get_coordinates(shapely.segmentize(shapes, step or 1)).T
             to_degrees = pyproj.Transformer.from_crs(about["crs"], 4326, always_xy=True)
             points += [to_degrees.transform(x, y)] if x.size else []
     reading = {"box": box_of(*np.hstack(points)) if points else None}

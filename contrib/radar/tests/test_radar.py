@@ -82,3 +82,15 @@ def test_real_odim_files(real_data):
     assert box == pytest.approx([0.02, 50.08, 9.56, 55.83], abs=0.02)
     span, box = read(real_data / "made/composite.h5")
     assert (span, box) == (["2022-09-13T07:35:00Z", "2022-09-13T07:40:00Z"], [0, 49, 10, 56])
+
+
+def test_a_knmi_image_gives_its_period_and_corners(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        times = file.create_group("overview").attrs
+        times["product_datetime_start"] = "06-AUG-2010;04:35:00.000"
+        times["product_datetime_end"] = "06-AUG-2010;04:40:00.000"
+        corners = [0, 49.4, 0, 56, 10.9, 55.4, 9, 48.9]
+        file.create_group("geographic").attrs["geo_product_corners"] = corners
+    body = run_plugin(NetCdf(), tmp_path).assets["a.h5"]
+    assert body["bbox"] == [0, 48.9, 10.9, 56]
+    assert body["properties"]["start_datetime"] == "2010-08-06T04:35:00Z"

@@ -322,6 +322,24 @@ def test_esmf_and_scrip_grids_give_their_nodes_and_corners(read_netcdf):
     assert read_netcdf(scrip)["bbox"] == pytest.approx([1, 1, 3, 3])
 
 
+def test_a_station_is_placed_by_its_attributes(read_netcdf):
+    assert read_netcdf({}, {"station_latitude": 52, "station_longitude": 1})["bbox"] == [1, 52] * 2
+
+
+def test_an_origin_whose_date_is_written_twice_is_read_as_once(read_netcdf):
+    time = ("time", [0], {"units": "seconds since 2014-01-01 2014-01-01 00:00:00"})
+    assert span(read_netcdf({"time": time})) == ["2014-01-01"] * 2
+
+
+def test_every_projected_mesh_of_a_file_counts(read_netcdf):
+    variables = {"crs": ("", 0, {"epsg": 32632})}
+    for n, northing in (("a", 0), ("b", 110_530.16)):
+        for axis, value in (("x", 500_000), ("y", northing)):
+            variables[axis + n] = (n, [value], {"standard_name": f"projection_{axis}_coordinate"})
+        variables[f"level_{n}"] = (n, [0], {"coordinates": f"x{n} y{n}"})
+    assert read_netcdf(variables)["bbox"] == pytest.approx([9, 0, 9, 1], abs=1e-5)
+
+
 CRUISE = """
 from scanner_netcdf import Convention
 

@@ -65,4 +65,7 @@ def _acquired(tags: dict[str, str]) -> Facets:
         if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
             return {"datetime": text, "start_datetime": text, "end_datetime": text}
         return {"datetime": text}
+    # So plain a name counts only if its value is plainly a time.
+    if _ISO_TIME.fullmatch(text := tags.get("TIMESTAMP", "")):
+        return {"datetime": text}
     return {}

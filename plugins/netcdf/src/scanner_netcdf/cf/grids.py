@@ -35,9 +35,18 @@ class Grid(NamedTuple):
     x: Variable
     y: Variable
 
+    @property
+    def is_points(self) -> bool:
+        """Whether it is stations or a mesh, and not two axes."""
+        return (self.x.shape, self.x.dimensions) == (self.y.shape, self.y.dimensions)
+
 
 def find_grid(layout: Layout, variables: list[Variable]) -> Grid | None:
     """Return the grid of the first of some variables that has a CRS and coordinates for it."""
+    return next(find_grids(layout, variables), None)
+
+
+def find_grids(layout: Layout, variables: list[Variable]) -> Iterator[Grid]:
     plain = [each for each in variables if each.name in ("x", "y") and len(each.shape) < 2]
     tried = set()
     for variable in variables:
@@ -57,8 +66,8 @@ def find_grid(layout: Layout, variables: list[Variable]) -> Grid | None:
         for mapping, listed in _mappings(layout, variable, own):
             x, y = (along(axis, listed or own) for axis in "XY")
             if x and y:
-                return Grid(mapping, x, y)
-    return None
+                yield Grid(mapping, x, y)
+                break
 
 
 def along(axis: str, variables: list[Variable]) -> Variable | None:
@@ -82,7 +91,7 @@ def grid_place(layout: Layout, grid: Grid) -> Facets:
     crs = definition(mapping, metres)
     located = projection(crs)
     along_x, along_y = (_scale(axis, crs) for axis in (x, y))
-    if (x.shape, x.dimensions) == (y.shape, y.dimensions):  # Stations, or a mesh.
+    if grid.is_points:
         points = ((x.values(rows) * along_x, y.values(rows) * along_y) for rows in x.blocks())
         box = BoxUnion(filter(None, (points_box(*located.degrees(*xy)) for xy in points))).box()
         if not box:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from functools import lru_cache, partial
 
 from scanner_core import BoxUnion, Facets, is_earth
@@ -11,6 +12,7 @@ from scanner_netcdf.cf.grids import (
     CRS_ATTRIBUTES,
     along,
     find_grid,
+    find_grids,
     grid_place,
     grid_spacing,
     transform_place,
@@ -26,7 +28,7 @@ _UNITS = re.compile(
     r"(?:(?P<latitude>n|north|latitude)|(?P<longitude>e|east|longitude))"
 )
 _NAMES = re.compile(
-    r"(?i)(?:nav_|x)?(?:(?P<latitude>lat|latitude)|(?P<longitude>long?|longitude))s?"
+    r"(?i)(?:nav_|x)?(?:(?P<latitude>lat|latitude)|(?P<longitude>long?|longitude))(?:s|_[tuvw])?"
 )
 _PART_OF_NAME = re.compile(
     r"(?i)(?:.*_)?(?:(?P<latitude>lat|latitude)|(?P<longitude>lon|longitude))(?:[_\d].*)?"
@@ -146,8 +148,15 @@ def _is_surely_true(axis: Variable) -> bool:
 
 
 def _projected(layout: Layout, variables: list[Variable]) -> Facets | None:
-    grid = find_grid(layout, variables)
-    return grid_place(layout, grid) if grid else None
+    grids = find_grids(layout, variables)
+    if not (first := next(grids, None)):
+        return None
+    places = [grid_place(layout, first)]
+    # A model may have several meshes, such as one for channels and one for the plain.
+    for other in set(grids) - {first} if first.is_points else ():
+        with suppress(Undetermined):  # A mesh that is not in use is empty.
+            places.append(grid_place(layout, other))
+    return _union(places)
 
 
 def _union(places: list[Facets]) -> Facets | None:

@@ -16,6 +16,7 @@ _EDGES = (
         *("westernmost_longitude", "southernmost_latitude"),
         *("easternmost_longitude", "northernmost_latitude"),
     ),
+    *((f"{at}_longitude", f"{at}_latitude") * 2 for at in ("station", "site", "inlet")),
 )
 
 
