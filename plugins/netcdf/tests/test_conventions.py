@@ -88,7 +88,7 @@ def place_of(crs, x, y):
     ],
 )
 def test_each_ioapi_projection_places_a_cell(read_netcdf, kind, angles, centre, offset, place):
-    names = "P_ALP P_BET P_GAM XCENT YCENT XORIG YORIG".split()
+    names = ["P_ALP", "P_BET", "P_GAM", "XCENT", "YCENT", "XORIG", "YORIG"]
     grid = dict(zip(names, (*angles, *centre, offset[0] - 1, offset[1] - 1), strict=True))
     grid |= {"GDTYP": kind, "XCELL": 2, "YCELL": 2, "NCOLS": 1, "NROWS": 1}
     found = read_netcdf({"TFLAG": ("TSTEP VAR pair", np.int32([[[2017001, 0]]]), {})}, grid)

@@ -102,6 +102,21 @@ def test_a_grid_that_cannot_be_placed_is_a_finding(read_netcdf, mapping, units, 
     assert reason in found["no_box"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "width", "height"),
+    [
+        ("sinusoidal", 19.2e6, 9e6),
+        ("lambert_azimuthal_equal_area", 12.2e6, 12.2e6),
+        ("transverse_mercator", 16.2e6, 19e6),
+    ],
+)
+def test_a_coarse_map_of_the_whole_world_circles_it(read_netcdf, kind, width, height):
+    mapping = {"grid_mapping_name": kind, "scale_factor_at_central_meridian": 1}
+    mapping |= {"longitude_of_projection_origin": 0, "latitude_of_projection_origin": 0}
+    axes = np.linspace(-width, width, 12), np.linspace(-height, height, 12)
+    assert read_netcdf(grid(*axes, mapping, "m"))["bbox"][::2] == [-180, 180]
+
+
 @pytest.mark.parametrize(("cells", "box"), [(48, [-180, -90, 180, 90]), (47, None)])
 def test_a_healpix_grid_is_the_globe_only_if_whole(read_netcdf, cells, box):
     mapping = {"grid_mapping_name": "healpix", "indexing_scheme": "ring", "refinement_level": 1}

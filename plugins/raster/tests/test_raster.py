@@ -258,3 +258,21 @@ def test_real_files_give_their_expected_times_and_boxes(real_data):
             assert south < body["bbox"][1] < body["bbox"][3] < north
         else:
             assert body["bbox"] == pytest.approx([west, south, east, north], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("tags", "band_tags", "time"),
+    [
+        ({"time#units": "days since 1800-01-01"}, {"NETCDF_DIM_time": 34698}, "1895-01-01T00"),
+        ({"time#units": "days since 1-1-1"}, {"NETCDF_DIM_time": 700_000}, ""),
+        ({"Timestamp": "2023-03-15 06:00:00"}, {}, "2023-03-15T06"),
+        ({"Timestamp": "1593561600"}, {}, ""),
+    ],
+)
+def test_a_converted_bands_time_or_a_plain_timestamp_is_read(tmp_path, tags, band_tags, time):
+    place = {"crs": "EPSG:4326", "transform": rasterio.Affine(1, 0, 8, 0, -1, 48)}
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 1, 1, 1, dtype="uint8", **place) as image:
+        image.update_tags(**tags)
+        image.update_tags(1, **band_tags)
+    facets = run_plugin(Raster(), tmp_path).facets["a.tif"]
+    assert facets.get("start_datetime", facets.get("datetime", ""))[:13] == time

@@ -78,11 +78,17 @@ def grid_box(crs: str, xs: ArrayLike, ys: ArrayLike) -> Box:
 def area_box(crs: str, x_range: tuple[float, float], y_range: tuple[float, float]) -> Box:
     """Like `grid_box`, for the whole of a rectangle, which may hold a pole."""
     box = grid_box(crs, *(np.linspace(*ends, _MOST_SAMPLES) for ends in (x_range, y_range)))
-    for pole in (-90.0, 90.0):
-        x, y = projection(crs).position(0.0, pole)
-        if min(x_range) < x < max(x_range) and min(y_range) < y < max(y_range):
-            box = to_box([-180, min(box[1], pole), 180, max(box[3], pole)])
+    for pole in _poles(projection(crs), x_range, y_range):
+        box = to_box([-180, min(box[1], pole), 180, max(box[3], pole)])
     return box
+
+
+def _poles(located: Projection, xs: ArrayLike, ys: ArrayLike) -> list[float]:
+    """Return the latitudes of the poles that are inside the rectangle of two axes."""
+    poles = np.array([-90.0, 90.0])
+    x, y = located.position(np.zeros(2), poles)
+    is_inside = (np.min(xs) < x) & (x < np.max(xs)) & (np.min(ys) < y) & (y < np.max(ys))
+    return [float(each) for each in poles[is_inside]]
 
 
 def _samples(axis: ArrayLike) -> Values:
@@ -103,10 +109,17 @@ def _grid_box(crs: str, packed_xs: bytes, packed_ys: bytes) -> Box:
         grid = np.stack(np.meshgrid(xs, ys))
         latitudes, longitudes = located.degrees(*grid)
         box = points_box(latitudes, longitudes)
-        if box and (is_off := np.isnan(latitudes)).any():
-            rim = located.degrees(*_rim(located, grid, is_off))
+        if box and np.isnan(latitudes).any():
+            # The gaps between a coarse grid's points would pass for the edges of its box.
+            grid = np.stack(
+                np.meshgrid(*(np.linspace(a[0], a[-1], _MOST_SAMPLES) for a in (xs, ys)))
+            )
+            latitudes, longitudes = located.degrees(*grid)
+            rim = located.degrees(*_rim(located, grid, np.isnan(latitudes)))
             # Rounding puts a rim that is at the antimeridian exactly on it.
             box = points_box(np.append(latitudes, rim[0]), np.append(longitudes, rim[1].round(6)))
+        if box and _poles(located, xs, ys):
+            box = to_box([-180, box[1], 180, box[3]])
     if not box:
         raise Undetermined("no point of its grid is on the Earth")
     return box

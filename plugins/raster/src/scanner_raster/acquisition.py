@@ -1,8 +1,9 @@
 """When a raster's data was acquired, from its tags or its product's metadata file."""
 
+import datetime as dt
 import re
 
-from scanner_core import Facets, to_time
+from scanner_core import Facets, time_span, to_time
 from scanner_raster.formats import Sidecars
 
 _RANGES = (
@@ -25,6 +26,7 @@ _CLOCKS = {
     "RANGEENDINGDATE": "RANGEENDINGTIME",
     "DATE_ACQUIRED": "SCENE_CENTER_TIME",
 }
+_REAL_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-]\d\d:\d\d\b)?)?")
 _LANDSAT_PRODUCT = re.compile(r"L[COTEM]\d\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_(?:T1|T2|RT)(?=_)")
 _MTL_LINE = re.compile(r'(DATE_ACQUIRED|SCENE_CENTER_TIME) = "?([^"\s]+)')
@@ -47,6 +49,20 @@ def times(raw_tags: dict[str, str], name: str, sidecars: Sidecars) -> Facets:
         except ValueError:  # Writers put any text here, and it is not the data's time.
             found["created"] = written
     return found
+
+
+def band_times(tags: dict[str, str], values: list[str]) -> Facets:
+    """Return the range of the CF times that GDAL copies to the bands of a converted NetCDF file."""
+    units = re.fullmatch(r"((?:day|hour|minute|second)s) since (.+)", tags.get("time#units", ""))
+    if not (units and values and tags.get("time#calendar", "standard") in _REAL_CALENDARS):
+        return {}
+    try:
+        origin = dt.datetime.fromisoformat(to_time(units[2]))
+        dates = [origin + dt.timedelta(**{units[1]: float(each)}) for each in values]
+    except (ValueError, OverflowError):
+        return {}  # The other tags are tried, and the lack of a time is reported.
+    # Before 1583 the standard calendar is the Julian one.
+    return time_span(min(dates), max(dates)) if min(origin, *dates).year > 1582 else {}
 
 
 def _acquired(tags: dict[str, str]) -> Facets:

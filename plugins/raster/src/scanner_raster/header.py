@@ -8,7 +8,7 @@ import pyproj
 
 from scanner_core import Asset, Facets
 from scanner_core.coordinates import crs_name
-from scanner_raster.acquisition import times
+from scanner_raster.acquisition import band_times, times
 from scanner_raster.formats import Format, Sidecars
 from scanner_raster.georeferencing import crs_of, rpcs_of, transform_of
 from scanner_raster.opening import opened
@@ -35,6 +35,9 @@ def describe(asset: Asset, file: BinaryIO, format: Format, sidecars: Sidecars) -
         except (ValueError, pyproj.exceptions.ProjError) as error:
             asset.report("no_box", str(error))
         facets |= times(image.tags() | image.tags(ns="IMAGERY"), asset.name, sidecars)
+        if "time#units" in (tags := image.tags()):
+            values = (image.tags(index).get("NETCDF_DIM_time") for index in image.indexes)
+            facets |= band_times(tags, list(filter(None, values)))
     if not facets.keys() & {"datetime", "start_datetime"}:
         aside = "; its DateTime tag is when it was written" if "created" in facets else ""
         asset.report("no_time", f"no tag holds a time of acquisition{aside}")

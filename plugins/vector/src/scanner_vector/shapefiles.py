@@ -57,10 +57,9 @@ def _shapes(asset: Asset) -> list[Any]:
 
 
 def _ring_or_line(points: list[Any], kind: str) -> Any:
-    if len(points) > 3 and kind.startswith("POLYGON"):
-        # A ring that runs anticlockwise is a hole.
-        if not (ring := shapely.LinearRing(points)).is_ccw:
-            return shapely.Polygon(ring)
+    # A ring that runs anticlockwise is a hole.
+    if len(points) > 3 and kind.startswith("POLYGON") and not shapely.LinearRing(points).is_ccw:
+        return shapely.Polygon(points)
     return shapely.LineString(points) if len(points) > 1 else shapely.MultiPoint(points)
 
 

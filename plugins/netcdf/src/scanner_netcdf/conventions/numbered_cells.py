@@ -1,6 +1,5 @@
 """CF's HEALPix and reduced Gaussian mappings, whose cells are numbered instead of placed."""
 
-import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -99,7 +98,7 @@ def _part(layout: Layout, kind: str, centres: Callable[[Indices], tuple[Any, Any
     """Return the box of the cells that a file lists."""
     union, name = BoxUnion(), f"{kind}_index"
     for index in layout.having("standard_name"):
-        if index.text("standard_name") == name and math.prod(index.shape):
+        if index.text("standard_name") == name and all(index.shape):
             for rows in index.blocks():
                 # As floats, the indices of the finest grids would lose their last digits.
                 cells = np.asarray(index.read(rows)).astype(np.int64).ravel()
