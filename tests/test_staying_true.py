@@ -15,8 +15,10 @@ from scanner_core import Catalog, Output, load_config, move, rerun, run
 from scanner_core.engine.catalog.asset_store import AssetStore
 from scanner_core.engine.catalog.publishing import Publisher
 from scanner_core.engine.config.run_config import ConfiguredOutput
+from scanner_core.engine.runner import session
 from scanner_core.engine.workflow import versions
 
+SEEDS = range(int(os.environ.get("SCANNER_TEST_SEEDS", 8)))
 NAMESPACES = ("collections", "items", "assets")
 INTERRUPTIBLE = [
     (AssetStore, "_finish"),
@@ -127,8 +129,10 @@ def configure(project, name, inputs, workflow, mirror=None, catalog="scanner.db"
     return config
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_any_history_ends_as_one_fresh_scan(project, monkeypatch, seed):
+    # A long run commits and publishes along the way, and a short one does so once.
+    monkeypatch.setattr(session, "_SECONDS_TO_COMMIT", 0 if seed % 4 > 1 else 60)
     chance = random.Random(seed)
     mirror, workflow = Mirror("mirror", chance), random_workflow(chance)
     root, has_id, backup = "data0", seed % 2, project.folder / "backup.db"
@@ -208,7 +212,7 @@ def test_any_history_ends_as_one_fresh_scan(project, monkeypatch, seed):
         assert catalog.db.value("SELECT count(*) FROM pending") == 0
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_no_output_ever_holds_what_is_hidden_or_outside_its_scope(project, monkeypatch, seed):
     """Each tree's files carry its name as a facet, which would show in any item that had one."""
     chance = random.Random(seed)

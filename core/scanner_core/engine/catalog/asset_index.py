@@ -126,6 +126,15 @@ class AssetIndex:
             f"WHERE item = 0 AND sources IN {numbers(source_sets)}"
         )
 
+    def shown_by_others(self, sources: Collection[int]) -> Iterator[Located]:
+        """Yield the assets that one of these sources hides, each with the plan that hides it."""
+        source_sets = self.db.source_sets.meeting([-number for number in sources])
+        select = f"SELECT seq FROM assets WHERE sources IN {numbers(source_sets)} AND +item != 0"
+        for folder, asset in self.numbered(self.db.column(select)):
+            for number in sources:
+                if (own := self.spare_row(folder + asset.name, number)) and not own.item:
+                    yield folder, asset._replace(plan=own.plan)
+
     def hidden_like(self, names: Iterable[str], identities: Iterable[int]) -> Iterator[Located]:
         """Yield the hidden assets that have one of these names or identities."""
         seqs = self.db.column(

@@ -232,7 +232,9 @@ class AssetStore(AssetIndex):
                 self._keep_spare(row, source)
                 self._set_sources(row.folder, old, sources)
                 return "unchanged"
-            if self.sources.outranks(source, old.source) and old.role >= 0:
+            db.execute("DELETE FROM spare_rows WHERE uri = ? AND source = ?", (row.uri, source))
+            # A hidden row says which description hides the asset from that source's outputs.
+            if not old.item or (self.sources.outranks(source, old.source) and old.role >= 0):
                 self._keep_spare(self.as_row(row.folder, old), old.source)
         if old.state >= State.FAILED:
             db.execute("DELETE FROM failures WHERE uri = ?", (row.uri,))

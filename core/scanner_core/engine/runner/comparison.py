@@ -151,10 +151,10 @@ class Comparison:
             return "none" if is_same else "job"
         # Of two trees in one run, the first to list an asset makes its record.
         writer = self._earlier.get(old.source)
+        agrees = (self.number if old.item else -self.number) in store.db.source_sets[old.sources]
         if writer and (old.born > store.start or writer.has_seen(id, old.born)):
-            member = self.number if old.item else -self.number
-            return "none" if member in store.db.source_sets[old.sources] else "join"
-        is_same = is_member and (old.entry, old.rules, old.state) == now
+            return "none" if agrees else "join"
+        is_same = agrees and (old.entry, old.rules, old.state) == now
         return "none" if is_same and not sources.outranks(self.number, old.source) else "job"
 
     def _was_seen_earlier(self, folder: int, old: StoredAsset) -> bool:
