@@ -172,3 +172,22 @@ def test_a_stored_catalog_opens_whole(project, folder):
     shutil.copy(project.catalog, project.folder / "flights.db")
     summary = project.summary("run", "flights.yml")
     assert (summary["added"], summary["removed"], summary["items"]) == (1, 1, 3)
+
+
+def test_an_item_is_the_same_whether_a_worker_or_the_catalog_folds_it(project, monkeypatch):
+    for n in range(1300):  # More than one batch holds, so some items span two.
+        project.write(f"data/{n // 70}/v{n % 3}/{1900 + n % 70}_{n}.txt", "x" * (n % 5))
+    regex = r"/(?P<site>\d+)/(?P<version>v\d)/(?P<datetime>\d+)_(?P<n>\d+)"
+    facets = {
+        "extraction_methods": [{"name": "regex", "inputs": {"regex": regex}}],
+        "aggregation_facets": ["site", "version"],
+        "types": {"n": "integer"},
+    }
+    workflow = {"aggregator": {"name": "items", "version_facet": "version"}, "facets": facets}
+    run(project.configure(workflow))
+    items = project.records("items")
+    project.catalog.unlink()
+    monkeypatch.setattr("scanner_core.engine.catalog.publishing._MOST_PREFOLDS", 0)
+    run(project.configure(workflow))
+    assert len(items) == 57
+    assert project.records("items") == items

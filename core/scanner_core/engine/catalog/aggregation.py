@@ -14,6 +14,7 @@ from scanner_core.engine.catalog.database import EACH, Database, each
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.scopes import Audience
 from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed, refuse_shared_id
+from scanner_core.engine.workflow.prefolding import Prefold, digest_of
 
 CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
 """These are not the fault of an aggregator, and end the run."""
@@ -39,6 +40,7 @@ class Aggregation:
     def __init__(self, db: Database, plans: PlanTable) -> None:
         self._db, self._plans = db, plans
         self.assets_read = 0
+        self.prefolds: dict[str, Prefold] = {}
 
     def members(self, groups: Iterable[str]) -> list[Member]:
         """Return the items of some groups, sorted."""
@@ -81,9 +83,15 @@ class Aggregation:
             leading.append(row)
         first = leading[-1][1]
         aggregator, grouping = self._plans.aggregator(first), self._plans[first].grouping
-        bodies = self._bodies(itertools.chain(leading, rows), kinds)
-        records = fold(aggregator, grouping, bodies)
-        deque(bodies, maxlen=0)  # An aggregator need not read them all.
+        if prefold := self.prefolds.pop(group, None):
+            leading += itertools.islice(rows, prefold.count)
+        if prefold and _is_fold_of(prefold, leading):
+            records, kinds = prefold.records, {row[:4] for row in leading}
+            self.assets_read += prefold.count
+        else:
+            bodies = self._bodies(itertools.chain(leading, rows), kinds)
+            records = fold(aggregator, grouping, bodies)
+            deque(bodies, maxlen=0)  # An aggregator need not read them all.
         plans = {kind[1] for kind in kinds if kind[3] >= 0} or {first}
         everyone = frozenset(kind[2] for kind in kinds)
         own: dict[str, set[int]] = {}
@@ -115,3 +123,10 @@ class Aggregation:
                 elif plan.item_id or first[0].item_id:
                     refuse_shared_id(first, (plan, body))
             yield body
+
+
+def _is_fold_of(prefold: Prefold, rows: list[Any]) -> bool:
+    _, plans, _, _, dictionaries, packed = zip(*rows, strict=True)
+    if plans.count(prefold.plan) + dictionaries.count(prefold.dictionary) < 2 * len(rows):
+        return False
+    return digest_of(packed) == prefold.digest

@@ -1,6 +1,6 @@
-"""Records are stored compressed, with a similar record as the dictionary.
+"""Records are stored compressed, with similar records as the dictionary.
 
-The first record of a batch serves, so a worker needs no training and no shared state. Every frame
+A few records of the batch serve, so a worker needs no training and no shared state. Every frame
 has a checksum, by which a damaged record is noticed.
 """
 
@@ -14,6 +14,7 @@ from scanner_core.api.errors import ScannerError
 NO_DICTIONARY = 0
 _FEWEST_FOR_DICTIONARY = 4
 _LONGEST_DICTIONARY = 65_536
+_TEXTS_FOR_SAMPLE = 350
 
 
 class DamagedCatalog(ScannerError):
@@ -26,7 +27,10 @@ class DamagedCatalog(ScannerError):
 
 def compress_all(texts: Sequence[bytes]) -> tuple[int, bytes, list[bytes]]:
     """Return the key of a dictionary, the dictionary, and the compressed texts."""
-    dictionary = texts[0][:_LONGEST_DICTIONARY] if len(texts) >= _FEWEST_FOR_DICTIONARY else b""
+    dictionary = b""
+    if len(texts) >= _FEWEST_FOR_DICTIONARY:
+        step = len(texts) // (1 + len(texts) // _TEXTS_FOR_SAMPLE)
+        dictionary = b"".join(texts[step // 2 :: step])[:_LONGEST_DICTIONARY]
     key = int.from_bytes(hashlib.sha256(dictionary).digest()[:8]) >> 1 if dictionary else 0
     return key, dictionary, list(map(_compressor(dictionary).compress, texts))
 

@@ -1,6 +1,6 @@
 """Shows readers what runs have written: assets with their items and collections, all at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -17,9 +17,11 @@ from scanner_core.engine.catalog.rows import WITH_FOLDER
 from scanner_core.engine.catalog.scopes import NOBODY, Audience, Change, queue_changes
 from scanner_core.engine.workflow.failures import reason_and_line
 from scanner_core.engine.workflow.folding import Role, fold_collection, group_key
+from scanner_core.engine.workflow.prefolding import Prefold
 
 AGGREGATE_STEP = "aggregate"
 _ITEMS_AT_ONCE = 500
+_MOST_PREFOLDS = 20_000
 _ITEM_COLUMNS = (
     "seq", "born", "number", "collection", "plan", "audience", "group_audience",
     "dictionary", "data",
@@ -45,6 +47,11 @@ class Publisher:
         value = self._db.value
         return value("SELECT count(*) FROM items"), value("SELECT count(*) FROM collections")
 
+    def offer(self, prefolds: Mapping[str, Prefold]) -> None:
+        """Keep the workers' folds of rows that have been written, until the next publishing."""
+        if len(self._aggregation.prefolds) < _MOST_PREFOLDS:
+            self._aggregation.prefolds.update(prefolds)
+
     def publish(self) -> None:
         db = self._db
         if not db.value(
@@ -60,6 +67,7 @@ class Publisher:
             self._drop_retired()
             self._regroup()
             self._aggregate_items()
+            self._aggregation.prefolds.clear()
             for id in db.column("SELECT id FROM dirty_collections"):
                 self._aggregate_collection(id)
             db.execute("DELETE FROM failures WHERE step = ?", (AGGREGATE_STEP,))

@@ -16,6 +16,7 @@ from scanner_core.engine.workflow.failures import Failure
 from scanner_core.engine.workflow.folding import encode_body
 from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.position import READING, Position
+from scanner_core.engine.workflow.prefolding import prefold
 from scanner_core.engine.workflow.processing import Workflow
 from scanner_core.engine.workflow.source import Source
 from scanner_core.engine.workflow.step_cache import decode_cache, encode_cache, fingerprint, is_same
@@ -132,6 +133,8 @@ class BatchProcessor:
             row.dictionary, row.data = key, data
         work.plans[plan.key] = msgspec.json.encode(plan.summary)
         work.rows += rows
+        if self._task.mode == "scan":
+            work.prefolds |= prefold(plan, assets, key, packed)
 
 
 def _for_second_trip(job: AssetJob, asset: AssetState) -> AssetJob:

@@ -215,6 +215,7 @@ class Session:
         pending.rows += work.rows
         pending.facts += work.facts
         pending.plans |= work.plans
+        pending.prefolds |= work.prefolds
         pending.dictionaries |= work.dictionaries
         summary.indexed += len(work.indexed)
         summary.expired += work.expired
@@ -242,5 +243,6 @@ class Session:
             store.note_digests(self.digests, source)
             store.join(self.joining, source)
             counts = store.write(self.withheld.sort_out(work.rows, source), source)
+        self.publisher.offer(work.prefolds)
         self.summary.add(counts)
         self.digests, self.joining = [], []

@@ -8,6 +8,7 @@ from scanner_core.api.inputs import Entry, Part, Unlisted
 from scanner_core.engine.catalog.rows import AssetRow
 from scanner_core.engine.workflow.failures import Failure
 from scanner_core.engine.workflow.indexing import IndexResult
+from scanner_core.engine.workflow.prefolding import Prefold
 from scanner_core.engine.workflow.processing import Mode
 
 
@@ -79,6 +80,7 @@ class Work(msgspec.Struct, tag=True, array_like=True):
     rows: list[AssetRow] = []
     dictionaries: dict[int, bytes] = {}
     plans: dict[int, bytes] = {}
+    prefolds: dict[str, Prefold] = {}
     values: list[tuple[int, Any]] = []
     """Instead of rows, in the modes `trace` and `rows`: each job's number and result."""
     hashed: list[AssetJob] = []
