@@ -33,4 +33,4 @@ def compare(count):
 
 if __name__ == "__main__":
     compare(100)
-    verdict("times faster", compare(100_000), least=8)
+    verdict("times faster", compare(100_000), least=15)

@@ -181,6 +181,6 @@ def compare_sizes(format):
 
 if __name__ == "__main__":
     compare(20)
-    verdict("times faster", compare(2000), least=8)
+    verdict("times faster", compare(2000), least=10)
     for format in ("NETCDF4_CLASSIC", "NETCDF3_64BIT_OFFSET"):
         compare_sizes(format)

@@ -15,18 +15,22 @@ ITEM = ["source_id", "experiment_id", "member_id", "table_id", "variable_id", "v
 VARIABLES = ["tas", "pr", "psl", "uas", "vas", "huss", "rlds", "rsds", "clt", "hfls"]
 
 
+def cmip6_names(count, per_folder=10):
+    for number in range(count // per_folder):
+        variable, member = VARIABLES[number % 10], f"r{number // 10 % 10 + 1}i1p1f1"
+        experiment, model = f"ssp{number // 100 % 10}45", f"ESM{number // 1000}-LL"
+        place = f"CMIP6/ScenarioMIP/MOHC/{model}/{experiment}/{member}/Amon/{variable}/gn/v20190507"
+        for n in range(per_folder):
+            year, run = 1850 + n % 250, f"r{n // 250 + 1}i1p1f1" if per_folder > 250 else member
+            yield f"{place}/{variable}_Amon_{model}_{experiment}_{run}_gn_{year}01-{year}12.nc"
+
+
 def cmip6_tree(count, per_folder=10):
     def make(root):
-        for number in range(count // per_folder):
-            variable, member = VARIABLES[number % 10], f"r{number // 10 % 10 + 1}i1p1f1"
-            experiment, model = f"ssp{number // 100 % 10}45", f"ESM{number // 1000}-LL"
-            place = root / "CMIP6/ScenarioMIP/MOHC" / model / experiment / member
-            place = place / "Amon" / variable / "gn/v20190507"
-            place.mkdir(parents=True)
-            for n in range(per_folder):
-                year, run = 1850 + n % 250, f"r{n // 250 + 1}i1p1f1" if per_folder > 250 else member
-                name = f"{variable}_Amon_{model}_{experiment}_{run}_gn_{year}01-{year}12.nc"
-                (place / name).touch()
+        for number, name in enumerate(cmip6_names(count, per_folder)):
+            if number % per_folder == 0:
+                (root / name).parent.mkdir(parents=True)
+            (root / name).touch()
 
     return prepared(f"tree-{count}-{per_folder}", make)
 
