@@ -45,6 +45,11 @@ class Archive:
         }
         self.project.configure(workflow, outputs=list(outputs), workers=1)
 
+    def back_up(self):
+        """Return a function that restores the catalog to what it is now."""
+        content = self.project.catalog.read_bytes()
+        return lambda: self.project.catalog.write_bytes(content)
+
     def problem(self, *arguments):
         """Run, expect exit status 1, and give the message on one line."""
         said = self.project.scanner("run", "scanner.yml", *arguments, status=1).stderr

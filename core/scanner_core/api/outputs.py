@@ -51,6 +51,8 @@ class Feed(Protocol):
     """Marks what this catalog wrote at a destination."""
     take_over: bool
     """The user allows overwriting what another catalog wrote."""
+    is_complete: bool
+    """What this catalog wrote earlier and the feed lacks is surplus. False in a pipeline."""
     state: str
     """The output's own state of the destination, kept from one delivery to the next.
 

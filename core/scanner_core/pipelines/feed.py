@@ -21,6 +21,8 @@ from scanner_core.pipelines.store import Store
 class RowFeed:
     """With no catalog behind it, every row is a change, and no deletion is known."""
 
+    is_complete = False
+
     def __init__(
         self, rows: Rows, namespace: Namespace | None, output: Output, context: Context
     ) -> None:

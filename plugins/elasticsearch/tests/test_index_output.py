@@ -320,3 +320,29 @@ def test_an_id_that_is_too_long_is_refused_alone(archive, index):
     archive.publish_to(index.plugin())
     archive.run()
     index.assert_equals_export(archive, ["assets", "items", "collections"])
+
+
+@pytest.mark.parametrize("restored", ["index", "catalog"])
+def test_after_a_restore_the_index_equals_the_catalog(archive, index, restored):
+    fill(archive)
+    archive.publish_to(index.plugin(patience=0))
+    archive.run()
+    restore, hits = archive.back_up(), index.call("GET", "/_search?size=99")["hits"]["hits"]
+    archive.remove("0.nc"), archive.put("new.nc", set="s0"), archive.put("2.nc", set="s1")
+    archive.run()
+    if restored == "index":  # It keeps its UUID and its count.
+        index.call("POST", "/_delete_by_query?refresh", {"query": {"match_all": {}}})
+        for hit in hits:
+            index.call("PUT", f"/_doc/{hit['_id']}", hit["_source"])
+    else:
+        restore(), archive.remove("new.nc")
+    index.call("PUT", "/_doc/theirs", {})
+    forward = index.relay.forward
+    index.relay.handle = lambda r: None if "_delete_by_query" in r.path else forward(r)
+    assert "cannot reach the server" in archive.problem()
+    index.relay.handle = forward
+    index.relay.requests.clear()
+    archive.run(), archive.run()
+    assert index.bulk_requests() == []
+    index.call("DELETE", "/_doc/theirs?refresh")
+    index.assert_equals_export(archive)

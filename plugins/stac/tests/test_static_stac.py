@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pystac
@@ -113,3 +114,44 @@ def test_all_stac_made_from_real_files_is_valid(project, scan_real_data, validat
     assert set(items(project.folder / "out")) == set(records)
     used = {url.split("/")[3] for each in made for url in each.get("stac_extensions", [])}
     assert used == {"datacube", "file", "projection"}
+
+
+@pytest.mark.parametrize("restored", ["folder", "catalog", "an emptied item"])
+def test_after_a_restore_the_folder_equals_the_catalog(archive, published, tmp_path, restored):
+    restore, before = archive.back_up(), contents(published)
+    shutil.copytree(published, tmp_path / "backup")
+    file = archive.folder / "data/a"
+    content, found = file.read_bytes(), file.stat()
+    archive.put("a", set="a", datetime="2020", bbox=[0, 0, 1, 2]), archive.put("d", set="d")
+    archive.remove("b") if restored == "folder" else None
+    archive.run()
+    expected = contents(published)
+    if restored == "folder":
+        shutil.rmtree(published), shutil.copytree(tmp_path / "backup", published)
+    elif restored == "catalog":
+        restore(), archive.remove("d"), file.write_bytes(content)
+        os.utime(file, ns=(found.st_atime_ns, found.st_mtime_ns))
+        expected = before
+    else:
+        (published / "main/items/main.c.json").write_bytes(b"")
+    archive.run()
+    assert contents(published) == expected
+    assert set(archive.run()["sent"].values()) == {0}
+
+
+@pytest.mark.parametrize("path", ["data", "data/sub"])
+def test_a_folder_that_holds_data_is_refused_or_its_data_is_catalogued(project, path):
+    project.write("data/a.txt"), project.write("data/sub/b.txt")
+    project.configure(source={"workflow": "default"}, outputs=[STAC | {"path": path}])
+    said = project.scanner("run", "scanner.yml", status=2).stderr
+    assert str(project.folder / path) in "".join(said.split())
+    assert not list(project.folder.rglob("catalog.json"))
+
+
+def test_a_folder_inside_the_scanned_tree_is_not_catalogued(project):
+    project.write("data/a.txt")
+    project.configure(source={"workflow": "default"}, outputs=[STAC | {"path": "data/stac"}])
+    project.run(), project.run()
+    assert list(project.assets()) == ["a.txt"]
+    project.write("data/stac/b.txt")
+    assert "b.txt" in project.scanner("run", "scanner.yml", status=2).stderr

@@ -16,6 +16,8 @@ from scanner_core.engine.catalog.view import BATCH, View
 class ViewFeed:
     """For an output that stores nothing. Its changes are all records, or those after `since`."""
 
+    is_complete = True
+
     def __init__(
         self, view: View, catalog_id: str, namespaces: Sequence[Namespace], since: int | None = None
     ) -> None:
@@ -135,10 +137,10 @@ class ChangeFeed(ViewFeed):
             yield from self._view.after(namespace, self._cursors[namespace].position)
 
     def confirm(self, batch: Batch, refused: Mapping[str, str] | None = None) -> None:
-        if not batch.positions:
-            return
         db, cursor, done = self._db, self._cursors[batch.namespace], []
         with db.writing():
+            if not batch.positions:  # The output made this batch, so only its state is saved.
+                return self._save(cursor, 0)
             for position, record in zip(batch.positions, batch.records, strict=True):
                 if refused and record.id in refused:
                     self._refuse(batch.namespace, position, record, redact(refused[record.id]))

@@ -23,7 +23,7 @@ class Bulk:
         self._is_abandoned = False
 
     def send(self, actions: Actions) -> dict[str, str]:
-        """Give the reasons for the lasting refusals. All the other actions were carried out."""
+        """Return the reasons for the lasting refusals. All the other actions were carried out."""
         refused = {
             id: f"the server takes no id of over {_LONGEST_ID} bytes"
             for id, lines in actions.items()
@@ -62,18 +62,18 @@ class Bulk:
                 refused[ids[0]] = f"the server takes no request of {len(body):,} bytes (413)"
                 del waiting[ids[0]]
             return
-        passing = None
+        transient = None
         for id, entry in zip(ids, reply["items"], strict=True):
             (outcome,) = entry.values()
             if "error" in outcome:
                 problem = failure(outcome["status"], outcome)
                 if isinstance(problem, TransientError):
-                    passing = problem
+                    transient = problem
                     continue
                 refused[id] = str(problem)
             del waiting[id]
-        if passing:
-            raise passing
+        if transient:
+            raise transient
 
     def _fitting(self, waiting: Actions) -> list[str]:
         ids, room = list[str](), self._most_bytes

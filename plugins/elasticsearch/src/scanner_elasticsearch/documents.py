@@ -21,6 +21,7 @@ ADDED_MAPPING: dict[str, Any] = {
             "properties": {
                 "catalog": {"type": "keyword"},
                 "namespace": {"type": "keyword"},
+                "delivery": {"type": "long"},
                 "facets": _KEYWORD,
                 "start": {"type": "date"},
                 "end": {"type": "date"},
@@ -41,8 +42,10 @@ DEFAULT_MAPPING: dict[str, Any] = {
 }
 
 
-def document(body: Body, namespace: Namespace, catalog_id: str, is_row: bool = False) -> Body:
-    """Add to a body who wrote it, and its facets, time and box in forms that can be indexed."""
+def document(
+    body: Body, namespace: Namespace, catalog_id: str, delivery: int, is_row: bool = False
+) -> Body:
+    """Add to a body who wrote it and when, and its facets, time and box in indexable forms."""
     if is_row:
         facets, times, box = body, None, None
     elif namespace == "collections":
@@ -60,7 +63,8 @@ def document(body: Body, namespace: Namespace, catalog_id: str, is_row: bool = F
             terms.append(f"{name}={value}")
         else:
             terms.extend({f"{key}={as_text(each)}": None for key, each in leaves(name, value)})
-    added: Body = {"catalog": catalog_id, "namespace": namespace, "facets": terms}
+    added: Body = {"catalog": catalog_id, "namespace": namespace, "delivery": delivery}
+    added["facets"] = terms
     if times:
         added["start"], added["end"] = times
     if box:

@@ -12,6 +12,8 @@ from scanner_elasticsearch.clients import Client, Refused, failure
 from scanner_elasticsearch.connection import IndexName
 from scanner_elasticsearch.documents import ADDED, ADDED_MAPPING, DEFAULT_MAPPING
 
+_DELIVERY = f"{ADDED}.delivery"
+_DELETIONS_AT_ONCE = 10_000
 _FIRST_PATIENCE = 3.0
 """A server that is away from the start is more often down or misspelt than busy."""
 
@@ -29,7 +31,7 @@ class IndexSection(IndexName):
         self.definition()
 
     def definition(self) -> dict[str, Any]:
-        """Give the body of the request that makes the index."""
+        """Return the body of the request that creates the index."""
         if not self.mapping:
             return {"mappings": DEFAULT_MAPPING}
         decode = msgspec.json.decode if self.mapping.suffix == ".json" else msgspec.yaml.decode
@@ -45,6 +47,10 @@ class Holdings(NamedTuple):
     """Documents that this catalog wrote, in the namespaces at hand."""
     others: int
     """Documents that it did not write."""
+    newest: int
+    """The highest delivery number on a document of ours."""
+    checksum: int
+    """The sum of those numbers. Every delivery changes it or `ours`."""
 
 
 class Index:
@@ -52,7 +58,7 @@ class Index:
         self._client, self._section, self._path = client, section, section.path
 
     def prepare(self) -> str:
-        """Have the index exist and map what documents add. Give the id of this life of it."""
+        """Create the index if necessary, map the added field, and return the index's UUID."""
         found = self._describe(min(self._client.patience, _FIRST_PATIENCE))
         if not found:
             try:
@@ -73,21 +79,34 @@ class Index:
 
     def holdings(self, catalog_id: str, namespaces: Sequence[str]) -> Holdings:
         """Count, after a refresh, which also shows searches all that was sent."""
-        ours = {"term": {f"{ADDED}.catalog": catalog_id}}
-        filters = {
-            "ours": {"bool": {"filter": [ours, {"terms": {f"{ADDED}.namespace": namespaces}}]}},
-            "others": {"bool": {"must_not": ours}},
-        }
-        body = {"size": 0, "aggs": {"held": {"filters": {"filters": filters}}}}
+        ours = _written_by(catalog_id, namespaces)
+        filters = {"ours": {"bool": {"filter": ours}}, "others": {"bool": {"must_not": ours[0]}}}
+        deliveries = {"deliveries": {"stats": {"field": _DELIVERY}}}
+        body = {"size": 0, "aggs": {"held": {"filters": {"filters": filters}, "aggs": deliveries}}}
         self._client.request("POST", f"{self._path}/_refresh")
         reply = self._client.request(
             "POST", f"{self._path}/_search", body, {"allow_partial_search_results": "false"}
         )
         buckets = reply["aggregations"]["held"]["buckets"]
-        return Holdings(buckets["ours"]["doc_count"], buckets["others"]["doc_count"])
+        counts = (buckets[name]["doc_count"] for name in ("ours", "others"))
+        numbers = (int(buckets["ours"]["deliveries"][name] or 0) for name in ("max", "sum"))
+        return Holdings(*counts, *numbers)
+
+    def delete_older(self, catalog_id: str, namespaces: Sequence[str], delivery: int) -> None:
+        """Delete this catalog's documents that were last written before a delivery."""
+        since = {"range": {_DELIVERY: {"gte": delivery}}}
+        query = {"bool": {"filter": _written_by(catalog_id, namespaces), "must_not": since}}
+        body = {"query": query, "max_docs": _DELETIONS_AT_ONCE, "conflicts": "proceed"}
+        while True:
+            self._client.request("POST", f"{self._path}/_refresh")
+            reply = self._client.request("POST", f"{self._path}/_delete_by_query", body)
+            if reply["failures"]:
+                raise ScannerError(f"surplus documents were not deleted: {reply['failures'][0]}")
+            if not reply["total"]:
+                return
 
     def writers(self, ids: Sequence[str]) -> dict[str, str | None]:
-        """Give the catalog that wrote each document that is there; None for another tool."""
+        """Return the catalog that wrote each document that is there; None for another tool."""
 
         def attempt() -> dict[str, str | None]:
             query = {"_source_includes": f"{ADDED}.catalog"}
@@ -124,6 +143,13 @@ class Index:
                 f"the index's mapping does not fit: {error}. Name a new index, or delete this one "
                 "to have it filled again."
             ) from error
+
+
+def _written_by(catalog_id: str, namespaces: Sequence[str]) -> list[dict[str, Any]]:
+    return [
+        {"term": {f"{ADDED}.catalog": catalog_id}},
+        {"terms": {f"{ADDED}.namespace": namespaces}},
+    ]
 
 
 def _maps_what_is_added(mapped: dict[str, Any]) -> bool:

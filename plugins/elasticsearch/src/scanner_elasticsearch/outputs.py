@@ -22,15 +22,32 @@ from scanner_elasticsearch.bulk import Actions, Bulk
 from scanner_elasticsearch.clients import Client, ElasticsearchClient, OpenSearchClient
 from scanner_elasticsearch.connection import Connection
 from scanner_elasticsearch.documents import document
-from scanner_elasticsearch.index import Index, IndexSection
+from scanner_elasticsearch.index import Holdings, Index, IndexSection
 
 _encode = msgspec.json.Encoder().encode
 
 
 class _State(msgspec.Struct):
+    """What the index should hold. Each document carries the number of its delivery."""
+
     uuid: str = ""
     held: int = 0
-    """The index had at least this many documents of ours."""
+    """The index has at least this many documents of ours."""
+    delivery: int = 0
+    """The number of the last delivery that was started."""
+    newest: int = 0
+    """A document with this number, or a higher one, is known to have arrived."""
+    checksum: int | None = None
+    """As in `Holdings`. None while a delivery is unfinished."""
+    surplus_before: int = 0
+    """Everything is being sent again since this delivery. What stays older is surplus."""
+
+    def matches(self, uuid: str, found: Holdings) -> bool:
+        if uuid != self.uuid or not self.newest <= found.newest <= self.delivery:
+            return False
+        if self.checksum is None:
+            return found.ours >= self.held
+        return (found.ours, found.checksum) == (self.held, self.checksum)
 
 
 @attrs.frozen
@@ -57,12 +74,15 @@ class IndexOutput(Output):
             index = Index(client, self.index)
             state = msgspec.json.decode(feed.state or "{}", type=_State)
             uuid, holdings = index.prepare(), index.holdings(feed.catalog_id, feed.namespaces)
-            if uuid != state.uuid or holdings.ours < state.held:
+            delivery = max(state.delivery, holdings.newest) + 1
+            if not state.matches(uuid, holdings):
                 feed.restart()
-            state = _State(uuid, holdings.ours)
-            if feed.has_changes():
+                state = _State(uuid, surplus_before=delivery if feed.is_complete else 0)
+            if feed.has_changes() or state.surplus_before:
                 if holdings.others and not feed.take_over:
                     _refuse_to_overwrite(feed, index)
+                state.held, state.delivery, state.checksum = holdings.ours, delivery, None
+                _save(feed, state)
                 bulk = Bulk(client, self.index.path, self.batch_size)
                 self._send(feed, bulk, state, index if holdings.others else None)
                 # A server makes a missing index for a bulk request, with a mapping of its own.
@@ -71,7 +91,10 @@ class IndexOutput(Output):
                         "the index was deleted during the run. Delete any that has taken its "
                         "place, and run again."
                     )
-                state.held = index.holdings(feed.catalog_id, feed.namespaces).ours
+                if state.surplus_before:
+                    index.delete_older(feed.catalog_id, feed.namespaces, state.surplus_before)
+                holdings = index.holdings(feed.catalog_id, feed.namespaces)
+            state = _State(uuid, holdings.ours, state.delivery, holdings.newest, holdings.checksum)
             feed.state = _encode(state).decode()
 
     def _send(self, feed: Feed, bulk: Bulk, state: _State, shared: Index | None) -> None:
@@ -79,16 +102,23 @@ class IndexOutput(Output):
         flying: deque[tuple[Batch, Future[dict[str, str]]]] = deque()
 
         def land() -> None:
-            batch, refused = flying.popleft()
-            if batch.deleted:
-                state.held -= len(batch.records)
+            batch, reply = flying.popleft()
+            refused = reply.result()
+            if not batch.deleted and len(refused) < len(batch.records):
+                state.newest = state.delivery
             feed.state = _encode(state).decode()
-            feed.confirm(batch, refused.result())
+            feed.confirm(batch, refused)
 
         pool = ThreadPoolExecutor(self.connections)
         try:
             for batch in feed.changes():
-                actions = _deletions(batch, feed, shared) if batch.deleted else _writes(batch, feed)
+                if batch.deleted:
+                    # Saved first, so that an interrupted deletion is not mistaken for a loss.
+                    state.held, state.newest = state.held - len(batch.records), 0
+                    _save(feed, state)
+                    actions = _deletions(batch, feed, shared)
+                else:
+                    actions = _writes(batch, feed, state.delivery)
                 if len(flying) == self.connections:
                     land()
                 flying.append((batch, pool.submit(bulk.send, actions)))
@@ -117,6 +147,11 @@ class OpenSearchOutput(IndexOutput):
     client = OpenSearchClient
 
 
+def _save(feed: Feed, state: _State) -> None:
+    feed.state = _encode(state).decode()
+    feed.confirm(Batch(feed.namespaces[0], []))
+
+
 def _refuse_to_overwrite(feed: Feed, index: Index) -> None:
     for batch in feed.changes():
         if not batch.deleted:
@@ -125,11 +160,11 @@ def _refuse_to_overwrite(feed: Feed, index: Index) -> None:
                     raise written_by_another(f"the {batch.namespace[:-1]} '{id}'")
 
 
-def _writes(batch: Batch, feed: Feed) -> Actions:
-    namespace, catalog_id, is_row = batch.namespace, feed.catalog_id, feed.columns is not None
+def _writes(batch: Batch, feed: Feed, delivery: int) -> Actions:
+    origin = batch.namespace, feed.catalog_id, delivery, feed.columns is not None
     return {
         record.id: b'{"index":{"_id":%b}}\n%b\n'
-        % (_encode(record.id), _encode(document(record.body, namespace, catalog_id, is_row)))
+        % (_encode(record.id), _encode(document(record.body, *origin)))
         for record in batch.records
     }
 

@@ -1,7 +1,9 @@
 """The `stac_api` output."""
 
+import secrets
+from collections.abc import Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from scanner_stac.transactions import Transactions
 
 _WRITER = "scanner:catalog"
+_TOKEN = "scanner:delivery"
 _ITEMS_IN_REQUEST = 100
 
 
@@ -85,57 +88,131 @@ class StacApi(Output):
 
 
 class _Delivery:
-    """A collection, with its items, belongs to the catalog whose id it carries."""
+    """A collection, with its items, belongs to the catalog whose id it carries.
+
+    It also carries a token, which is replaced before and after its items change. If that is not
+    the catalog's token, one side was restored from a backup.
+    """
 
     def __init__(self, feed: Feed, server: "Transactions", pool: Executor, url: str) -> None:
         self._feed, self._server, self._pool, self._url = feed, server, pool, url
         self._follower = Follower(feed)
         self._ours: set[str] = set()
+        self._changed: set[str] = set()
+        self._refused_collections: dict[str, str] = {}
+        self._refused_items: set[str] = set()
+        self._has_items = "items" in feed.namespaces
 
     def run(self) -> None:
         feed, follower = self._feed, self._follower
         self._claim()
-        refused_collections = self._put_collections()
+        counted = self._counted()
+        for id, body in follower.collections.items():
+            if follower.published[id].body != digest(body):
+                self._put_collection(id)
         for batch in follower.changes():
-            refused = {}
-            if batch.namespace == "items":
-                refused = self._delete_items(batch) if batch.deleted else self._put_items(batch)
-            feed.confirm(batch, refused)
-            if not batch.positions:  # Outside the change log, only a failure brings a second try.
-                _fail_on("item", refused)
-        for id in follower.published.keys() - follower.collections.keys():
-            if id in self._ours and all(map(self._is_our_item, self._server.some_items(id))):
-                self._server.delete_collection(id)
-            del follower.published[id]
+            feed.confirm(batch, self._send(batch) if batch.namespace == "items" else None)
+        for id, body in follower.collections.items():
+            if id in self._ours and self._has_items and feed.is_complete:
+                others = counted[id] if id in counted else self._compare_items(id)
+                follower.published[id].other_items = others
+                follower.published[id].items = body["item_count"]
+            if id in self._changed:
+                self._put_collection(id)
         follower.save()
-        _fail_on("collection", refused_collections)
+        _fail_on("collection", self._refused_collections)
+        if feed.is_complete:
+            self._delete_surplus_collections()
 
     def _claim(self) -> None:
         feed, follower = self._feed, self._follower
         ids = sorted({*follower.collections, *follower.published})
         is_lost = False
         for id, found in zip(ids, self._pool.map(self._server.collection, ids), strict=True):
+            published = follower.published.setdefault(id, Published())
             if found and found.get(_WRITER) == feed.catalog_id:
                 self._ours.add(id)
-            elif id in follower.collections:
-                if found and not feed.take_over:
-                    raise written_by_another(f"the collection '{id}'")
-                is_lost |= bool(follower.published.pop(id, Published()).body) or not feed.state
+                if not self._has_items:  # The token is that of the output which sends the items.
+                    published.token = found.get(_TOKEN, "")
+                if published.body and found.get(_TOKEN, "") == published.token:
+                    continue
+            elif found and id in follower.collections and not feed.take_over:
+                raise written_by_another(f"the collection '{id}'")
+            if id in follower.collections:
+                is_lost |= bool(found or published.body or not feed.state)
+                # A collection that is not there yet has no items to compare.
+                follower.published[id] = Published(items=None if found else 0)
         if is_lost:
             feed.restart()
 
-    def _put_collections(self) -> dict[str, str]:
-        refused = {}
-        for id, body in self._follower.collections.items():
-            published = self._follower.published.setdefault(id, Published())
-            if published.body != digest(body):
-                collection = stac_collection(id, body) | {_WRITER: self._feed.catalog_id}
-                if why := self._server.put_collection(collection):
-                    refused[id] = why
-                else:
-                    published.body = digest(body)
-                    self._ours.add(id)
+    def _counted(self) -> dict[str, int]:
+        """Return the collections that hold as many items as expected, with the count of others'."""
+        published = self._follower.published
+        known = {id: each for id, each in published.items() if each.items is not None}
+        ids = [id for id in known if id in self._ours and self._has_items]
+        counts = dict(zip(ids, self._pool.map(self._server.count_items, ids), strict=True))
+        return {
+            id: each.other_items
+            for id, each in known.items()
+            if counts.get(id, 0) - each.other_items == each.items
+        }
+
+    def _put_collection(self, id: str) -> None:
+        body, published = self._follower.collections[id], self._follower.published[id]
+        token = secrets.token_hex(8) if self._has_items else published.token
+        marks = {_WRITER: self._feed.catalog_id, _TOKEN: token}
+        if why := self._server.put_collection(stac_collection(id, body) | marks):
+            self._refused_collections[id] = why
+        else:
+            published.body, published.token = digest(body), token
+            self._ours.add(id)
+            self._follower.save()
+
+    def _send(self, batch: Batch) -> dict[str, str]:
+        self._start_changing(record.body["collection_id"] for record in batch.records)
+        refused = self._delete_items(batch) if batch.deleted else self._put_items(batch)
+        if not batch.positions:  # Outside the change log, only a failure brings a second try.
+            _fail_on("item", refused)
+        self._refused_items.update(refused)
         return refused
+
+    def _start_changing(self, collection_ids: Iterable[str]) -> None:
+        for id in set(collection_ids) - self._changed:
+            if id in self._ours and id in self._follower.collections:
+                self._changed.add(id)
+                self._follower.published[id].items = None
+                self._put_collection(id)
+
+    def _compare_items(self, id: str) -> int:
+        """Send the items that the server lacks, and delete our surplus. Return others' count."""
+        held = {item["id"]: self._is_our_item(item) for item in self._server.items(id)}
+        lost = (
+            record
+            for record in self._feed.items_of(id)
+            if held.pop(record.id, None) is None and record.id not in self._refused_items
+        )
+        while records := list(islice(lost, _ITEMS_IN_REQUEST)):
+            self._send(Batch("items", records))
+        if surplus := [each for each, is_ours in held.items() if is_ours]:
+            self._start_changing([id])
+            self._delete_surplus_items(id, surplus)
+        return len(held) - len(surplus)
+
+    def _delete_surplus_items(self, collection_id: str, ids: list[str]) -> None:
+        reasons = self._pool.map(lambda id: self._server.delete_item(collection_id, id), ids)
+        _fail_on("item", {id: why for id, why in zip(ids, reasons, strict=True) if why})
+
+    def _delete_surplus_collections(self) -> None:
+        follower, catalog_id = self._follower, self._feed.catalog_id
+        listed = {c["id"] for c in self._server.collections() if c.get(_WRITER) == catalog_id}
+        for id in sorted((listed | self._ours) - follower.collections.keys()):
+            held = {item["id"]: self._is_our_item(item) for item in self._server.items(id)}
+            if all(held.values()):
+                self._server.delete_collection(id)
+            else:
+                self._delete_surplus_items(id, [each for each in held if held[each]])
+        follower.published = {id: follower.published[id] for id in follower.collections}
+        follower.save()
 
     def _put_items(self, batch: Batch) -> dict[str, str]:
         items = sorted(map(self._follower.item, batch.records), key=itemgetter("collection"))

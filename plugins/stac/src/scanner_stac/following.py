@@ -25,6 +25,11 @@ class Published(msgspec.Struct, array_like=True):
 
     body: str = ""
     lent_range: str = ""
+    token: str = ""
+    """It changes with each delivery, and can be read from the destination too."""
+    items: int | None = None
+    """How many items of ours a server holds. None while they are being changed."""
+    other_items: int = 0
 
 
 class Follower:
@@ -43,7 +48,7 @@ class Follower:
         return item_of(self._feed, record.id, body, self.collections)
 
     def changes(self) -> Iterator[Batch]:
-        """Give the feed's changes, then the items that only borrow a range which has changed."""
+        """Yield the feed's changes, then the items that only borrow a range which has changed."""
         ranges = {id: digest(collection_range(body)) for id, body in self.collections.items()}
         for id, lent in ranges.items():
             if self.published.setdefault(id, Published()).lent_range != lent:
@@ -59,7 +64,9 @@ class Follower:
         self.save()
 
     def save(self) -> None:
+        """Store `published` in the catalog now, so that it survives a kill."""
         self._feed.state = msgspec.json.encode(self.published).decode()
+        self._feed.confirm(Batch(self._feed.namespaces[0], []))
 
     def _is_stale(self, record: Record) -> bool:
         return record.id not in self._timeless_sent and not time_range(record.body["properties"])

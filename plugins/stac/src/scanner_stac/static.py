@@ -1,5 +1,6 @@
 """The `stac` output."""
 
+import hashlib
 import os
 import re
 from collections import defaultdict
@@ -13,7 +14,7 @@ import msgspec
 from scanner_core import Feed, Output, digest, hookimpl, option, path_to_uri, written_by_another
 from scanner_stac import mapping
 from scanner_stac.files import put, put_all
-from scanner_stac.following import Follower
+from scanner_stac.following import Follower, Published
 
 _MARK = ".scanner"
 """In a collection's folder it holds the id of the catalog that wrote it."""
@@ -59,11 +60,23 @@ class Stac(Output):
         follower = Follower(feed)
         folders = {id: self.path / _file_name(id) for id in follower.collections}
         self._claim(folders, feed)
+        published = {id: follower.published.setdefault(id, Published()) for id in folders}
+        if any(_token(folders[id]) != each.token for id, each in published.items()):
+            feed.restart()
+        if feed.has_changes() or not all(each.token for each in published.values()):
+            self._deliver(feed, follower, folders)
+            for id, each in published.items():
+                each.token = _token(folders[id])
+        self._settle_root(set(folders.values()), feed.catalog_id)
+        follower.published = published
+        follower.save()
+
+    def _deliver(self, feed: Feed, follower: Follower, folders: dict[str, Path]) -> None:
         for batch in follower.changes():
             if batch.namespace == "items" and not batch.deleted:
                 self._put_items(map(follower.item, batch.records))
             feed.confirm(batch)
-        # Deletions, and files that were lost, show when a folder is held against the catalog.
+        # Deletions, and files that were lost, show when a folder is compared with the catalog.
         for id, folder in folders.items():
             found, names, lost = _item_names(folder), [], []
             for record in feed.items_of(id) if "items" in feed.namespaces else ():
@@ -81,9 +94,6 @@ class Stac(Output):
             ]
             put(folder / "collection.json", _encoded(collection))
             _remove_items(folder, found.difference(names))
-        self._settle_root(set(folders.values()), feed.catalog_id)
-        follower.published = {id: follower.published[id] for id in folders}
-        follower.save()
 
     def _claim(self, folders: dict[str, Path], feed: Feed) -> None:
         """Mark the folders as this catalog's, unless something else has written there."""
@@ -94,8 +104,6 @@ class Stac(Output):
             for id, folder in new.items():
                 if _writer(folder) or (folder / "collection.json").exists() or _item_names(folder):
                     raise written_by_another(f"the collection '{id}'")
-        if any(map(_item_names, new.values())):
-            feed.restart()
         put(self.path / _MARK, b"")
         for folder in new.values():
             put(folder / _MARK, feed.catalog_id.encode())
@@ -151,6 +159,19 @@ def _item_names(folder: Path) -> set[str]:
     items = folder / "items"
     names = os.listdir(items) if items.is_dir() else []
     return {name for name in names if name.endswith(".json")}
+
+
+def _token(folder: Path) -> str:
+    """Return a digest of the names, sizes and times of a collection's files; empty with none."""
+    paths = [f"{folder}/items/{name}" for name in sorted(_item_names(folder))]
+    if (folder / "collection.json").exists():
+        paths.append(f"{folder}/collection.json")
+    hasher = hashlib.sha256()
+    for path in paths:
+        found = os.stat(path)
+        stamp = found.st_size, found.st_mtime_ns, found.st_ctime_ns
+        hasher.update(b"%b %d %d %d\n" % (os.fsencode(path), *stamp))
+    return hasher.hexdigest()[:32] if paths else ""
 
 
 def _remove_items(folder: Path, names: set[str]) -> None:

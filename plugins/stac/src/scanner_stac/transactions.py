@@ -1,8 +1,8 @@
 """A client of the Transaction and Collection Transaction extensions of STAC API."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import httpx
 import msgspec
@@ -16,6 +16,7 @@ from scanner_core import (
 )
 from scanner_stac.mapping import Stac
 
+_PAGE = 250
 _DONE = range(200, 300)
 _ABOUT_THE_RECORD = (400, 409, 413, 422, 500)
 _HINTS = {
@@ -27,7 +28,7 @@ _HINTS = {
 
 
 class Transactions:
-    """Methods that change an item give the reason if the server refuses it, and else None."""
+    """Methods that change an item return the reason if the server refuses it, and else None."""
 
     def __init__(self, http: httpx.Client, patience: float) -> None:
         self._http, self._patience = http, patience
@@ -45,9 +46,17 @@ class Transactions:
         reply = self._request("GET", _path(id))
         return None if reply.status_code == 404 else _json(_expect(reply, _DONE))
 
-    def some_items(self, collection_id: str) -> list[Stac]:
-        reply = self._request("GET", f"{_path(collection_id)}/items?limit=100")
-        return list(_json(_expect(reply, _DONE))["features"])
+    def collections(self) -> Iterator[Stac]:
+        return self._pages("collections", "collections")
+
+    def items(self, collection_id: str) -> Iterator[Stac]:
+        return self._pages(f"{_path(collection_id)}/items", "features")
+
+    def count_items(self, collection_id: str) -> int:
+        """Return the server's own count. The API makes it optional; without it, list the items."""
+        reply = self._request("GET", f"{_path(collection_id)}/items?limit=1")
+        count = _json(reply).get("numberMatched")
+        return count if type(count) is int else sum(1 for _ in self.items(collection_id))
 
     def put_collection(self, collection: Stac) -> str | None:
         if "/" in collection["id"]:
@@ -67,7 +76,7 @@ class Transactions:
         return None if reply.status_code == 404 else self._refusal(reply, collection_id)
 
     def add_items(self, items: Sequence[Stac]) -> Sequence[Stac]:
-        """Offer items of one collection in one request. Give those not known to have arrived."""
+        """Offer items of one collection in one request. Return those not known to have arrived."""
         if not self._takes_many or len(items) < 2:
             return items
         path = f"{_path(items[0]['collection'])}/items"
@@ -82,6 +91,25 @@ class Transactions:
             return [item for item in items if item["id"] not in added]
         self._takes_many = reply.status_code == 409
         return items
+
+    def _pages(self, path: str, key: str) -> Iterator[Stac]:
+        query, asked = f"limit={_PAGE}", set()
+        while query not in asked:
+            asked.add(query)
+            reply = self._request("GET", f"{path}?{query}")
+            if reply.status_code == 404 and len(asked) == 1:
+                return
+            page = _json(_expect(reply, _DONE))
+            if key not in page:
+                raise ScannerError(f"the server's reply to GET {path} has no '{key}'")
+            yield from page[key]
+            links = [link for link in page.get("links", ()) if link.get("rel") == "next"]
+            if not (links and page[key]):
+                return
+            # Only the query is used: behind a proxy the link may name another host, which must
+            # not get the credentials.
+            query = urlsplit(links[0]["href"]).query
+        raise ScannerError(f"the server's pages of {path} go round in a circle")
 
     def _put(self, parent: str, path: str, stac: Stac) -> httpx.Response:
         reply = self._request("POST", parent, stac)
@@ -125,7 +153,7 @@ def _path(collection_id: str, item_id: str | None = None) -> str:
 
 
 def _json(reply: httpx.Response) -> Stac:
-    """Give the reply's object. Any other content says nothing that is looked for."""
+    """Return the reply's object. Any other content says nothing that is looked for."""
     try:
         return msgspec.json.decode(reply.content, type=Stac)
     except msgspec.DecodeError:
