@@ -5,11 +5,12 @@ from typing import BinaryIO
 
 import attrs
 
+from scanner_builtins.outputs.selection import Selection, exclude_option, include_option
 from scanner_core import Body, Feed, Record, WholeFile, option, write_table
 
 _OWN_FIELDS = frozenset(
     "id type location filename extension size modified_time categories item_id collection_id "  # noqa: SIM905
-    "asset_count item_count summaries extent bbox geometry".split()
+    "asset_count item_count summaries extent bbox geometry href".split()
 )
 
 
@@ -22,18 +23,23 @@ class Csv(WholeFile):
     """
 
     columns: list[str] = option("The columns, in order. Default: all, as first seen.", [])
+    include: list[str] = include_option()
+    exclude: list[str] = exclude_option()
 
     hooks_version = 1
     result_version = 1
 
     def fill(self, file: BinaryIO, feed: Feed) -> None:
         row_of = _flat if feed.columns is None else attrgetter("body")
+        selection, is_row = Selection(self.include, self.exclude), feed.columns is not None
         batches = (
-            list(map(row_of, batch.records))
+            list(map(row_of, selection.records(batch.records, is_row)))
             for namespace in feed.namespaces
             for batch in feed.records(namespace)
         )
-        write_table(file, batches, self.columns or feed.columns)
+        write_table(
+            file, batches, self.columns or list(filter(selection.keeps, feed.columns or ()))
+        )
 
 
 def _flat(record: Record) -> Body:

@@ -4,6 +4,7 @@ from typing import BinaryIO
 
 import attrs
 
+from scanner_builtins.outputs.selection import Selection, exclude_option, include_option
 from scanner_core import Feed, Record, WholeFile
 
 
@@ -11,10 +12,14 @@ from scanner_core import Feed, Record, WholeFile
 class JsonLines(WholeFile):
     """A file with one record a line: collections and items by id, then assets by location."""
 
+    include: list[str] = include_option()
+    exclude: list[str] = exclude_option()
+
     hooks_version = 1
     result_version = 1
 
     def fill(self, file: BinaryIO, feed: Feed) -> None:
+        selection, is_row = Selection(self.include, self.exclude), feed.columns is not None
         for namespace in feed.namespaces:
             for batch in feed.records(namespace):
-                file.write(b"".join(map(Record.line, batch.records)))
+                file.write(b"".join(map(Record.line, selection.records(batch.records, is_row))))

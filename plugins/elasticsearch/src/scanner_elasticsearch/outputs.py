@@ -8,6 +8,7 @@ from typing import ClassVar
 import attrs
 import msgspec
 
+from scanner_builtins.outputs.selection import Selection, exclude_option, include_option
 from scanner_core import (
     Batch,
     Feed,
@@ -59,6 +60,8 @@ class IndexOutput(Output):
     patience: float = option("Seconds to keep trying while the server is busy or away.", 30.0)
     batch_size: Size = option("The most that one request carries.", Size(5_000_000))
     connections: int = option("Requests in flight at once.", 3)
+    include: list[str] = include_option()
+    exclude: list[str] = exclude_option()
 
     def __attrs_post_init__(self) -> None:
         if not 1 <= self.connections <= 10:
@@ -101,6 +104,8 @@ class IndexOutput(Output):
         """Make the next batches while the server works on the last. No id is in two of them."""
         flying: deque[tuple[Batch, Future[dict[str, str]]]] = deque()
 
+        selection = Selection(self.include, self.exclude)
+
         def land() -> None:
             batch, reply = flying.popleft()
             refused = reply.result()
@@ -118,6 +123,7 @@ class IndexOutput(Output):
                     _save(feed, state)
                     actions = _deletions(batch, feed, shared)
                 else:
+                    batch.records = selection.records(batch.records, feed.columns is not None)
                     actions = _writes(batch, feed, state.delivery)
                 if len(flying) == self.connections:
                     land()

@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 
 import attrs
 
+from scanner_builtins.outputs.selection import Selection, exclude_option, include_option
 from scanner_core import (
     Batch,
     Feed,
@@ -23,7 +24,7 @@ from scanner_core import (
     written_by_another,
 )
 from scanner_stac.following import Follower, Published
-from scanner_stac.mapping import Stac, stac_collection
+from scanner_stac.mapping import PREVIEW, Stac, StacMapping, data_url
 
 if TYPE_CHECKING:
     from scanner_stac.transactions import Transactions
@@ -43,9 +44,11 @@ class StacApi(Output):
     timeout: float = option("Seconds for one request.", 60.0)
     patience: float = option("Seconds to keep trying while the server is busy or away.", 30.0)
     connections: int = option("Requests in flight at once.", 4)
+    include: list[str] = include_option()
+    exclude: list[str] = exclude_option()
 
     hooks_version = 1
-    result_version = 1
+    result_version = 2
     namespaces = ("collections", "items")
 
     def __attrs_post_init__(self) -> None:
@@ -84,7 +87,13 @@ class StacApi(Output):
         ):
             server = Transactions(http, self.patience)
             server.check()
-            _Delivery(feed, server, pool, self.destination()).run()
+            root = self.destination()
+            mapping = StacMapping(
+                Selection(self.include, self.exclude),
+                lambda collection, id: f"{_address(root, collection)}/items/{quote(id, safe='')}",
+                lambda _, sha1: data_url(feed.attachment(sha1, PREVIEW)),
+            )
+            _Delivery(feed, Follower(feed, mapping), server, pool, root).run()
 
 
 class _Delivery:
@@ -94,9 +103,11 @@ class _Delivery:
     the catalog's token, one side was restored from a backup.
     """
 
-    def __init__(self, feed: Feed, server: "Transactions", pool: Executor, url: str) -> None:
+    def __init__(
+        self, feed: Feed, follower: Follower, server: "Transactions", pool: Executor, url: str
+    ) -> None:
         self._feed, self._server, self._pool, self._url = feed, server, pool, url
-        self._follower = Follower(feed)
+        self._follower = follower
         self._ours: set[str] = set()
         self._changed: set[str] = set()
         self._refused_collections: dict[str, str] = {}
@@ -161,7 +172,7 @@ class _Delivery:
         body, published = self._follower.collections[id], self._follower.published[id]
         token = secrets.token_hex(8) if self._has_items else published.token
         marks = {_WRITER: self._feed.catalog_id, _TOKEN: token}
-        if why := self._server.put_collection(stac_collection(id, body) | marks):
+        if why := self._server.put_collection(self._follower.collection(id) | marks):
             self._refused_collections[id] = why
         else:
             published.body, published.token = digest(body), token
@@ -235,13 +246,17 @@ class _Delivery:
         return {id: why for id, why in zip(ids, reasons, strict=True) if why}
 
     def _linked(self, item: Stac) -> Stac:
-        href = f"{self._url}/collections/{quote(item['collection'], safe='')}"
-        item["links"] = [{"rel": "collection", "href": href, "type": "application/json"}]
+        href = _address(self._url, item["collection"])
+        item["links"].insert(0, {"rel": "collection", "href": href, "type": "application/json"})
         item["properties"][_WRITER] = self._feed.catalog_id
         return item
 
     def _is_our_item(self, item: Stac) -> bool:
         return bool(item["properties"].get(_WRITER) == self._feed.catalog_id)
+
+
+def _address(root: str, collection_id: str) -> str:
+    return f"{root}/collections/{quote(collection_id, safe='')}"
 
 
 def _fail_on(kind: str, refused: dict[str, str]) -> None:

@@ -19,9 +19,17 @@ def put(path: Path, content: bytes) -> None:
         _write(path, content)
 
 
-def put_all(folder: Path, contents: Mapping[str, bytes]) -> None:
-    """Do as `put` for files of one folder."""
-    changed = {n: content for n, content in contents.items() if _differs(f"{folder}/{n}", content)}
+def put_all(folder: Path, contents: Mapping[str, bytes | None]) -> None:
+    """Do as `put` for files of one folder. A file whose content is None is deleted."""
+    changed, prefix = {}, f"{folder}/"
+    for name, content in contents.items():
+        if not os.access(prefix + name, os.F_OK):  # Much faster than an exception.
+            if content is not None:
+                changed[name] = content
+        elif content is None:
+            os.unlink(prefix + name)
+        elif _differs(prefix + name, content):
+            changed[name] = content
     if len(changed) <= _FEW or sys.platform != "linux":
         for name, content in changed.items():
             _write(folder / name, content)
@@ -29,7 +37,7 @@ def put_all(folder: Path, contents: Mapping[str, bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     # A run that is killed leaves these, and the next one uses the same names.
     moves = [(f"{folder}/.{n}.partial", f"{folder}/{name}") for n, name in enumerate(changed)]
-    descriptor = os.open(folder, os.O_RDONLY)  # It hears of the write errors after this.
+    descriptor = os.open(folder, os.O_RDONLY)  # syncfs reports write errors from now on.
     try:
         for (partial, target), content in zip(moves, changed.values(), strict=True):
             with open(partial, "wb") as file, suppress(FileNotFoundError):

@@ -6,18 +6,13 @@ from itertools import islice
 import msgspec
 
 from scanner_core import Batch, Body, Feed, Record, digest, time_range
-from scanner_stac.mapping import Stac, collection_range, stac_item
+from scanner_stac.mapping import Stac, StacMapping, collection_range
 
 _AT_ONCE = 1000
 
 
 def collections_of(feed: Feed) -> dict[str, Body]:
     return {each.id: each.body for batch in feed.records("collections") for each in batch.records}
-
-
-def item_of(feed: Feed, id: str, body: Body, collections: dict[str, Body]) -> Stac:
-    assets = (asset.body for asset in feed.assets_of(id))
-    return stac_item(id, body, assets, collections.get(body["collection_id"]))
 
 
 class Published(msgspec.Struct, array_like=True):
@@ -35,8 +30,8 @@ class Published(msgspec.Struct, array_like=True):
 class Follower:
     """Reads a feed as STAC items. Every collection is known, whichever namespaces were asked."""
 
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
+    def __init__(self, feed: Feed, mapping: StacMapping) -> None:
+        self._feed, self._mapping = feed, mapping
         self.collections = collections_of(feed)
         self.published = msgspec.json.decode(feed.state or "{}", type=dict[str, Published])
         self._timeless_sent: set[str] = set()
@@ -45,7 +40,12 @@ class Follower:
         body = record.body
         if not time_range(body["properties"]):
             self._timeless_sent.add(record.id)
-        return item_of(self._feed, record.id, body, self.collections)
+        assets = (asset.body for asset in self._feed.assets_of(record.id))
+        collection = self.collections.get(body["collection_id"])
+        return self._mapping.item(record.id, body, assets, collection)
+
+    def collection(self, id: str) -> Stac:
+        return self._mapping.collection(id, self.collections[id])
 
     def changes(self) -> Iterator[Batch]:
         """Yield the feed's changes, then the items that only borrow a range which has changed."""

@@ -1,110 +1,238 @@
-"""The one mapping from records to STAC."""
+"""The one mapping from records to STAC. Listeners add the extensions."""
 
-import re
-from collections import Counter
-from collections.abc import Container, Iterable
+import base64
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-from scanner_core import Body, Facets, box_geometry, listeners, time_range, uri_to_path
-from scanner_stac.extensions import (
-    datacube_fields,
-    extensions_of,
-    file_fields,
-    is_cube,
-    projection_fields,
-)
-from scanner_stac.fields import stac_fields, stac_summaries
+from scanner_builtins.outputs.selection import Selection
+from scanner_core import Body, Facets, box_geometry, listeners, time_range
+from scanner_stac import omissions
+from scanner_stac.fields import BAND_FIELDS, has_rule, is_valid, stac_name, stac_summaries
+from scanner_stac.keys import asset_keys
+from scanner_stac.links import resolve_item_links, to_href
 
 STAC_VERSION = "1.1.0"
+PREVIEW = "preview"
+"""The name of the attachment that holds a content's preview, and of the facet that says so."""
 _TIMES = ("datetime", "start_datetime", "end_datetime")
-_CUBE = ("dimensions", "variables")
 _NO_TIME = "1970-01-01T00:00:00Z"
-_PLAIN_PATH = re.compile(r"[\w/.~@+,=-]*")
-_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 _OWN_IN_COLLECTION = ("type", "item_count", "summaries", "extent")
+_ON_ASSETS = ("bands", "alternate", *BAND_FIELDS)
+_PLAIN, _CHECKED, _OMITTED = range(3)
 
 Stac = dict[str, Any]
 
 
 def stac_catalog(id: str, title: str, description: str) -> Stac:
-    """Give a root catalog."""
+    """Return a root catalog."""
     head = {"type": "Catalog", "stac_version": STAC_VERSION, "id": id}
     return head | {"title": title, "description": description, "links": []}
 
 
 def stac_collection(id: str, body: Body) -> Stac:
-    """Give a collection record as a STAC Collection. An unknown extent is an open one."""
-    given = _without(body, _OWN_IN_COLLECTION)
-    if isinstance(keywords := given.get("keywords"), str):
-        given["keywords"] = [keywords]
-    fields, summaries = stac_fields(given), stac_summaries(body.get("summaries", {}))
-    extent = body.get("extent", {})
-    collection = {
-        "type": "Collection",
-        "stac_version": STAC_VERSION,
-        "stac_extensions": extensions_of([fields, summaries]),
-        "id": id,
-        "description": fields.get("title", id),
-        "license": "other",
-        **fields,
-        "extent": {
-            "spatial": extent.get("spatial", {"bbox": [[-180.0, -90.0, 180.0, 90.0]]}),
-            "temporal": extent.get("temporal", {"interval": [[None, None]]}),
-        },
-        "summaries": summaries,
-        "links": [],
-    }
-    listeners().extend_document(
-        format="stac_collection", document=collection, record=body, assets=()
-    )
-    return collection
+    """Return a collection record as a STAC Collection. An unknown extent is an open one."""
+    return _default_mapping().collection(id, body)
 
 
 def stac_item(id: str, body: Body, assets: Iterable[Body], collection: Body | None) -> Stac:
-    """Give an item record, with its assets' and its collection's bodies, as a STAC Item.
+    """Return an item record, with its assets' and its collection's bodies, as a STAC Item.
 
     It is valid once the caller adds a link whose `rel` is `collection`.
     """
-    members, facets = list(assets), body["properties"]
-    counts: Counter[str] = Counter()
-    by_key = {}
-    for member in members:
-        # Keys recur from item to item, unlike file names: each is a column in GeoParquet.
-        role = (member.get("categories") or ["data"])[0]
-        while (key := f"{role}-{counts[role] + 1}" if counts[role] else role) in by_key:
-            counts[role] += 1
-        counts[role] += 1
-        by_key[key] = _asset(member, facets)
-    properties = _item_times(facets, members, collection) | _fields(facets)
-    properties.pop("bands", None)  # STAC describes bands where they are: on the assets.
-    if cubes := [each["properties"] for each in members if is_cube(each["properties"])]:
-        properties = _without(properties, _CUBE) | datacube_fields(body, cubes)
-    item = {
-        "type": "Feature",
-        "stac_version": STAC_VERSION,
-        "stac_extensions": extensions_of([properties, *by_key.values()]),
-        "id": id,
-        "collection": body["collection_id"],
-        "geometry": None,
-    }
-    if box := body.get("bbox"):
-        item |= {"geometry": body.get("geometry") or box_geometry(box), "bbox": box}
-    item |= {"properties": properties, "assets": by_key, "links": []}
-    pairs = list(zip(by_key.values(), members, strict=True))
-    listeners().extend_document(format="stac_item", document=item, record=body, assets=pairs)
-    return item
+    return _default_mapping().item(id, body, assets, collection)
 
 
 def collection_range(collection: Body | None) -> list[str | None] | None:
-    """Give the range that a collection lends to its items that have no time."""
+    """Return the range that a collection lends to its items that have no time."""
     temporal = (collection or {}).get("extent", {}).get("temporal")
     return list(temporal["interval"][0]) if temporal else None
 
 
-def _item_times(facets: Facets, assets: list[Body], collection: Body | None) -> Facets:
+def data_url(png: bytes | None) -> str | None:
+    """Return a preview as an `href` that holds it, for outputs that have no place for a file."""
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}" if png else None
+
+
+class StacMapping:
+    """The mapping with one output's choices.
+
+    `item_href` takes the ids of a collection and an item, and `preview_href` an item's id and a
+    content's SHA-1.
+    """
+
+    def __init__(
+        self,
+        selection: Selection | None = None,
+        item_href: Callable[[str, str], str] = lambda _, id: f"./{quote(id, safe='')}",
+        preview_href: Callable[[str, str], str | None] = lambda _, sha1: None,
+    ) -> None:
+        self._selection = selection or Selection()
+        self._item_href, self._preview_href = item_href, preview_href
+        self._named = frozenset(self._selection.include)
+        self._in_item, self._in_asset = cache(self._item_treatment), cache(self._asset_treatment)
+        self._is_per_file = cache(_is_per_file)
+        self._extend = listeners().extend_document
+
+    def collection(self, id: str, body: Body) -> Stac:
+        body = self._selection.body(body)
+        given = {name: value for name, value in body.items() if name not in _OWN_IN_COLLECTION}
+        if isinstance(keywords := given.get("keywords"), str):
+            given["keywords"] = [keywords]
+        extent = body.get("extent", {})
+        summaries = {
+            name: values
+            for name, values in body.get("summaries", {}).items()
+            if name in self._named or not _is_omitted_summary(name, values)
+        }
+        fields = {stac_name(name, value, "collection"): value for name, value in given.items()}
+        collection = {
+            "type": "Collection",
+            "stac_version": STAC_VERSION,
+            "stac_extensions": list(dict.fromkeys(fields.pop("stac_extensions", ()))),
+            "id": id,
+            "description": fields.get("title", id),
+            "license": "other",
+            **fields,
+            "extent": {
+                "spatial": extent.get("spatial", {"bbox": [[-180.0, -90.0, 180.0, 90.0]]}),
+                "temporal": extent.get("temporal", {"interval": [[None, None]]}),
+            },
+            "summaries": stac_summaries(summaries),
+        }
+        collection["links"] = list(collection.pop("links", ()))
+        self._extend(format="stac_collection", document=collection, record=body, assets=())
+        return collection
+
+    def item(self, id: str, body: Body, assets: Iterable[Body], collection: Body | None) -> Stac:
+        whole = members = list(assets)
+        if self._selection:
+            body, members = self._selection.body(body), list(map(self._selection.body, whole))
+        facets = body["properties"]
+        times = time_range(facets)
+        properties = _item_times(times, facets, members, collection)
+        self._add_fields(properties, facets.items(), self._in_item)
+        documents = [
+            self._asset(member, unselected["properties"], facets, times)
+            for member, unselected in zip(members, whole, strict=True)
+        ]
+        keys = asset_keys(id, body["collection_id"], members)
+        item = {
+            "type": "Feature",
+            "stac_version": STAC_VERSION,
+            "stac_extensions": [],
+            "id": id,
+            "collection": body["collection_id"],
+            "geometry": None,
+        }
+        if box := body.get("bbox"):
+            item["geometry"], item["bbox"] = body.get("geometry") or box_geometry(box), box
+        item["properties"], item["assets"] = properties, dict(zip(keys, documents, strict=True))
+        item["links"] = _item_links(facets["links"], properties) if "links" in facets else []
+        if PREVIEW in facets:
+            self._add_thumbnail(item, whole)
+        pairs = list(zip(documents, members, strict=True))
+        self._extend(format="stac_item", document=item, record=body, assets=pairs)
+        if item["links"]:
+            resolve_item_links(item["links"], lambda to: self._item_href(item["collection"], to))
+        return item
+
+    def _asset(
+        self, body: Body, unselected: Facets, shared: Facets, item_times: tuple[str, str] | None
+    ) -> Stac:
+        """Return an asset with the facets that its item lacks."""
+        facets = body["properties"]
+        asset = {
+            "href": body.get("href") or to_href(body["location"]),
+            "title": body.get("asset_title") or body["filename"],
+        }
+        if isinstance(kind := unselected.get("media_type") or unselected.get("mimetype"), str):
+            asset["type"] = kind
+        asset["roles"] = body.get("roles") or body.get("categories") or ["data"]
+        if "modified_time" in body:
+            asset["updated"] = body["modified_time"]
+        if (times := time_range(facets)) and times != item_times:
+            asset["start_datetime"], asset["end_datetime"] = times
+        is_per_file, in_item = self._is_per_file, shared.get
+        own = [
+            pair for pair in facets.items() if in_item(pair[0]) != pair[1] or is_per_file(pair[0])
+        ]
+        self._add_fields(asset, own, self._in_asset)
+        return asset
+
+    def _add_fields(
+        self, fields: Facets, facets: Iterable[tuple[str, Any]], treat: Callable[[str], int]
+    ) -> None:
+        for name, value in facets:
+            if (treatment := treat(name)) == _OMITTED:
+                continue
+            if (kind := type(value)) is str:
+                is_omitted = omissions.holds_path(value)
+            else:
+                is_omitted = kind is list and _is_omitted_list(value)
+            if not is_omitted or name in self._named:
+                fields[name if treatment == _PLAIN else stac_name(name, value)] = value
+
+    def _item_treatment(self, name: str) -> int:
+        is_on_assets = name in _ON_ASSETS or (_is_per_file(name) and name not in self._named)
+        return _OMITTED if is_on_assets else self._treatment(name)
+
+    def _asset_treatment(self, name: str) -> int:
+        return _OMITTED if name == "media_type" else self._treatment(name)
+
+    def _treatment(self, name: str) -> int:
+        if name in (*_TIMES, "links", PREVIEW):
+            return _OMITTED
+        if omissions.HISTORY.fullmatch(name) and name not in self._named:
+            return _OMITTED
+        return _CHECKED if has_rule(name) else _PLAIN
+
+    def _add_thumbnail(self, item: Stac, members: list[Body]) -> None:
+        """Add the preview of the first data asset that has one, unless a thumbnail is there."""
+        assets = item["assets"]
+        if "thumbnail" in assets or any("thumbnail" in each["roles"] for each in assets.values()):
+            return
+        shown = [
+            (("visual" not in asset["roles"], "data" not in asset["roles"]), facets["sha1"])
+            for asset, member in zip(assets.values(), members, strict=True)
+            if (facets := member["properties"]).get(PREVIEW) and "sha1" in facets
+        ]
+        if shown and (href := self._preview_href(item["id"], min(shown, key=lambda s: s[0])[1])):
+            assets["thumbnail"] = {"href": href, "type": "image/png", "roles": ["thumbnail"]}
+
+
+_default_mapping = cache(StacMapping)
+
+
+def _is_per_file(name: str) -> bool:
+    return name in _ON_ASSETS or bool(omissions.PER_FILE.fullmatch(name))
+
+
+def _is_omitted_list(values: list[Any]) -> bool:
+    return omissions.lists_paths(values) or omissions.lists_identifiers(values)
+
+
+def _is_omitted_summary(name: str, values: Any) -> bool:
+    if omissions.HISTORY.fullmatch(name) or omissions.PER_FILE.fullmatch(name):
+        return True
+    return isinstance(values, list) and _is_omitted_list(values)
+
+
+def _item_links(given: Any, properties: Facets) -> list[Body]:
+    """Return the links in the facet `links`. A value that is no link is kept as a property."""
+    links = [given] if isinstance(given, dict) else given
+    if is_valid("links", links, "collection"):
+        return [dict(link) for link in links]
+    properties["scanner:links"] = given
+    return []
+
+
+def _item_times(
+    times: tuple[str, str] | None, facets: Facets, assets: list[Body], collection: Body | None
+) -> Facets:
     # STAC needs an end. That of a range which is `ongoing` is the last second of the year 9999.
-    if times := time_range(facets):
+    if times:
         return _times(*times, facets.get("datetime"))
     start, end = collection_range(collection) or (None, None)
     ongoing = {} if end else {"ongoing": True}
@@ -118,40 +246,3 @@ def _item_times(facets: Facets, assets: list[Body], collection: Body | None) -> 
 def _times(start: str, end: str, instant: str | None = None) -> Facets:
     instant = start if start == end else instant
     return {"datetime": instant, "start_datetime": start, "end_datetime": end}
-
-
-def _fields(facets: Facets) -> Facets:
-    return stac_fields(_without(facets, _TIMES)) | projection_fields(facets)
-
-
-def _without(facets: Facets, names: Container[str]) -> Facets:
-    return {name: value for name, value in facets.items() if name not in names}
-
-
-def _asset(body: Body, shared: Facets) -> Stac:
-    """Give an asset with what the extensions know of it, and the facets that its item lacks."""
-    facets = body["properties"]
-    asset = {"href": body.get("href") or _href(body["location"]), "title": body["filename"]}
-    if isinstance(kind := facets.get("media_type") or facets.get("mimetype"), str):
-        asset["type"] = kind
-    asset["roles"] = body.get("categories") or ["data"]
-    if "modified_time" in body:
-        asset["updated"] = body["modified_time"]
-    if (times := time_range(facets)) and times != time_range(shared):
-        asset["start_datetime"], asset["end_datetime"] = times
-    own = {name: value for name, value in facets.items() if shared.get(name) != value}
-    if "bands" in facets:
-        own["bands"] = facets["bands"]
-    told = ("media_type", *_CUBE) if is_cube(facets) else ("media_type",)
-    return asset | _fields(_without(own, told)) | file_fields(body)
-
-
-def _href(location: str) -> str:
-    """Give a location as it is where that is a valid link, since most readers open it so."""
-    if location.startswith(("http://", "https://")):
-        # This is a URL already, with its own escapes and query.
-        url = _LONE_PERCENT.sub("%25", uri_to_path(location))
-        return quote(url, safe="%/:?#[]@!$&'()*+,;=", errors="surrogateescape")
-    if not location.startswith("/") or _PLAIN_PATH.fullmatch(location):
-        return location
-    return "file://" + quote(uri_to_path(location), errors="surrogateescape")

@@ -13,6 +13,9 @@ _MOST_FIELDS = 100
 _SCALARS = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 _EXACT = range(-(2**63), 2**63)
 
+_NOT_FINITE = ("nan", "inf", "-inf")
+"""JSON has to spell such a `nodata` as text. A column of floats can hold it."""
+
 Convert = Callable[[Any], Any]
 
 
@@ -40,7 +43,8 @@ class Shape:
         kind = type(value)
         if kind is dict and value:
             for name, each in value.items():
-                self.fields[name].add(each)
+                is_number = name == "nodata" and each in _NOT_FINITE
+                self.fields[name].add(0.0 if is_number else each)
         elif kind is list:
             self._nested = self._nested or Shape()
             self._nested.add(value)
@@ -57,9 +61,12 @@ class Shape:
         for name, shape in other.fields.items():
             self.fields[name]._merge(shape)
 
-    def column(self) -> tuple[pa.DataType, Convert]:
-        """Give the type, and what makes any value that was added, but None, fit it."""
-        kind, convert = self._element()
+    def column(self, unknown: pa.DataType = _SCALARS[str]) -> tuple[pa.DataType, Convert]:
+        """Return the type, and a function that makes any value that was added, but None, fit it.
+
+        `unknown` is the type for a place that has had only nulls.
+        """
+        kind, convert = self._element(unknown)
         if not self._has_lists:
             return kind, convert
         return pa.list_(kind), lambda value: [
@@ -67,19 +74,21 @@ class Shape:
             for each in (value if type(value) is list else [value])
         ]
 
-    def _element(self) -> tuple[pa.DataType, Convert]:
+    def _element(self, unknown: pa.DataType) -> tuple[pa.DataType, Convert]:
         scalars = {float} if self._scalars == {int, float} else self._scalars
+        if not (scalars or self._nested or self.fields):
+            return unknown, as_text
         if len(scalars) + bool(self._nested) + bool(self.fields) != 1 or scalars == {str}:
             return pa.string(), as_text
         if self._nested:
-            return self._nested.column()
+            return self._nested.column(unknown)
         if scalars:
             (scalar,) = scalars
             return _SCALARS[scalar], scalar
-        return self._struct() if len(self.fields) <= _MOST_FIELDS else self._map()
+        return self._struct(unknown) if len(self.fields) <= _MOST_FIELDS else self._map()
 
-    def _struct(self) -> tuple[pa.DataType, Convert]:
-        columns = {name: shape.column() for name, shape in self.fields.items()}
+    def _struct(self, unknown: pa.DataType) -> tuple[pa.DataType, Convert]:
+        columns = {name: shape.column(unknown) for name, shape in self.fields.items()}
         return pa.struct({name: kind for name, (kind, _) in columns.items()}), lambda value: {
             name: columns[name][1](each) for name, each in value.items() if each is not None
         }

@@ -11,6 +11,7 @@ from pathlib import Path
 import attrs
 import msgspec
 
+from scanner_builtins.outputs.selection import Selection, exclude_option, include_option
 from scanner_core import Feed, Output, digest, hookimpl, option, path_to_uri, written_by_another
 from scanner_stac import mapping
 from scanner_stac.files import put, put_all
@@ -19,6 +20,7 @@ from scanner_stac.following import Follower, Published
 _MARK = ".scanner"
 """In a collection's folder it holds the id of the catalog that wrote it."""
 _ROOT = "catalog.json"
+_ITEM_FILES = (".json", ".preview.png")
 _SAFE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}")
 _AT_ONCE = 1000
 
@@ -31,9 +33,11 @@ class Stac(Output):
     id: str = option("The root catalog's id.", "catalog")
     title: str = option("Its title.", "Catalog")
     description: str = option("Its description. Default: the title.", "")
+    include: list[str] = include_option()
+    exclude: list[str] = exclude_option()
 
     hooks_version = 1
-    result_version = 1
+    result_version = 2
     namespaces = ("collections", "items")
 
     @hookimpl
@@ -53,47 +57,65 @@ class Stac(Output):
             return name == _ROOT
         if _writer(self.path / folders[0]) is None:
             return False
-        return name.endswith(".json") if folders[1:] == ["items"] else name == "collection.json"
+        return name.endswith(_ITEM_FILES) if folders[1:] == ["items"] else name == "collection.json"
 
     @hookimpl
     def write(self, feed: Feed) -> None:
-        follower = Follower(feed)
+        previews: dict[str, bytes] = {}
+
+        def preview_href(item_id: str, sha1: str) -> str | None:
+            if not (png := feed.attachment(sha1, mapping.PREVIEW)):
+                return None
+            previews[item_id] = png
+            return f"./{_preview_name(item_id)}"
+
+        selection = Selection(self.include, self.exclude)
+        to_stac = mapping.StacMapping(selection, lambda _, id: f"./{_item_name(id)}", preview_href)
+        follower = Follower(feed, to_stac)
         folders = {id: self.path / _file_name(id) for id in follower.collections}
         self._claim(folders, feed)
         published = {id: follower.published.setdefault(id, Published()) for id in folders}
         if any(_token(folders[id]) != each.token for id, each in published.items()):
             feed.restart()
         if feed.has_changes() or not all(each.token for each in published.values()):
-            self._deliver(feed, follower, folders)
+            self._deliver(feed, follower, folders, previews)
             for id, each in published.items():
                 each.token = _token(folders[id])
         self._settle_root(set(folders.values()), feed.catalog_id)
         follower.published = published
         follower.save()
 
-    def _deliver(self, feed: Feed, follower: Follower, folders: dict[str, Path]) -> None:
+    def _deliver(
+        self, feed: Feed, follower: Follower, folders: dict[str, Path], previews: dict[str, bytes]
+    ) -> None:
+        """`previews` gains an item's image when the item is mapped."""
         for batch in follower.changes():
             if batch.namespace == "items" and not batch.deleted:
-                self._put_items(map(follower.item, batch.records))
+                self._put_items(map(follower.item, batch.records), previews)
             feed.confirm(batch)
         # Deletions, and files that were lost, show when a folder is compared with the catalog.
         for id, folder in folders.items():
-            found, names, lost = _item_names(folder), [], []
+            found, item_ids, lost = _item_names(folder), [], []
             for record in feed.items_of(id) if "items" in feed.namespaces else ():
-                names.append(f"{_file_name(record.id)}.json")
-                if names[-1] not in found:
+                item_ids.append(record.id)
+                if _item_name(record.id) not in found:
                     lost.append(follower.item(record))
                 if len(lost) == _AT_ONCE:
-                    self._put_items(lost)
+                    self._put_items(lost, previews)
                     lost.clear()
-            self._put_items(lost)
-            collection = mapping.stac_collection(id, follower.collections[id])
+            self._put_items(lost, previews)
+            collection, names = follower.collection(id), list(map(_item_name, item_ids))
             collection["links"] = [
-                *(_link(rel, f"../{_ROOT}") for rel in ("root", "parent")),
-                *(_link("item", f"./items/{name}", "geo+json") for name in names),
+                *(_link(rel, f"../{_ROOT}", self.title) for rel in ("root", "parent")),
+                *collection["links"],
+                *(
+                    _link("item", f"./items/{name}", item_id, "geo+json")
+                    for item_id, name in zip(item_ids, names, strict=True)
+                ),
             ]
             put(folder / "collection.json", _encoded(collection))
-            _remove_items(folder, found.difference(names))
+            if surplus := found.difference(names):
+                _remove_items(folder, surplus.difference(map(_preview_name, item_ids)))
 
     def _claim(self, folders: dict[str, Path], feed: Feed) -> None:
         """Mark the folders as this catalog's, unless something else has written there."""
@@ -108,15 +130,17 @@ class Stac(Output):
         for folder in new.values():
             put(folder / _MARK, feed.catalog_id.encode())
 
-    def _put_items(self, items: Iterable[mapping.Stac]) -> None:
-        by_collection = defaultdict[str, dict[str, bytes]](dict)
+    def _put_items(self, items: Iterable[mapping.Stac], previews: dict[str, bytes]) -> None:
+        by_collection = defaultdict[str, dict[str, bytes | None]](dict)
         links = [
             _link("root", f"../../{_ROOT}"),
             *(_link(rel, "../collection.json") for rel in ("parent", "collection")),
         ]
         for item in items:
-            name = f"{_file_name(item['id'])}.json"
-            by_collection[item["collection"]][name] = _encoded(item | {"links": links})
+            contents, id = by_collection[item["collection"]], item["id"]
+            item["links"][:0] = links
+            contents[_preview_name(id)] = previews.pop(id, None)
+            contents[_item_name(id)] = _encoded(item)
         for id, contents in by_collection.items():
             put_all(self.path / _file_name(id) / "items", contents)
 
@@ -125,8 +149,8 @@ class Stac(Output):
         writers = {folder: _writer(folder) for folder in sorted(self.path.iterdir())}
         gone = [each for each, id in writers.items() if id == catalog_id and each not in current]
         root = mapping.stac_catalog(self.id, self.title, self.description or self.title)
-        root["links"] = [_link("root", f"./{_ROOT}")] + [
-            _link("child", f"./{folder.name}/collection.json")
+        root["links"] = [_link("root", f"./{_ROOT}", self.title)] + [
+            _link("child", f"./{folder.name}/collection.json", folder.name)
             for folder, writer in writers.items()
             if writer and folder not in gone and (folder / "collection.json").exists()
         ]
@@ -146,8 +170,17 @@ def _file_name(id: str) -> str:
     return f"{re.sub('[^A-Za-z0-9]+', '_', id)[:100]}.{digest(id)}"
 
 
-def _link(rel: str, href: str, kind: str = "json") -> dict[str, str]:
-    return {"rel": rel, "href": href, "type": f"application/{kind}"}
+def _item_name(id: str) -> str:
+    return f"{_file_name(id)}.json"
+
+
+def _preview_name(id: str) -> str:
+    return f"{_file_name(id)}.preview.png"
+
+
+def _link(rel: str, href: str, title: str = "", kind: str = "json") -> dict[str, str]:
+    link = {"rel": rel, "href": href, "type": f"application/{kind}"}
+    return link | {"title": title} if title else link
 
 
 def _writer(folder: Path) -> str | None:
@@ -158,7 +191,7 @@ def _writer(folder: Path) -> str | None:
 def _item_names(folder: Path) -> set[str]:
     items = folder / "items"
     names = os.listdir(items) if items.is_dir() else []
-    return {name for name in names if name.endswith(".json")}
+    return {name for name in names if name.endswith(_ITEM_FILES)}
 
 
 def _token(folder: Path) -> str:

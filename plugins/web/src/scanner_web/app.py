@@ -35,7 +35,7 @@ def make_app(catalog: Path, config: Path | None, token: str, hosts: Sequence[str
         redoc_url=None,
         lifespan=lifespan,
     )
-    add_stac(app, catalog)
+    add_stac(app, catalog, config)
     app.include_router(browsing.routes(catalog), include_in_schema=False)
     app.include_router(workflows.routes(catalog, reruns, token), include_in_schema=False)
 

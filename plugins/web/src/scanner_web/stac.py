@@ -1,14 +1,15 @@
 """The STAC API: stac-fastapi's routes, answered from the catalog."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import attrs
 import msgspec
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi import Path as PathParameter
 from pydantic import model_validator
 from stac_fastapi.api.app import StacApi
 from stac_fastapi.api.models import (
@@ -27,8 +28,8 @@ from stac_fastapi.types.requests import get_base_url
 from stac_fastapi.types.search import BaseSearchPostRequest
 
 from scanner_builtins.search import QueryError, open_search
-from scanner_core import Body, Catalog, Record, nearest
-from scanner_stac import STAC_VERSION, stac_collection, stac_item
+from scanner_core import Body, Catalog, Record, load_config, nearest
+from scanner_stac import PREVIEW, STAC_VERSION, StacMapping, stac_collection
 from scanner_web import stac_search
 from scanner_web.replies import from_token, reply, to_token
 
@@ -39,10 +40,13 @@ _QUERYABLES = "http://www.opengis.net/def/rel/ogc/1.0/queryables"
 _OF_ITEMS = ("bbox", "datetime", "limit", "filter", "filter-lang", "filter-crs", "sortby", "token")
 _OF_SEARCH = (*_OF_ITEMS, "collections", "ids", "intersects")
 _HARMLESS = ("f", "fields")
-"""Clients send these to any API. They choose no items, so they can be passed over."""
+"""Clients send these to any API. They choose no items, so they can be ignored."""
 
 
-def add_stac(app: FastAPI, catalog: Path) -> None:
+def add_stac(app: FastAPI, catalog: Path, config: Path | None) -> None:
+    """The landing page has the `id`, `title` and `description` of the config's `stac` output."""
+    outputs = load_config(config).outputs if config else ()
+    root: Any = next((each.output for each in outputs if each.name == "stac"), None)
     filtering = FilterExtension(client=_Queryables(catalog))
     filtering.conformance_classes = [
         *filtering.conformance_classes,
@@ -59,13 +63,16 @@ def add_stac(app: FastAPI, catalog: Path) -> None:
     extensions = [filtering, sorting, TokenPaginationExtension()]
     post_model = create_post_request_model(extensions, _SearchBody)
     client = _Client(catalog, post_model)
+    if root:
+        client.landing_page_id, client.title = root.id, root.title
+        client.description = root.description or root.title
     StacApi(
         app=app,
         router=APIRouter(prefix="/stac"),
         settings=ApiSettings(
             _env_file=None,  # type: ignore[call-arg]
-            stac_fastapi_title="Scanner",
-            stac_fastapi_description="The items and collections of a Scanner catalog.",
+            stac_fastapi_title=client.title,
+            stac_fastapi_description=client.description,
             stac_fastapi_version=app.version,
             stac_fastapi_landing_id=client.landing_page_id,
         ),
@@ -79,6 +86,13 @@ def add_stac(app: FastAPI, catalog: Path) -> None:
     )
     landing = create_async_endpoint(client.landing_page, EmptyRequest)
     app.add_api_route("/stac", landing, include_in_schema=False, response_model=None)
+
+    @app.get("/stac/previews/{sha1}.png", include_in_schema=False)
+    def preview(sha1: Annotated[str, PathParameter(pattern="^[0-9a-f]{40}$")]) -> Response:
+        with Catalog(catalog) as opened:
+            if (png := opened.attachment(sha1, PREVIEW)) is None:
+                raise HTTPException(404, "there is no such preview")
+        return Response(png, media_type="image/png")
 
 
 class _SearchBody(BaseSearchPostRequest):
@@ -95,7 +109,8 @@ class _SearchBody(BaseSearchPostRequest):
 
 class _Client(BaseCoreClient):
     def __init__(self, catalog: Path, post_model: Any) -> None:
-        super().__init__(landing_page_id="scanner")
+        description = "The items and collections of a Scanner catalog."
+        super().__init__(landing_page_id="scanner", title="Scanner", description=description)
         self._catalog, self._post_model = catalog, post_model
 
     def landing_page(self, **kwargs: Any) -> Any:
@@ -218,17 +233,26 @@ def _collection(root: str, record: Record) -> Body:
         _link("items", f"{url}/items", _GEOJSON),
         _link(_QUERYABLES, f"{url}/queryables", "application/schema+json"),
     ]
-    return stac_collection(record.id, record.body) | {"links": links}
+    collection = stac_collection(record.id, record.body)
+    return collection | {"links": links + collection["links"]}
+
+
+@lru_cache(maxsize=16)
+def _mapping(root: str) -> StacMapping:
+    return StacMapping(
+        item_href=lambda parent, id: f"{_collection_url(root, parent)}/items/{quote(id, safe='')}",
+        preview_href=lambda _, sha1: f"{root}previews/{sha1}.png",
+    )
 
 
 def _item(root: str, catalog: Catalog, record: Record, collection: Body | None) -> Body:
     assets = (catalog.as_published(each.body) for each in catalog.assets_of(record.id))
-    item = stac_item(record.id, record.body, assets, collection)
+    item = _mapping(root).item(record.id, record.body, assets, collection)
     # A client would resolve a bare path against this server, which does not serve files.
     for asset in item["assets"].values():
         asset["href"] = "file://" * asset["href"].startswith("/") + asset["href"]
     url = _collection_url(root, item["collection"])
-    item["links"] = [
+    item["links"][:0] = [
         _link("self", f"{url}/items/{quote(record.id, safe='')}", _GEOJSON),
         _link("root", root),
         _link("parent", url),

@@ -93,7 +93,7 @@ def _facet(name: str) -> str:
     if (name := bare) == "scanner:id":
         return "properties.id"
     own = {"datetime": "start_datetime", "collection": "collection_id"}
-    return own.get(name, name.removeprefix("scanner:"))
+    return own.get(name, name.removeprefix("scanner:").removeprefix("cmip6:"))
 
 
 def _translated(search: Search, test: Any) -> Any:

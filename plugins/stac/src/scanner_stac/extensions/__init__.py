@@ -1,0 +1,1 @@
+"""The STAC extensions. Each module is a listener of the hook `extend_document`."""

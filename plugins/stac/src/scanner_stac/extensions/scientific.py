@@ -1,0 +1,15 @@
+"""The scientific extension: the link by which a DOI is cited."""
+
+from urllib.parse import quote
+
+from scanner_core import Body, hookimpl
+
+result_version = 1
+
+
+@hookimpl
+def extend_document(format: str, document: Body) -> None:
+    fields = document["properties"] if format == "stac_item" else document
+    if "sci:doi" in fields and all(link["rel"] != "cite-as" for link in document["links"]):
+        href = f"https://doi.org/{quote(fields['sci:doi'])}"
+        document["links"].append({"rel": "cite-as", "href": href, "type": "text/html"})

@@ -1,0 +1,30 @@
+"""What STAC leaves out unless `include` names it."""
+
+import re
+from typing import Any
+
+HISTORY = re.compile(r"(?i)(.*[_:. ])?history([_ ].*)?")
+PER_FILE = re.compile(r"(?i)checksum|sha\d+|md5|tracking_id|(file_?)?uuid")
+"""These identify one file, so they stay on its asset."""
+
+# A path of two folders or more that is no part of a URL, a date, a fraction or a unit.
+_PATH = re.compile(
+    r"""(?:^|[\s=:,;"'(\[]|file://)(?:~\w*|\$\w+|\.\.?)?/[A-Za-z_][\w.+-]+/[\w.*$-]"""
+    r"|\b[A-Z]:\\\w"
+)
+_IDENTIFIER = re.compile(
+    r"(?i)(hdl:[\d.]+/|urn:uuid:)?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}"
+)
+
+
+def holds_path(text: str) -> bool:
+    return ("/" in text or "\\" in text) and bool(_PATH.search(text))
+
+
+def lists_paths(values: list[Any]) -> bool:
+    return any(type(each) is str and holds_path(each) for each in values)
+
+
+def lists_identifiers(values: list[Any]) -> bool:
+    """Return whether these are the checksums or UUIDs of several files, under any name."""
+    return len(values) > 1 and all(type(v) is str and _IDENTIFIER.fullmatch(v) for v in values)
