@@ -70,6 +70,7 @@ REAL_FILES = {
 }
 # Their own packages' tests run these: the first against a server, the others in pipelines.
 NEED_A_SERVER = {"elasticsearch", "opensearch", "stac_api", "object_store", "rabbitmq", "rabbit_mq"}
+NEED_A_SERVER |= {"thredds"}
 NEED_A_PIPELINE = {"scan", "group", "join", "sort"}
 NOT_ALONE = {*REAL_FILES, *NEED_A_SERVER, *NEED_A_PIPELINE, "dask", "vector"}
 

@@ -15,6 +15,8 @@ HINTS = [
     Hint("contrib/nasa-ames", ("nasa_ames", "badc_csv"), r"(?i)\.(na|nas|ames)$"),
     Hint("contrib/iso19115", ("iso19115",), r"(?i)(iso|_meta)[^/]*\.xml$"),
     Hint("contrib/intake-esm", ("intake_esm",)),
+    Hint("contrib/thredds", ("thredds",)),
+    Hint("plugins/preview", ("preview",)),
     Hint("plugins/stac", ("stac", "stac_geoparquet", "stac_api")),
     Hint("plugins/elasticsearch", ("elasticsearch", "opensearch")),
     Hint(

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import json
 
 import jsonschema
@@ -144,3 +145,43 @@ def test_a_catalogue_of_real_files_meets_the_schema_and_loads(project, real_data
     datasets = catalogue.search(variable="tas").to_dataset_dict(progressbar=False, threaded=False)
     assert datasets
     assert all(each["tas"].size for each in datasets.values())
+
+
+def test_every_variable_and_member_of_an_ensemble_is_found_and_loaded(project):
+    import xarray
+
+    for version, member, time in itertools.product((1, 2), (1, 2, 3), (0, 1)):
+        value = 100 * version + 10 * member + time
+        data = {name: (("time", "x"), [[sign * value]]) for name, sign in (("T", 1), ("S", -1))}
+        times = {"time": ("time", [time], {"units": "days since 2000-01-01"})}
+        dataset = xarray.Dataset(data | {"ANGLE": ("x", [0.5])}, times)
+        dataset.to_netcdf(project.write(f"data/v{version}/A_r{member}_{time}.nc"))
+    names = r"/(?P<version>v\d)/(?P<model>A)_(?P<member>r\d)_\d\.nc$"
+    methods = [{"name": "netcdf"}, {"name": "regex", "inputs": {"regex": names}}]
+    facets = {"extraction_methods": methods, "aggregation_facets": ["model", "member", "version"]}
+    workflow = {"facets": facets, "aggregator": {"name": "items", "version_facet": "version"}}
+    project.configure(workflow, outputs=[OUTPUT | {"groupby_attrs": ["model"]}])
+    project.run()
+    catalogue = opened(project)
+    assert [len(catalogue.search(variable=name).df) for name in ("T", "S", "ANGLE")] == [12, 12, 0]
+    latest = catalogue.search(latest="true")
+    for found, wanted in ((latest, {"T", "S"}), (latest.search(variable="S"), {"S"})):
+        (dataset,) = found.to_dataset_dict(progressbar=False, threaded=False).values()
+        assert set(dataset.data_vars) == wanted
+        assert list(dataset["member"].values) == ["r1", "r2", "r3"]
+        assert (-dataset["S"].values[..., 0]).tolist() == [[210, 211], [220, 221], [230, 231]]
+
+
+def test_a_path_under_a_web_address_is_escaped(project):
+    project.write("data/a#1.nc")
+    project.configure({}, {"base_uri": "https://host/pub"}, outputs=[OUTPUT])
+    project.run()
+    assert "\nhttps://host/pub/a%231.nc," in (project.folder / "out/esm.csv").read_text()
+
+
+@pytest.mark.realdata
+def test_a_cesm_file_is_not_listed_by_its_grid_variables(project, real_data):
+    workflow = {"facets": {"extraction_methods": [{"name": "netcdf"}]}}
+    project.configure(workflow, {"path": str(real_data / "netcdf/intake-esm")}, outputs=[OUTPUT])
+    project.run()
+    assert list(opened(project).df["variable"]) == ["O2"]

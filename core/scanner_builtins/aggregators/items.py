@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -63,6 +63,7 @@ class Items(Aggregator):
             highest = max(ranks.values())
             for id, body in items.items():
                 body["properties"]["latest"] = ranks[id] == highest
+            _link_versions(items, sorted(ranks, key=ranks.__getitem__))
         return items.items()
 
 
@@ -86,6 +87,14 @@ def item_body(id: str, collection_id: str, merged: Merged) -> Body:
     if merged.geometry:
         body["geometry"] = merged.geometry
     return body
+
+
+def _link_versions(items: dict[str, Body], oldest_first: list[str]) -> None:
+    """Name each item's neighbours in its record, so that outputs see when they change."""
+    for older, newer in pairwise(oldest_first):
+        if not items[older]["properties"]["latest"]:
+            items[older].setdefault("versions", {}).update(successor=newer, latest=oldest_first[-1])
+            items[newer]["versions"] = {"predecessor": older}
 
 
 def _rank(version: Any) -> tuple[bool, list[int], str]:

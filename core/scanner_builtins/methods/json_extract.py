@@ -5,7 +5,8 @@ from typing import Any
 
 import attrs
 
-from scanner_core import Asset, ExtractionMethod, Facets, ScannerError, Size, hookimpl, option
+from scanner_builtins.methods.related_file import ReadsDocument
+from scanner_core import Asset, Facets, ScannerError, hookimpl, option
 
 
 @attrs.frozen
@@ -15,21 +16,21 @@ class JsonKey:
 
 
 @attrs.frozen
-class JsonExtract(ExtractionMethod):
-    """Gives values from a JSON file. A key that is not there gives nothing."""
+class JsonExtract(ReadsDocument):
+    """Returns values from a JSON file. A missing key is skipped."""
 
     extraction_keys: list[str | JsonKey] = option("Each is `{name, key}`, or a key alone.")
-    max_size: Size = option("A larger file is refused.", 32_000_000)
 
     hooks_version = 1
     result_version = 1
-    reads_content = True
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets:
+        if (content := self.document(asset, facets)) is None:
+            return {}
         try:
             # Unlike stricter parsers, this one takes the NaN and byte-order marks of real files.
-            document = json.loads(asset.read(self.max_size))
+            document = json.loads(content)
         except ValueError as error:
             raise ScannerError(f"not JSON: {error}") from error
         except RecursionError as error:

@@ -1,21 +1,9 @@
 """The `xml_extract` method."""
 
-from typing import TYPE_CHECKING
-
 import attrs
 
-from scanner_core import (
-    Asset,
-    ExtractionMethod,
-    Facets,
-    Size,
-    hookimpl,
-    option,
-    parse_xml,
-)
-
-if TYPE_CHECKING:
-    pass
+from scanner_builtins.methods.related_file import ReadsDocument
+from scanner_core import Asset, Facets, hookimpl, option, parse_xml
 
 _BUILT_IN = {"xml": "http://www.w3.org/XML/1998/namespace"}
 
@@ -28,16 +16,14 @@ class XmlKey:
 
 
 @attrs.frozen
-class XmlExtract(ExtractionMethod):
-    """Gives the text or an attribute of the first element that each path finds."""
+class XmlExtract(ReadsDocument):
+    """Returns the text or an attribute of the first element that each path finds."""
 
     extraction_keys: list[XmlKey] = option("Each is `{name, key}`, and may have an `attribute`.")
     namespaces: dict[str, str] = option("The prefixes in the paths, and their URIs.", {})
-    max_size: Size = option("A larger file is refused.", 32_000_000)
 
     hooks_version = 1
     result_version = 1
-    reads_content = True
 
     def __attrs_post_init__(self) -> None:
         from lxml import etree
@@ -51,7 +37,9 @@ class XmlExtract(ExtractionMethod):
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets:
-        root, found = parse_xml(asset.read(self.max_size)), {}
+        if (content := self.document(asset, facets)) is None:
+            return {}
+        root, found = parse_xml(content), {}
         for each in self.extraction_keys:
             if (element := root.find(each.key, self.namespaces)) is not None:
                 value = element.get(self._name(each.attribute)) if each.attribute else element.text

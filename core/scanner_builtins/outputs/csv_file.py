@@ -10,7 +10,8 @@ from scanner_core import Body, Feed, Record, WholeFile, option, write_table
 
 _OWN_FIELDS = frozenset(
     "id type location filename extension size modified_time categories item_id collection_id "  # noqa: SIM905
-    "asset_count item_count summaries extent bbox geometry href".split()
+    "asset_count item_count summaries extent bbox geometry href versions asset_key "
+    "roles asset_title link_target".split()
 )
 
 
@@ -27,7 +28,7 @@ class Csv(WholeFile):
     exclude: list[str] = exclude_option()
 
     hooks_version = 1
-    result_version = 1
+    result_version = 2
 
     def fill(self, file: BinaryIO, feed: Feed) -> None:
         row_of = _flat if feed.columns is None else attrgetter("body")
@@ -45,6 +46,8 @@ class Csv(WholeFile):
 def _flat(record: Record) -> Body:
     """Put a record's facets beside its fields."""
     row: Body = {"id": record.id} | record.body
+    if str(row.get("location")).startswith(("http://", "https://")):
+        row.setdefault("href", row["location"])  # A record has one only where they differ.
     facets = row.pop("properties", {})
     if not _OWN_FIELDS.isdisjoint(facets):
         facets = {f"properties.{k}" if k in _OWN_FIELDS else k: v for k, v in facets.items()}

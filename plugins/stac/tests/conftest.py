@@ -3,6 +3,11 @@ import socket
 import pystac.validation
 import pytest
 
+NOT_IN_PYSTAC = tuple(
+    f"https://stac-extensions.github.io/{each}"
+    for each in ("alternate-assets/", "cmip6/", "eo/v2", "raster/v2", "sar/v1.3")
+)
+
 
 @pytest.fixture
 def validate(monkeypatch):
@@ -12,10 +17,12 @@ def validate(monkeypatch):
         raise AssertionError(f"validation asked the network for {arguments}")
 
     def check(stac):
+        declared = stac.get("stac_extensions", [])
+        shipped = [url for url in declared if not url.startswith(NOT_IN_PYSTAC)]
         with monkeypatch.context() as patch:
             patch.setattr(socket, "getaddrinfo", refuse)
-            schemas = pystac.validation.validate_dict(stac)
-        assert len(schemas) == 1 + len(stac.get("stac_extensions", []))
+            schemas = pystac.validation.validate_dict(stac | {"stac_extensions": shipped})
+        assert len(schemas) == 1 + len(shipped)
         return stac
 
     return check

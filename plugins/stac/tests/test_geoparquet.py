@@ -1,8 +1,11 @@
+import io
 import json
 
 import pyarrow.parquet as pq
 import pytest
 import rustac
+
+from scanner_stac.parquet import write_items
 
 PARQUET = {"name": "stac_geoparquet", "path": "items.parquet"}
 
@@ -113,3 +116,17 @@ def test_rustac_reads_valid_items_made_from_real_files(project, scan_real_data, 
     assert {id: validate(each).get("bbox") for id, each in found.items()} == {
         id: body.get("bbox") for id, body in records.items()
     }
+
+
+@pytest.mark.parametrize("last", [7, 0.5, "word", [1, 2], {"k": 1}, None])
+def test_a_type_that_changes_after_many_rows_is_the_same_as_one_seen_at_once(monkeypatch, last):
+    def written():
+        rows = [{"n": 1, "late": None, "day": "2020-01-01"}] * 300 + [{"n": last, "late": last}]
+        items = ({"id": "i", "geometry": None, "properties": dict(row)} for row in rows)
+        write_items(file := io.BytesIO(), items, {})
+        return pq.read_table(file).to_pylist()
+
+    at_once = written()
+    monkeypatch.setattr("scanner_stac.spool._CHUNK_BYTES", 2000)
+    assert written() == at_once
+    assert (at_once[0]["day"], at_once[-1]["late"]) == ("2020-01-01", last)

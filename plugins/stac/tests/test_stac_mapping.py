@@ -54,7 +54,7 @@ def test_a_box_across_the_antimeridian_has_a_split_geometry(validate):
     ],
 )
 def test_an_href_leads_to_the_file(location, href):
-    assert item(DAY, asset(location))["assets"]["data"]["href"] == href
+    assert item(DAY, asset(location))["assets"].popitem()[1]["href"] == href
 
 
 def test_every_asset_has_a_key_and_the_facets_that_its_item_lacks(validate):
@@ -68,8 +68,8 @@ def test_every_asset_has_a_key_and_the_facets_that_its_item_lacks(validate):
         asset("/README", ["metadata"]),
     ]
     made = validate(item({"model": "m", "run": [1, 2]} | DAY, *assets))["assets"]
-    assert list(made) == ["data", "data-2", "data-3", "metadata"]
-    assert made["data"] == {
+    assert list(made) == ["a.nc@1/a.nc", "a.nc@2/a.nc", "a.nc@3/a.nc", "README"]
+    assert made["a.nc@1/a.nc"] == {
         "href": "/1/a.nc",
         "title": "a.nc",
         "type": "x/y",
@@ -91,7 +91,7 @@ def test_a_raster_gets_the_projection_extension_and_bands(validate):
     assert made["properties"]["proj:code"] == "EPSG:32631"
     assert made["properties"]["proj:shape"] == [10, 20]
     assert made["properties"]["proj:transform"] == [10, 0, 5, 0, -10, 7]
-    assert made["assets"]["data"]["bands"] == bands
+    assert made["assets"]["a.nc"]["bands"] == bands
 
 
 def test_only_wkt_2_is_given_as_such():
@@ -136,7 +136,7 @@ NAMES = st.sampled_from(
     "title description keywords roles license providers platform instruments gsd created "  # noqa: SIM905
     "bands nodata unit statistics data_type name href type links assets item_assets crs shape "
     "transform variables dimensions media_type checksum proj:code proj:shape proj:x "
-    "file:size".split()
+    "file:size sat:orbit_state view:azimuth sci:doi deprecated latest version rel".split()
 )
 VALUES = st.recursive(
     st.sampled_from([None, True, 0, 1, 2.5, "", "a b", "int8", "EPSG:1", RANGE[0]]),

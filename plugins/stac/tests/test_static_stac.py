@@ -113,7 +113,7 @@ def test_all_stac_made_from_real_files_is_valid(project, scan_real_data, validat
     made = [validate(json.loads(each)) for each in contents(project.folder / "out").values()]
     assert set(items(project.folder / "out")) == set(records)
     used = {url.split("/")[3] for each in made for url in each.get("stac_extensions", [])}
-    assert used == {"datacube", "file", "projection"}
+    assert used >= {"datacube", "file", "projection", "cmip6", "version"}
 
 
 @pytest.mark.parametrize("restored", ["folder", "catalog", "an emptied item"])

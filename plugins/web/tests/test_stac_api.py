@@ -81,7 +81,7 @@ def test_items_and_collections_are_valid_stac(surveys):
     pystac.validation.validate_dict(collection)
     pystac.validation.validate_dict(item)
     assert page["numberMatched"] == 40
-    assert item["assets"]["data"]["href"].startswith("file:///archive/fiji_lidar_2000")
+    assert next(iter(item["assets"].values()))["href"].startswith("file:///archive/fiji_lidar_2000")
     assert surveys.get(f"stac/collections/surveys/items/{item['id']}").json() == item
     assert surveys.get("stac/collections/surveys/items/none").status_code == 404
     assert surveys.get("stac/collections/none/items").status_code == 404
@@ -206,3 +206,25 @@ def test_stac_api_validator_passes_the_declared_classes(surveys, programs):
     command = [environment / "bin/python", script, json.dumps(options)]
     report = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=300).stdout
     assert json.loads(report.splitlines()[-1])["errors"] == []
+
+
+@pytest.mark.parametrize("way", ["base_uri", "public_urls"])
+def test_the_api_has_the_catalogues_own_name_and_escaped_addresses(project, serve, way):
+    url = "https://data.example.org/pub"
+    for name in ("100%.txt", "a#1.nc", "b?x.nc", "c%20d.txt"):
+        project.write(f"data/{name}")
+    source = {"base_uri": url} if way == "base_uri" else {}
+    config = {} if source else {"public_urls": {str(project.folder / "data"): url}}
+    root = {"id": "centre", "title": "A centre", "description": "Its data."}
+    licence = {"rel": "license", "href": "https://example.org/licence"}
+    workflow = {"collection": {"id": "main", "links": [licence]}}
+    project.configure(workflow, source, outputs=[{"name": "stac", "path": "out"} | root], **config)
+    project.run()
+    with serve(project.folder, "scanner.yml") as server:
+        assert root.items() <= server.get("stac/").json().items()
+        assert licence in server.get("stac/collections/main").json()["links"]
+        assert server.get(f"stac/previews/{'0' * 40}.png").status_code == 404
+        items = server.get("stac/search").json()["features"]
+    assert sorted(each["assets"]["data"]["href"] for each in items) == [
+        f"{url}/{name}" for name in ("100%25.txt", "a%231.nc", "b%3Fx.nc", "c%2520d.txt")
+    ]

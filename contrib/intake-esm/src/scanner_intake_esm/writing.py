@@ -1,23 +1,29 @@
 """The `intake_esm` output."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import attrs
 import msgspec
 
+from scanner_builtins.outputs.selection import Selection, exclude_option, include_option
 from scanner_core import (
     Body,
     Feed,
+    Record,
     ScannerError,
     WholeFile,
+    as_text,
     nearest,
     option,
     replacing,
     write_table,
 )
+from scanner_intake_esm.variables import VARIABLE_FACETS, data_variables
 
 _FORMATS = {
     **dict.fromkeys((".nc", ".nc3", ".nc4", ".cdf", "application/x-netcdf"), "netcdf"),
@@ -25,7 +31,32 @@ _FORMATS = {
 }
 _OWN = ("path", "format", "collection_id", "item_id")
 _VARIABLE = "variable"
-_VARIABLE_FACETS = ("variable_id", "variable", "var", "variable_name")
+_MEMBER_FACETS = (
+    "member_id", "member", "ensemble_member", "ensemble", "variant_label", "realization",
+    "realisation", "ens", "run",
+)  # fmt: skip
+_SINGLE = frozenset((str, int, float, bool, type(None)))
+
+
+@attrs.define
+class _Contents:
+    """What the rows have shown, which decides how the catalogue describes them."""
+
+    groupby_attrs: list[str]
+    member_facets: Sequence[str]
+    has_several_variables: bool = False
+    varying: set[str] = attrs.Factory(set)
+    """The member facets that have several values in one dataset."""
+    _first_members: dict[tuple[str, str], Any] = attrs.Factory(dict)
+
+    def note(self, rows: list[Body]) -> list[Body]:
+        self.has_several_variables |= any(type(row[_VARIABLE]) is list for row in rows)
+        for name in set[str]().union(*rows).intersection(self.member_facets) - self.varying:
+            for row in rows:
+                key, member = (name, str(list(map(row.get, self.groupby_attrs)))), row.get(name)
+                if member is not None and self._first_members.setdefault(key, member) != member:
+                    self.varying.add(name)
+        return rows
 
 
 @attrs.define
@@ -37,16 +68,23 @@ class IntakeEsmOutput(WholeFile):
     columns: list[str] = option("The facets to write. Default: all with single values.", [])
     groupby_attrs: list[str] = option("The columns whose values make one dataset.", ["item_id"])
     variable_facet: str | None = option(
-        "The facet that names a file's variable. Default: the first of "
-        f"{', '.join(_VARIABLE_FACETS)}, else the first of the file's `variables`.",
+        "The facet that names a file's variables. Default: the first of "
+        f"{', '.join(VARIABLE_FACETS)}, else the data variables in the file's header.",
+        None,
+    )
+    member_facet: str | None = option(
+        "The facet that becomes a dimension where a dataset has several values of it. Default: "
+        f"the first such of {', '.join(_MEMBER_FACETS)}.",
         None,
     )
     format: Literal["netcdf", "zarr", "opendap", "reference"] | None = option(
         "Write all data assets, as this format. Default: those known as NetCDF or Zarr.", None
     )
+    include: list[str] = include_option()
+    exclude: list[str] = exclude_option()
 
     hooks_version = 1
-    result_version = 1
+    result_version = 2
     namespaces = ("assets",)
 
     def __attrs_post_init__(self) -> None:
@@ -57,41 +95,51 @@ class IntakeEsmOutput(WholeFile):
         return [self.path, self.path.with_suffix(".csv")]
 
     def fill(self, file: BinaryIO, feed: Feed) -> None:
-        table = self.files()[1]
+        chosen = [self.member_facet] if self.member_facet else []
+        table, contents = self.files()[1], _Contents(self.groupby_attrs, chosen or _MEMBER_FACETS)
         with replacing(table) as rows:
-            columns = write_table(rows, self._rows(feed))
+            columns = write_table(rows, map(contents.note, self._rows(feed)))
             if not columns:
-                every = (*_OWN, _VARIABLE, *self.groupby_attrs)
+                every = (*_OWN, _VARIABLE, "latest", *self.groupby_attrs, *chosen)
                 columns = write_table(rows, [], [*dict.fromkeys(every)])
-            for name in self.groupby_attrs:
-                if name not in columns:
-                    raise ScannerError(
-                        f"groupby_attrs names '{name}', which is no column. "
-                        + nearest(name, columns)
-                    )
-        file.write(msgspec.json.format(msgspec.json.encode(self._header(table, columns))) + b"\n")
+            for key, names in (("groupby_attrs", self.groupby_attrs), ("member_facet", chosen)):
+                for name in names:
+                    if name not in columns:
+                        hint = nearest(name, columns)
+                        raise ScannerError(f"{key} names '{name}', which is no column. {hint}")
+        header = self._header(columns, contents)
+        if contents.has_several_variables:
+            _write_with_rows(file, header, columns, self._rows(feed))
+        else:
+            header["catalog_file"] = table.name
+            file.write(msgspec.json.format(msgspec.json.encode(header)) + b"\n")
 
-    def _header(self, table: Path, columns: list[str]) -> dict[str, Any]:
+    def _header(self, columns: list[str], contents: _Contents) -> dict[str, Any]:
         # Under pandas 3, intake-esm cannot load what is grouped by one column alone.
         groups = self.groupby_attrs + ["format"] * (len(self.groupby_attrs) == 1)
+        members = [name for name in contents.member_facets if name in contents.varying]
         return {
             "esmcat_version": "0.1.0",
             "id": self.path.stem,
             "description": self.description,
-            "catalog_file": table.name,
             "attributes": [{"column_name": name} for name in columns if name not in _OWN[:2]],
             "assets": {"column_name": "path", "format_column_name": "format"},
             "aggregation_control": {
                 "variable_column_name": _VARIABLE,
                 "groupby_attrs": groups,
-                "aggregations": [{"type": "union", "attribute_name": _VARIABLE}],
+                "aggregations": [
+                    {"type": "union", "attribute_name": _VARIABLE},
+                    *({"type": "join_new", "attribute_name": name} for name in members[:1]),
+                ],
             },
         }
 
     def _rows(self, feed: Feed) -> Iterator[list[Body]]:
         seen = written = 0
+        is_latest, selection = _latest_test(feed), Selection(self.include, self.exclude)
         for batch in feed.records("assets"):
-            rows = list(filter(None, (self._row(record.body) for record in batch.records)))
+            made = (self._row(record.body, is_latest, selection) for record in batch.records)
+            rows = list(filter(None, made))
             seen, written = seen + len(batch.records), written + len(rows)
             yield rows
         if seen and not written:
@@ -99,7 +147,9 @@ class IntakeEsmOutput(WholeFile):
                 "%s is empty: no asset is known as NetCDF or Zarr data. Set `format`.", self.path
             )
 
-    def _row(self, body: Body) -> Body | None:
+    def _row(
+        self, body: Body, is_latest: Callable[[str], bool], selection: Selection
+    ) -> Body | None:
         facets = body["properties"]
         format = (
             self.format
@@ -108,26 +158,53 @@ class IntakeEsmOutput(WholeFile):
         )
         if not format or "data" not in body["categories"]:
             return None
+        variables = data_variables(facets, self.variable_facet)
         row = {
-            "path": body["location"],
+            "path": body.get("href") or body["location"],
             "format": format,
             "collection_id": body["collection_id"],
             "item_id": body["item_id"],
-            _VARIABLE: self._variable(facets),
+            _VARIABLE: variables if len(variables) > 1 else variables[0],
+            "latest": is_latest(body["item_id"]),
         }
-        for name in self.columns or facets:
-            value = facets.get(name)
-            if self.columns or not isinstance(value, list | dict):
-                is_taken = name in row and row[name] != value and value is not None
-                row.setdefault(f"properties.{name}" if is_taken else name, value)
+        if self.columns:
+            own = {name: facets.get(name) for name in self.columns}
+        else:
+            own = {name: value for name, value in facets.items() if type(value) in _SINGLE}
+        own = selection.facets(own) if selection else own
+        for name in sorted(own.keys() & row.keys()):
+            if (value := own.pop(name)) not in (None, row[name]):
+                own[f"properties.{name}"] = value
+        row.update(own)
         return row
 
-    def _variable(self, facets: Body) -> str:
-        """intake-esm cannot join files whose variable is empty, so there is always one."""
-        for name in [self.variable_facet] if self.variable_facet else _VARIABLE_FACETS:
-            if isinstance(value := facets.get(name), str) and value:
-                return value
-        match facets.get("variables"):
-            case [{"name": str(first)}, *_] | [str(first), *_]:
-                return first
-        return "unknown"
+
+def _latest_test(feed: Feed) -> Callable[[str], bool]:
+    """Return a function of an item's id. An item that has no versions is its own latest."""
+
+    def is_superseded(item: Record | None) -> bool:
+        # Most items are not, and need no decoding.
+        if item is None or b'"latest":false' not in item.json:
+            return False
+        return item.body["properties"].get("latest") is False
+
+    if not feed.is_complete:  # A pipeline's items can only be looked up.
+        return lru_cache(1024)(lambda id: not is_superseded(feed.get("items", id)))
+    old = {r.id for batch in feed.records("items") for r in batch.records if is_superseded(r)}
+    return lambda id: id not in old
+
+
+def _write_with_rows(
+    file: BinaryIO, header: Body, columns: list[str], batches: Iterator[list[Body]]
+) -> None:
+    """Put the rows in the JSON file: from a CSV, intake-esm reads lists only if it is told to."""
+    file.write(msgspec.json.encode(header)[:-1] + b',"catalog_dict":[')
+    separator = b"\n"
+    for row in chain.from_iterable(batches):
+        # A column that starts with 100 nulls could not be loaded, so they are empty text.
+        cells: Body = {n: "" if row.get(n) is None else as_text(row[n]) for n in columns}
+        names = row[_VARIABLE]
+        cells[_VARIABLE] = names if isinstance(names, list) else [names]
+        file.write(separator + msgspec.json.encode(cells))
+        separator = b",\n"
+    file.write(b"\n]}\n")
