@@ -164,12 +164,12 @@ def test_every_variable_and_member_of_an_ensemble_is_found_and_loaded(project):
     project.run()
     catalogue = opened(project)
     assert [len(catalogue.search(variable=name).df) for name in ("T", "S", "ANGLE")] == [12, 12, 0]
-    latest = catalogue.search(latest="true")
-    for found, wanted in ((latest, {"T", "S"}), (latest.search(variable="S"), {"S"})):
-        (dataset,) = found.to_dataset_dict(progressbar=False, threaded=False).values()
-        assert set(dataset.data_vars) == wanted
-        assert list(dataset["member"].values) == ["r1", "r2", "r3"]
-        assert (-dataset["S"].values[..., 0]).tolist() == [[210, 211], [220, 221], [230, 231]]
+    datasets = catalogue.search(latest="true").to_dataset_dict(progressbar=False, threaded=False)
+    assert set(datasets) == {"A.T", "A.S"}
+    for name, sign in (("T", 1), ("S", -1)):
+        found = datasets[f"A.{name}"][name]
+        assert list(found["member"].values) == ["r1", "r2", "r3"]
+        assert (sign * found.values[..., 0]).tolist() == [[210, 211], [220, 221], [230, 231]]
 
 
 def test_a_path_under_a_web_address_is_escaped(project):

@@ -61,8 +61,10 @@ def test_asset_scanners_options_choose_the_service(project, url):
 
 
 def test_a_service_that_no_dataset_has_is_named(project, url):
-    assert scan(project, f"{url}/catalog.xml", object_path_attr="access_urls.WMS") == []
-    assert "services: httpserver, opendap" in project.failures()[0].reason
+    source = {"name": "thredds", "uri": f"{url}/catalog.xml", "object_path_attr": "access_urls.WMS"}
+    project.write("scanner.yml", {"inputs": [source]})
+    said = project.scanner("run", "scanner.yml", status=1).stderr
+    assert "services: httpserver, opendap" in " ".join(said.split())
 
 
 @pytest.mark.parametrize(("content", "message"), [(None, "404"), ("<html/>", "not a THREDDS")])

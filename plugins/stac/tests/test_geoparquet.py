@@ -5,7 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 import rustac
 
-from scanner_stac.parquet import write_items
+from scanner_stac.parquet import write_rows
+from scanner_stac.rows import to_rows
 
 PARQUET = {"name": "stac_geoparquet", "path": "items.parquet"}
 
@@ -123,10 +124,18 @@ def test_a_type_that_changes_after_many_rows_is_the_same_as_one_seen_at_once(mon
     def written():
         rows = [{"n": 1, "late": None, "day": "2020-01-01"}] * 300 + [{"n": last, "late": last}]
         items = ({"id": "i", "geometry": None, "properties": dict(row)} for row in rows)
-        write_items(file := io.BytesIO(), items, {})
+        write_rows(file := io.BytesIO(), (to_rows([each]) for each in items), {})
         return pq.read_table(file).to_pylist()
 
     at_once = written()
     monkeypatch.setattr("scanner_stac.spool._CHUNK_BYTES", 2000)
     assert written() == at_once
     assert (at_once[0]["day"], at_once[-1]["late"]) == ("2020-01-01", last)
+
+
+def test_enough_items_for_several_processes_arrive_whole_and_in_order(project):
+    project.write("listing.txt", "".join(f"/d/{number:04}\n" for number in range(3100)))
+    project.configure({}, {"name": "text_file", "path": "listing.txt"}, outputs=[PARQUET])
+    project.run()
+    assets = pq.read_table(project.folder / "items.parquet")["assets"].to_pylist()
+    assert [each["data"]["href"] for each in assets] == [f"/d/{n:04}" for n in range(3100)]

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -17,7 +16,6 @@ from scanner_core import (
     Record,
     ScannerError,
     WholeFile,
-    as_text,
     nearest,
     option,
     replacing,
@@ -50,13 +48,21 @@ class _Contents:
     _first_members: dict[tuple[str, str], Any] = attrs.Factory(dict)
 
     def note(self, rows: list[Body]) -> list[Body]:
-        self.has_several_variables |= any(type(row[_VARIABLE]) is list for row in rows)
+        """Return the rows, with one for each variable of a file that has several."""
         for name in set[str]().union(*rows).intersection(self.member_facets) - self.varying:
             for row in rows:
                 key, member = (name, str(list(map(row.get, self.groupby_attrs)))), row.get(name)
                 if member is not None and self._first_members.setdefault(key, member) != member:
                     self.varying.add(name)
-        return rows
+        if all(type(row[_VARIABLE]) is str for row in rows):
+            return rows
+        self.has_several_variables = True
+        # With a list in the cell, intake-esm under pandas 3 cannot search by variable.
+        return [
+            row | {_VARIABLE: name}
+            for row in rows
+            for name in ([row[_VARIABLE]] if type(row[_VARIABLE]) is str else row[_VARIABLE])
+        ]
 
 
 @attrs.define
@@ -107,21 +113,22 @@ class IntakeEsmOutput(WholeFile):
                     if name not in columns:
                         hint = nearest(name, columns)
                         raise ScannerError(f"{key} names '{name}', which is no column. {hint}")
-        header = self._header(columns, contents)
-        if contents.has_several_variables:
-            _write_with_rows(file, header, columns, self._rows(feed))
-        else:
-            header["catalog_file"] = table.name
-            file.write(msgspec.json.format(msgspec.json.encode(header)) + b"\n")
+        header = self._header(table, columns, contents)
+        file.write(msgspec.json.format(msgspec.json.encode(header)) + b"\n")
 
-    def _header(self, columns: list[str], contents: _Contents) -> dict[str, Any]:
-        # Under pandas 3, intake-esm cannot load what is grouped by one column alone.
-        groups = self.groupby_attrs + ["format"] * (len(self.groupby_attrs) == 1)
+    def _header(self, table: Path, columns: list[str], contents: _Contents) -> dict[str, Any]:
+        groups = self.groupby_attrs.copy()
+        # intake-esm cannot merge two variables that it has loaded from the same file.
+        if contents.has_several_variables and _VARIABLE not in groups:
+            groups.append(_VARIABLE)
+        # Under pandas 3, it cannot load what is grouped by one column alone.
+        groups += ["format"] * (len(groups) == 1)
         members = [name for name in contents.member_facets if name in contents.varying]
         return {
             "esmcat_version": "0.1.0",
             "id": self.path.stem,
             "description": self.description,
+            "catalog_file": table.name,
             "attributes": [{"column_name": name} for name in columns if name not in _OWN[:2]],
             "assets": {"column_name": "path", "format_column_name": "format"},
             "aggregation_control": {
@@ -192,19 +199,3 @@ def _latest_test(feed: Feed) -> Callable[[str], bool]:
         return lru_cache(1024)(lambda id: not is_superseded(feed.get("items", id)))
     old = {r.id for batch in feed.records("items") for r in batch.records if is_superseded(r)}
     return lambda id: id not in old
-
-
-def _write_with_rows(
-    file: BinaryIO, header: Body, columns: list[str], batches: Iterator[list[Body]]
-) -> None:
-    """Put the rows in the JSON file: from a CSV, intake-esm reads lists only if it is told to."""
-    file.write(msgspec.json.encode(header)[:-1] + b',"catalog_dict":[')
-    separator = b"\n"
-    for row in chain.from_iterable(batches):
-        # A column that starts with 100 nulls could not be loaded, so they are empty text.
-        cells: Body = {n: "" if row.get(n) is None else as_text(row[n]) for n in columns}
-        names = row[_VARIABLE]
-        cells[_VARIABLE] = names if isinstance(names, list) else [names]
-        file.write(separator + msgspec.json.encode(cells))
-        separator = b",\n"
-    file.write(b"\n]}\n")

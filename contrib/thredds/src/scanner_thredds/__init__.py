@@ -1,6 +1,7 @@
 """The `thredds` input."""
 
 import datetime as dt
+import logging
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -107,14 +108,16 @@ class Thredds(Lister):
                     yield Unlisted("", f"{without_credentials(url)}: {error}")
                     continue
                 for other in catalog.references():
-                    if urlsplit(other).netloc not in (urlsplit(top).netloc, catalog.host):
-                        yield Unlisted(other, "it is on another server", is_skipped=True)
+                    is_here = urlsplit(other).netloc in (urlsplit(top).netloc, catalog.host)
+                    if not is_here:
+                        skipped = without_credentials(other)
+                        logging.getLogger(__name__).warning("skipped %s: another server", skipped)
                     elif other not in seen:
                         seen.add(other)
                         waiting.append((other, depth + 1))
         if offered and not has_assets:
             services = ", ".join(sorted(offered))
-            yield Unlisted("", f"no dataset has {self.object_path_attr}; services: {services}")
+            raise ScannerError(f"no dataset has {self.object_path_attr}; services: {services}")
 
     def _fetch(self, client: "httpx.Client", url: str) -> tuple[str, bytes]:
         """Return the URL after redirects, and the content."""
@@ -145,7 +148,7 @@ class Thredds(Lister):
         if not uri:
             return None
         entry = Entry(uri)
-        # Only this service returns the file itself. Other URLs stay names, which presets never open.
+        # Only this service returns the file itself. Presets never open a bare name.
         if service == "httpserver" and dataset.modified:
             entry.tag = f"{dataset.modified} {dataset.size}"
             with suppress(ValueError):  # The format also allows words such as `present`.

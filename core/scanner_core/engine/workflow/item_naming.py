@@ -14,7 +14,7 @@ _item_id = lru_cache(maxsize=1024, typed=True)(lambda *parts: item_id(parts[0], 
 _template = lru_cache(maxsize=256)(FacetTemplate)
 
 
-class LackingFacet(Exception):
+class LackingFacet(Exception):  # noqa: N818
     """The asset lacks a facet that its item's id needs. The arguments are a message and a name."""
 
 

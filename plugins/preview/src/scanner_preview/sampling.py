@@ -20,7 +20,12 @@ def sample(data: bytes, format: str, size: int) -> Any:
     """Return one band or three, or None if the file holds no grid."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They concern georeferencing and odd fill values.
-        return _netcdf(data, size) if format == "NetCDF" else _raster(data, format, size)
+        try:
+            return _netcdf(data, size) if format == "NetCDF" else _raster(data, format, size)
+        except OSError as error:
+            if "no raster dataset" not in str(error):  # Such as GRIB on a reduced Gaussian grid.
+                raise
+            return None
 
 
 def _raster(data: bytes, driver: str, size: int) -> Any:
@@ -28,16 +33,19 @@ def _raster(data: bytes, driver: str, size: int) -> Any:
 
     if not data:
         raise ScannerError("the file is empty")
-    with rasterio.Env(GDAL_CACHEMAX=64_000_000), rasterio.MemoryFile(data) as file:
-        with file.open(driver=driver) as image:
-            colours = [each.name for each in image.colorinterp]
-            rgb = [colours.index(c) + 1 for c in ("red", "green", "blue") if c in colours]
-            indexes, step = rgb if len(rgb) == 3 else [1], _step(image.shape, size)
-            coarsest = max((each for each in image.overviews(1) if each <= step), default=1)
-            _check(image.height * image.width * len(indexes) // coarsest**2)
-            shape = len(indexes), *(math.ceil(each / step) for each in image.shape)
-            bands = image.read(indexes, out_shape=shape, masked=True)
-            is_south_up = image.transform.e > 0 and not image.transform.is_identity
+    with (
+        rasterio.Env(GDAL_CACHEMAX=64_000_000),
+        rasterio.MemoryFile(data) as file,
+        file.open(driver=driver) as image,
+    ):
+        colours = [each.name for each in image.colorinterp]
+        rgb = [colours.index(c) + 1 for c in ("red", "green", "blue") if c in colours]
+        indexes, step = rgb if len(rgb) == 3 else [1], _step(image.shape, size)
+        coarsest = max((each for each in image.overviews(1) if each <= step), default=1)
+        _check(image.height * image.width * len(indexes) // coarsest**2)
+        shape = len(indexes), *(math.ceil(each / step) for each in image.shape)
+        bands = image.read(indexes, out_shape=shape, masked=True)
+        is_south_up = image.transform.e > 0 and not image.transform.is_identity
     return bands[:, ::-1] if is_south_up else bands
 
 

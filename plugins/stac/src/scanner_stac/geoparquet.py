@@ -1,17 +1,33 @@
 """The `stac_geoparquet` output."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cache
-from itertools import chain
-from typing import BinaryIO
+from itertools import starmap
+from typing import BinaryIO, NamedTuple
 from urllib.parse import quote
 
 import attrs
+import msgspec
 
 from scanner_builtins.outputs.selection import Selection, exclude_option, include_option
-from scanner_core import Batch, Feed, WholeFile
+from scanner_core import Feed, WholeFile
 from scanner_stac.following import collections_of
+from scanner_stac.forking import forked_map
 from scanner_stac.mapping import PREVIEW, Stac, StacMapping, data_url
+from scanner_stac.rows import Rows, to_rows
+
+_WORTH_FORKING = 3000
+_RECORDS_IN_TASK = 1500
+_HAS_PREVIEW = f'"{PREVIEW}":'.encode()
+_decode = msgspec.json.Decoder().decode
+
+
+class _Task(NamedTuple):
+    """All that converting some items needs from the catalog."""
+
+    items: list[tuple[str, bytes, list[bytes]]]
+    previews: dict[str, bytes | None]
 
 
 @attrs.define
@@ -26,27 +42,49 @@ class StacGeoparquet(WholeFile):
     namespaces = ("collections", "items")
 
     def fill(self, file: BinaryIO, feed: Feed) -> None:
-        from scanner_stac.parquet import write_items
-
         def href(*ids: str) -> str:
             """What a link names is in this file: a row, or a collection in the metadata."""
             return f"{quote(self.path.name)}#{'/'.join(map(quote, ids))}"
 
         bodies, collection_href = collections_of(feed), cache(href)
-        mapping = StacMapping(
-            Selection(self.include, self.exclude),
-            href,
-            lambda _, sha1: data_url(feed.attachment(sha1, PREVIEW)),
-        )
+        previews: dict[str, bytes | None] = {}
+        selection = Selection(self.include, self.exclude)
+        mapping = StacMapping(selection, href, lambda _, sha1: data_url(previews.get(sha1)))
 
-        def items(batch: Batch) -> Iterator[Stac]:
-            for record in batch.records:
-                body, assets = record.body, [each.body for each in feed.assets_of(record.id)]
-                parent = body["collection_id"]
-                item = mapping.item(record.id, body, assets, bodies.get(parent))
-                item["links"].insert(0, {"rel": "collection", "href": collection_href(parent)})
-                yield item
+        def item(id: str, encoded: bytes, assets: list[bytes]) -> Stac:
+            body = _decode(encoded)
+            parent = body["collection_id"]
+            made = mapping.item(id, body, map(_decode, assets), bodies.get(parent))
+            made["links"].insert(0, {"rel": "collection", "href": collection_href(parent)})
+            return made
 
-        batches = feed.records("items") if "items" in feed.namespaces else ()
+        def convert(task: _Task) -> Rows:
+            previews.clear()
+            previews.update(task.previews)
+            return to_rows(starmap(item, task.items))
+
         collections = {id: mapping.collection(id, body) for id, body in bodies.items()}
-        write_items(file, chain.from_iterable(map(items, batches)), collections)
+        is_many = sum(body.get("item_count", 0) for body in bodies.values()) >= _WORTH_FORKING
+        tasks = _tasks(feed)
+        with forked_map(convert, tasks) if is_many else nullcontext(map(convert, tasks)) as rows:
+            from scanner_stac.parquet import write_rows
+
+            write_rows(file, rows, collections)
+
+
+def _tasks(feed: Feed) -> Iterator[_Task]:
+    task, count = _Task([], {}), 0
+    for batch in feed.records("items") if "items" in feed.namespaces else ():
+        for record in batch.records:
+            assets = [each.json for each in feed.assets_of(record.id)]
+            task.items.append((record.id, record.json, assets))
+            count += 1 + len(assets)
+            if _HAS_PREVIEW in record.json:
+                facets = (_decode(each)["properties"] for each in assets)
+                for sha1 in (each["sha1"] for each in facets if PREVIEW in each and "sha1" in each):
+                    task.previews[sha1] = feed.attachment(sha1, PREVIEW)
+            if count >= _RECORDS_IN_TASK:
+                yield task
+                task, count = _Task([], {}), 0
+    if count:
+        yield task

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from scanner_core import Body
 
 _NOT_IN_ID = re.compile(r"[^A-Za-z0-9_-]+")
+_NOT_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]+")
 _DIGEST = re.compile(r"\.[0-9a-f]{32}")
 
 
@@ -26,17 +27,13 @@ def asset_keys(item_id: str, collection_id: str, assets: Sequence[Body]) -> list
     for asset in assets:
         if not (key := asset.get("asset_key")):
             role, name = (asset.get("categories") or ["data"])[0], asset["filename"]
-            if has_digest and _in_id(stem).endswith(_in_id(f".{name}")):
+            if has_digest and stem.endswith("." + _NOT_IN_NAME.sub("_", name)):
                 key = role  # The item is named after this one file.
             else:
                 folders = _folders_below(asset["location"].rpartition("/")[0], values)
                 key = folders + _without_values(name, values, role)
         keys.append(key)
     return keys if len(set(keys)) == len(keys) else _made_distinct(keys, assets)
-
-
-def _in_id(text: str) -> str:
-    return _NOT_IN_ID.sub("_", text)
 
 
 def _without_values(name: str, values: list[str], role: str) -> str:
@@ -49,7 +46,8 @@ def _without_values(name: str, values: list[str], role: str) -> str:
                 break
         else:
             return role + name[start - 1 :] if start else name
-        start, unused = end + 1, [each for each in unused if each != value]
+        start, unused = end + 1, unused.copy()
+        unused.remove(value)
 
 
 def _folders_below(folder: str, values: list[str]) -> str:
@@ -67,7 +65,7 @@ def _folder_words(folder: str) -> list[tuple[str, set[str]]]:
         folder = unquote(folder)
     found, below = [], ""
     for name in reversed(folder.split("/")):
-        plain = _in_id(name)
+        plain = _NOT_IN_ID.sub("_", name)
         starts = {plain[: each.start()] for each in re.finditer("(?<=.)[_-]", plain)}
         found.append((below, {plain, *starts}))
         below = f"{name}/{below}"

@@ -170,7 +170,7 @@ class StacMapping:
             if (kind := type(value)) is str:
                 is_omitted = omissions.holds_path(value)
             else:
-                is_omitted = kind is list and _is_omitted_list(value)
+                is_omitted = kind is list and omissions.is_omitted_list(value)
             if not is_omitted or name in self._named:
                 fields[name if treatment == _PLAIN else stac_name(name, value)] = value
 
@@ -209,14 +209,10 @@ def _is_per_file(name: str) -> bool:
     return name in _ON_ASSETS or bool(omissions.PER_FILE.fullmatch(name))
 
 
-def _is_omitted_list(values: list[Any]) -> bool:
-    return omissions.lists_paths(values) or omissions.lists_identifiers(values)
-
-
 def _is_omitted_summary(name: str, values: Any) -> bool:
     if omissions.HISTORY.fullmatch(name) or omissions.PER_FILE.fullmatch(name):
         return True
-    return isinstance(values, list) and _is_omitted_list(values)
+    return isinstance(values, list) and omissions.is_omitted_list(values)
 
 
 def _item_links(given: Any, properties: Facets) -> list[Body]:

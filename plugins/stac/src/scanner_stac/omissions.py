@@ -9,7 +9,7 @@ PER_FILE = re.compile(r"(?i)checksum|sha\d+|md5|tracking_id|(file_?)?uuid")
 
 # A path of two folders or more that is no part of a URL, a date, a fraction or a unit.
 _PATH = re.compile(
-    r"""(?:^|[\s=:,;"'(\[]|file://)(?:~\w*|\$\w+|\.\.?)?/[A-Za-z_][\w.+-]+/[\w.*$-]"""
+    r"""(?:^|[\s=:,;"'(\[]|file://)(?:~\w*|\$\w+|\.\.?)?/[A-Za-z_][\w.+-]{2,}/[\w.*$-]"""
     r"|\b[A-Z]:\\\w"
 )
 _IDENTIFIER = re.compile(
@@ -21,10 +21,11 @@ def holds_path(text: str) -> bool:
     return ("/" in text or "\\" in text) and bool(_PATH.search(text))
 
 
-def lists_paths(values: list[Any]) -> bool:
-    return any(type(each) is str and holds_path(each) for each in values)
-
-
-def lists_identifiers(values: list[Any]) -> bool:
-    """Return whether these are the checksums or UUIDs of several files, under any name."""
-    return len(values) > 1 and all(type(v) is str and _IDENTIFIER.fullmatch(v) for v in values)
+def is_omitted_list(values: list[Any]) -> bool:
+    """Return whether it holds a path, or the checksums or UUIDs of several files."""
+    for each in values:
+        if type(each) is str and holds_path(each):
+            return True
+    if len(values) < 2 or type(first := values[0]) is not str or len(first) < 32:
+        return False
+    return all(type(each) is str and _IDENTIFIER.fullmatch(each) for each in values)

@@ -9,11 +9,9 @@ import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.parquet as pq  # type: ignore[import-untyped]
 
 from scanner_stac.mapping import Stac
+from scanner_stac.rows import Rows
 from scanner_stac.spool import RowSpool
-from scanner_stac.wkb import to_wkb
 
-_NOWHERE = {"type": "GeometryCollection", "geometries": []}
-"""GeoJSON lets this stand for a null geometry, on which rustac's reader panics."""
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
 _BOX = pa.struct(dict.fromkeys(_EDGES, pa.float64()))
 _TIME = pa.timestamp("us", "UTC")
@@ -27,18 +25,14 @@ _REQUIRED = {
 """The columns of a file with no items."""
 
 
-def write_items(file: BinaryIO, items: Iterable[Stac], collections: Mapping[str, Stac]) -> None:
-    kinds, is_covered = set(), True
+def write_rows(file: BinaryIO, parts: Iterable[Rows], collections: Mapping[str, Stac]) -> None:
+    kinds, is_covered = set[str](), True
     with closing(RowSpool({"geometry": pa.binary(), "bbox": _BOX})) as spool:
-        for item in items:
-            kind, geometry = to_wkb(item.pop("geometry") or _NOWHERE)
-            kinds.add(kind)
+        for rows in parts:
+            kinds |= rows.geometry_types
             # A covering must have a box for each geometry, and none across the antimeridian.
-            box = item.pop("bbox", None)
-            is_covered = is_covered and bool(box) and box[0] <= box[2]
-            row = item.pop("properties")
-            row.update(item)
-            spool.add(row, (geometry, box and tuple(box)))
+            is_covered &= all(box and box[0] <= box[2] for box in rows.boxes)
+            spool.add(rows.lines, zip(rows.geometries, rows.boxes, strict=True))
         plain = spool.schema(_REQUIRED)
         # Arrow parses the times: Python has no year 0, from which model runs count.
         schema = pa.schema(

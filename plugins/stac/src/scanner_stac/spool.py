@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -15,7 +15,6 @@ from scanner_stac.shapes import Shape
 
 _CHUNK_BYTES = 8_000_000
 """Of JSON. A chunk becomes a row group, and its size bounds the memory."""
-_SAMPLE = 100
 _decode_lines = msgspec.json.Decoder().decode_lines
 
 
@@ -33,17 +32,16 @@ class RowSpool:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._lines = bytearray()
         self._values: list[tuple[Any, ...]] = []
-        self._encode_into = msgspec.json.Encoder().encode_into
 
     def close(self) -> None:
         self._file.close()
 
-    def add(self, row: Body, typed_values: tuple[Any, ...]) -> None:
-        self._encode_into(row, self._lines, -1)
-        self._lines += b"\n"
-        self._values.append(typed_values)
-        if len(self._values) == _SAMPLE and not self._shapes:
-            self._learn(self._lines)
+    def add(self, lines: bytearray, typed_values: Iterable[tuple[Any, ...]]) -> None:
+        """Add rows as lines of JSON."""
+        self._lines += lines
+        self._values += typed_values
+        if not self._shapes:
+            self._learn(lines)
         if len(self._lines) >= _CHUNK_BYTES:
             self._store_chunk()
 

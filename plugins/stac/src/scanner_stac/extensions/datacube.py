@@ -32,7 +32,7 @@ def _remove_facets(fields: Facets) -> None:
 
 
 def _is_cube(facets: Facets) -> bool:
-    """Return whether an asset has `dimensions` and `variables` as the NetCDF reader returns them."""
+    """Return whether it has `dimensions` and `variables` as the NetCDF reader returns them."""
     variables = facets.get("variables")
     return (
         isinstance(facets.get("dimensions"), dict)
