@@ -1,12 +1,11 @@
 """Moves companions and sidecars into the item of the data that shares their stem or folder.
 
-The data must come from their config. A companion's data must also be in its collection, but a
+The data must share a config with them. A companion's data must also be in its collection, but a
 sidecar follows its data into any. If the data is in several items, they stay where they are.
 """
 
-import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby, product
 from typing import NamedTuple
 
 import msgspec
@@ -19,7 +18,7 @@ from scanner_core.engine.catalog.item_ids import mark_dirty, number_items
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.rows import LIVE, STORED, StoredAsset
 from scanner_core.engine.catalog.sources import SourceTable
-from scanner_core.engine.workflow.folding import Role, SidecarRule, group_key
+from scanner_core.engine.workflow.folding import PlanSummary, Role, SidecarRule, group_key
 from scanner_core.engine.workflow.item_naming import LackingFacet, shared_item
 
 _IS_COMPANION = "role NOT IN (0, 1)"  # As the index has it.
@@ -31,7 +30,7 @@ class _Host(NamedTuple):
 
 
 _Key = tuple[str, ...]
-"""A config, a way to find data (such as `stem`), and what the data must have."""
+"""A way to find data (such as `stem`), and what the data must have."""
 
 
 def joined(text: bytes, item: str, collection: str, sidecar: SidecarRule | None) -> bytes:
@@ -51,7 +50,9 @@ def attach_companions(db: Database, plans: PlanTable) -> None:
     for folder in db.column(
         "SELECT id FROM folders WHERE id IN "
         "(SELECT folder FROM assets WHERE seq > (SELECT published FROM meta) "
-        "UNION SELECT folder FROM assets WHERE seq IN retired) "
+        "UNION SELECT folder FROM assets WHERE seq IN retired "
+        # An asset whose plan or sources have changed keeps its number.
+        "UNION SELECT folder FROM assets WHERE item IN (SELECT number FROM dirty_items)) "
         f"AND EXISTS (SELECT 1 FROM assets WHERE folder = folders.id AND {_IS_COMPANION})"
     ):
         _Folder(db, plans, sources).settle(folder)
@@ -60,8 +61,8 @@ def attach_companions(db: Database, plans: PlanTable) -> None:
 class _Folder:
     def __init__(self, db: Database, plans: PlanTable, sources: SourceTable) -> None:
         self._db, self._plans, self._sources = db, plans, sources
-        self._hosts: dict[_Key, _Host | None] = {}
-        """For each key, the one item that has it, or None if several do."""
+        self._hosts: dict[tuple[str, _Key], _Host | None] = {}
+        """For each config and key, the one item that has it, or None if several do."""
         self._wanted: set[_Key] = set()
 
     def settle(self, folder: int) -> None:
@@ -71,15 +72,15 @@ class _Folder:
         )
         sought = {each.name: list(self._sought_by(each)) for each in companions}
         self._wanted.update(*sought.values())
-        for name, plan, source, item in self._db.execute(
-            "SELECT name, plan, source, item FROM assets a "
+        for name, plan, sources, item in self._db.execute(
+            "SELECT name, plan, sources, item FROM assets a "
             f"WHERE folder = ? AND role = {Role.DATA} AND item != 0 AND {LIVE}",
             (folder,),
         ):
-            host = _Host(item, self._plans[plan].grouping.collection_id)
-            self._offer(self._keys_of(name, plan, source), host)
+            collection = self._plans[plan].grouping.collection_id
+            self._offer(self._keys_of(name, plan), sources, _Host(item, collection))
         for _, some in groupby(companions, self._turn):
-            found = [(each, self._host(sought[each.name])) for each in some]
+            found = [(each, self._host(sought[each.name], each.sources)) for each in some]
             for companion, host in found:
                 self._place(companion, host)
 
@@ -88,44 +89,56 @@ class _Folder:
         rule = self._plans[companion.plan].sidecar(companion.role)
         if rule and rule.may_be_data:
             return 0, abs(companion.role)
-        return (2, len(companion.name)) if rule else (1, 0)
+        return (1, len(companion.name)) if rule else (2, 0)
 
     def _sought_by(self, companion: StoredAsset) -> Iterator[_Key]:
         """Yield the keys under which a companion looks for its data, the best first."""
-        plan, config = self._plans[companion.plan], self._sources[companion.source].config
+        plan = self._plans[companion.plan]
         by_folder = Role.is_by_folder(companion.role)
         if rule := plan.sidecar(companion.role):
-            found = re.search(rule.regex, companion.name)
-            stem = companion.name[: found.start()] if found else ""
-            yield config, "name", stem
+            name = companion.name
+            stem = name[: -max(len(end) for end in rule.endings if name.lower().endswith(end))]
+            yield "name", name.rpartition(".")[0]
+            yield "name", stem
             for suffix in rule.of:
-                yield config, "name", stem + suffix
-                yield config, "name", stem + suffix.upper()
-            yield config, "stem", stem
+                yield "name", stem + suffix
+                yield "name", stem + suffix.upper()
+            yield "stem", stem
+            if "." in (whole := stem.rpartition(".")[0]):  # As in a.grib.5b7b6.idx.
+                yield "name", whole
             if by_folder:
-                yield config, "folder"
+                yield ("folder",)
         elif by_folder:
-            yield config, "folder", plan.place
+            yield "folder", plan.place
         else:
-            yield from ((config, "prefix", plan.place, each) for each in _stems(companion.name))
+            yield from (("prefix", plan.place, each) for each in _stems(companion.name))
 
-    def _keys_of(self, name: str, plan: int, source: int) -> list[_Key]:
-        config, place = self._sources[source].config, self._plans[plan].place
+    def _keys_of(self, name: str, plan: int) -> list[_Key]:
+        place = self._plans[plan].place
         return [
-            (config, "name", name),
-            (config, "stem", name.rpartition(".")[0] or name),
-            (config, "folder"),
-            (config, "folder", place),
-            *((config, "prefix", place, each) for each in _stems(name)),
+            ("name", name),
+            ("stem", name.rpartition(".")[0] or name),
+            ("folder",),
+            ("folder", place),
+            *(("prefix", place, each) for each in _stems(name)),
         ]
 
-    def _offer(self, keys: Iterable[_Key], host: _Host) -> None:
-        for key in self._wanted.intersection(keys):
-            if self._hosts.setdefault(key, host) != host:
-                self._hosts[key] = None
+    def _configs(self, sources: int) -> set[str]:
+        # Which of them wrote the record depends on the order of their runs, so all of them count.
+        return {self._sources[each].config for each in self._db.source_sets[sources] if each > 0}
 
-    def _host(self, keys: Collection[_Key]) -> _Host | None:
-        return next((self._hosts[key] for key in keys if key in self._hosts), None)
+    def _offer(self, keys: Iterable[_Key], sources: int, host: _Host) -> None:
+        if wanted := self._wanted.intersection(keys):
+            for key in product(self._configs(sources), wanted):
+                if self._hosts.setdefault(key, host) != host:
+                    self._hosts[key] = None
+
+    def _host(self, keys: Iterable[_Key], sources: int) -> _Host | None:
+        configs = self._configs(sources)
+        for key in keys:
+            if found := {self._hosts[c, key] for c in configs if (c, key) in self._hosts}:
+                return found.pop() if len(found) == 1 else None
+        return None
 
     def _place(self, companion: StoredAsset, host: _Host | None) -> None:
         plan = self._plans[companion.plan]
@@ -135,12 +148,19 @@ class _Folder:
         elif companion.role < 0:
             own = self._leave(companion, rule)
         if rule:
-            keys = self._keys_of(companion.name, companion.plan, companion.source)
-            is_data = rule.may_be_data and not host
-            # Any file can have a checksum, which is named after its whole name.
-            self._offer(
-                keys if is_data else keys[:1], host or _Host(own, plan.grouping.collection_id)
-            )
+            keys = self._keys_of(companion.name, companion.plan)
+            if host or not (rule.may_be_data or self._has_item_by_facets(companion)):
+                keys = keys[:1]  # Any file can have a checksum, which has its whole name.
+            elif not rule.may_be_data:
+                keys = [keys[0], *keys[3:]]  # Companions may join it, but not other sidecars.
+            self._offer(keys, companion.sources, host or _Host(own, plan.grouping.collection_id))
+
+    def _has_item_by_facets(self, companion: StoredAsset) -> bool:
+        plan = self._plans[companion.plan]
+        if not plan.grouping.aggregation_facets:
+            return False
+        body = msgspec.json.decode(self._db.decompressor.body(companion.dictionary, companion.data))
+        return _shared_item(plan, body) is not None
 
     def _join(self, companion: StoredAsset, host: _Host, rule: SidecarRule | None) -> None:
         old = self._db.decompressor.text(companion.dictionary, companion.data)
@@ -158,10 +178,7 @@ class _Folder:
         collection = body["collection_id"] = plan.grouping.collection_id
         if rule and rule.may_be_data and body["categories"] == [rule.label]:
             body["categories"] = ["data"]
-        try:
-            shared = shared_item(plan, body["properties"], uri, companion.name)
-        except (LackingFacet, ValueError):  # These were reported when the record was made.
-            shared = None
+        shared = _shared_item(plan, body)
         id = body["item_id"] = shared or lone_item_id(collection, companion.name, asset_id(uri))
         group = id
         if shared and plan.grouping.aggregation_facets:
@@ -181,6 +198,13 @@ class _Folder:
         )
         db.execute("INSERT INTO retired (seq) VALUES (?)", (old.seq,))
         mark_dirty(db, [old.item, item], has_new_asset=True)
+
+
+def _shared_item(plan: PlanSummary, body: Body) -> str | None:
+    try:
+        return shared_item(plan, body["properties"], body["location"], body["filename"])
+    except (LackingFacet, ValueError):  # These were reported when the record was made.
+        return None
 
 
 def _stems(name: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from scanner_core.api.options import settings
 from scanner_core.api.templates import FacetTemplate
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.configured import ConfiguredPlugin, read_aggregator
-from scanner_core.engine.workflow.description import Description
+from scanner_core.engine.workflow.description import Description, Sidecar
 from scanner_core.engine.workflow.description import preset as read_preset
 from scanner_core.engine.workflow.folding import UNSORTED, PlanSummary, SidecarRule
 from scanner_core.engine.workflow.step_cache import SPARE_RESULTS
@@ -51,7 +51,8 @@ class Plan:
             if is_undescribed:
                 collection, fields = _collection(chain)
         # The user's rules come before a preset's, and the deeper before the higher.
-        by_rank = sorted(reversed(chain), key=lambda link: link.is_preset)
+        deepest_first = chain[::-1]
+        by_rank = sorted(deepest_first, key=lambda link: link.is_preset)
         self.sidecars = [each for link in by_rank for each in link.sidecars]
         self.asset_rules = [each for link in by_rank for each in link.asset_rules]
         self.types = _merged(link.types for link in reversed(by_rank))
@@ -85,12 +86,10 @@ class Plan:
             self.aggregator.name,
             settings(self.aggregator.plugin),
             self.item_id.template if self.item_id else None,
-            tuple(
-                SidecarRule(each.label, each.regex.pattern, tuple(each.of), each.may_be_data)
-                for each in self.sidecars
-            ),
+            tuple(map(_stored, self.sidecars)),
             is_undescribed,
         )
+        self._endings = tuple(end for each in self.summary.sidecars for end in each.endings)
         self.unclear_names = _unique(link.unclear_names for link in chain if link.unclear_names)
         self.may_decline = bool(preset and not preset.aggregation_facets)
 
@@ -131,10 +130,20 @@ class Plan:
 
     def sidecar_rule(self, name: str) -> int | None:
         """Return the number of the first sidecar rule that a file's name matches."""
-        for number, rule in enumerate(self.sidecars):
-            if rule.regex.search(name):
-                return number
-        return None
+        if not (name := name.lower()).endswith(self._endings):
+            return None
+        rules = enumerate(self.summary.sidecars)
+        return next(number for number, rule in rules if name.endswith(rule.endings))
+
+    def is_only_a_sidecar(self, uri: str) -> bool:
+        """Return whether the name is a sidecar's and cannot be that of data."""
+        number = self.sidecar_rule(uri)
+        return number is not None and not self.sidecars[number].may_be_data
+
+    def is_unclear(self, uri: str) -> bool:
+        """Return whether the first bytes are read if no preset claims this name."""
+        is_unclear = any(each.search(uri) for each in self.unclear_names)
+        return is_unclear and not self.is_only_a_sidecar(uri)
 
     def categorise(self, asset: AssetState) -> bool:
         """Set the asset's categories, and return whether it is visible."""
@@ -173,6 +182,11 @@ class Plan:
 @cache
 def _default_aggregator() -> ConfiguredPlugin[Aggregator]:
     return read_aggregator(Node("scanner-core:items"))
+
+
+def _stored(rule: Sidecar) -> SidecarRule:
+    endings = tuple(each.lower() for each in rule.endings)
+    return SidecarRule(rule.label, endings, tuple(rule.of), rule.may_be_data)
 
 
 def _picks_its_assets(link: Description) -> bool:

@@ -9,6 +9,7 @@ from scanner_core.api.plain import plain
 from scanner_core.api.space import to_box
 from scanner_core.api.times import to_time
 from scanner_core.engine.workflow.asset import AssetState
+from scanner_core.engine.workflow.description import AssetRule
 from scanner_core.engine.workflow.facet_types import convert_facet
 from scanner_core.engine.workflow.folding import UNSORTED, Role, group_key
 from scanner_core.engine.workflow.item_naming import LackingFacet, shared_item
@@ -67,9 +68,7 @@ def place(asset: AssetState, plan: Plan) -> Placement:
 def _body(asset: AssetState, plan: Plan) -> Body:
     """Settle the facets, and return the fields of the record that come before its item."""
     facets, entry = asset.facets, asset.entry
-    rules = ((each, each.regex.search(asset.uri)) for each in plan.asset_rules)
-    matched = plan.asset_rules and next(((rule, found) for rule, found in rules if found), None)
-    if matched:
+    if matched := _asset_rule(plan, asset.uri):
         facets.update(matched[0].facets)
     if not _ALREADY_PLAIN.issuperset(map(type, facets.values())):
         _make_plain(asset, plan)
@@ -84,7 +83,7 @@ def _body(asset: AssetState, plan: Plan) -> Body:
         body["link_target"] = entry.link
     body["categories"] = asset.categories
     if matched:
-        rule, values = matched[0], facets | matched[1].groupdict("")
+        rule, values = matched[0], facets | matched[1]
         if rule.key and (key := rule.key.fill(values, asset)):
             body["asset_key"] = key
         if rule.roles is not None:
@@ -92,6 +91,14 @@ def _body(asset: AssetState, plan: Plan) -> Body:
         if rule.title and (title := rule.title.fill(values, asset)):
             body["asset_title"] = title
     return body
+
+
+def _asset_rule(plan: Plan, uri: str) -> tuple[AssetRule, dict[str, str]] | None:
+    """Return the first rule that matches, and its pattern's groups."""
+    for rule in plan.asset_rules:
+        if found := rule.regex.search(uri):
+            return rule, found.groupdict("")
+    return None
 
 
 def _companion_role(asset: AssetState, plan: Plan, is_free: bool) -> int | None:
