@@ -79,11 +79,25 @@ def test_a_value_that_an_extension_refuses_is_kept_under_another_name():
     assert made["properties"]["scanner:eo:cloud_cover"] == "54.65"
 
 
+def test_the_box_is_exactly_the_bounds_of_the_footprint():
+    ring = [[0, 1], [1, 0], [2, 1], [1, 1.999], [0, 1]]
+    geometry = {"type": "Polygon", "coordinates": [ring]}
+    body = {"collection_id": "c", "properties": TIME, "bbox": [0, 0, 2, 2], "geometry": geometry}
+    assert stac_item("i", body, [], None)["geometry"]["coordinates"] == [
+        [*ring[:3], [1, 2], [0, 1]]
+    ]
+
+
 def test_cmip6_and_alternate_addresses():
-    facets = {"mip_era": "CMIP6", "activity_id": "ScenarioMIP AerChemMIP"}
+    facets = {
+        "mip_era": "CMIP6",
+        "activity_id": "ScenarioMIP AerChemMIP",
+        "sub_experiment_id": "none",
+    }
     made = item(facets | {"alternate": {"s3": "s3://b/a.nc"}})
     assert extensions(made) == {"cmip6", "alternate-assets"}
     assert made["properties"]["cmip6:activity_id"] == "ScenarioMIP"
+    assert "cmip6:sub_experiment_id" not in made["properties"]
     assert made["assets"]["a.nc"]["alternate"] == {"s3": {"href": "s3://b/a.nc"}}
     assert "alternate" not in made["properties"]
 

@@ -7,9 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from scanner_builtins.outputs.selection import Selection
-from scanner_core import Body, Facets, box_geometry, listeners, time_range
+from scanner_core import Body, Facets, listeners, time_range
 from scanner_stac import omissions
 from scanner_stac.fields import BAND_FIELDS, has_rule, is_valid, stac_name, stac_summaries
+from scanner_stac.geometry import item_geometry
 from scanner_stac.keys import asset_keys
 from scanner_stac.links import resolve_item_links, to_href
 
@@ -127,7 +128,7 @@ class StacMapping:
             "geometry": None,
         }
         if box := body.get("bbox"):
-            item["geometry"], item["bbox"] = body.get("geometry") or box_geometry(box), box
+            item["geometry"], item["bbox"] = item_geometry(body.get("geometry"), box), box
         item["properties"], item["assets"] = properties, dict(zip(keys, documents, strict=True))
         item["links"] = _item_links(facets["links"], properties) if "links" in facets else []
         if PREVIEW in facets:

@@ -16,7 +16,8 @@ def extend_document(format: str, document: Body) -> None:
     if format != "stac_item" or (properties := document["properties"]).get("mip_era") != "CMIP6":
         return
     for name in _NAMES:
-        if isinstance(value := properties.get(name), str) and value.strip():
+        # The schema lacks the sub-experiment `none`.
+        if isinstance(value := properties.get(name), str) and value.strip() not in ("", "none"):
             # Of several activities, the first is the one in the dataset's id.
             value = value.split()[0] if name == "activity_id" else value
             properties.setdefault(f"cmip6:{name}", value)
