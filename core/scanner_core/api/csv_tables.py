@@ -1,14 +1,11 @@
 """Writes rows as CSV, with no cell that a spreadsheet would run."""
 
-import csv
-import io
 import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import itemgetter
-from types import NoneType
 from typing import Any, BinaryIO
 
 from scanner_core.api.asset import Body
@@ -16,6 +13,7 @@ from scanner_core.api.ids import as_text
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?!(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z))")
 _STARTS_FORMULA = re.compile(r"[\s=@+-]")
+_NEEDS_QUOTES = re.compile('[,"\\r\\n]').search
 
 
 def write_table(
@@ -32,9 +30,10 @@ def write_table(
 
 def csv_lines(rows: Sequence[Sequence[Any]]) -> bytes:
     """Return rows of JSON values as CSV in UTF-8, with no cell that a spreadsheet would run."""
-    text, columns = io.StringIO(), list(map(_cells, zip(*rows, strict=True)))
-    csv.writer(text).writerows(zip(*columns, strict=True) if columns else rows)
-    return text.getvalue().encode()
+    # By columns this is over twice as fast as csv.writer, which looks at every character.
+    columns = [_quoted(_cells(column)) for column in zip(*rows, strict=True)]
+    lines = map(",".join, zip(*columns, strict=True)) if columns else [""] * len(rows)
+    return "".join([(line or '""' * len(columns)) + "\r\n" for line in lines]).encode()
 
 
 def unguarded(cell: str) -> str:
@@ -42,22 +41,17 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
 
 
-def _cells(column: Sequence[Any]) -> Iterable[Any]:
-    """Spare most columns a look at each cell."""
-    kinds = set(map(type, column))
-    if kinds <= {int, float, NoneType}:
-        return column
-    if kinds <= {str, NoneType}:
-        starts = "".join(set(map(itemgetter(0), filter(None, column))))
-        if not _STARTS_FORMULA.search(starts):
-            return column
-    return map(_cell, column)
+def _cells(column: Sequence[Any]) -> list[str]:
+    cells = [v if type(v) is str else "" if v is None else as_text(v) for v in column]
+    if not _STARTS_FORMULA.search("".join(set(map(itemgetter(0), filter(None, cells))))):
+        return cells
+    return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
 
 
-def _cell(value: Any) -> Any:
-    if type(value) is str:
-        return f"'{value}" if _FORMULA.match(value) else value
-    return value if type(value) in (int, float, NoneType) else as_text(value)
+def _quoted(cells: list[str]) -> list[str]:
+    if not any(map("".join(cells).__contains__, ',"\r\n')):
+        return cells
+    return ['"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES(c) else c for c in cells]
 
 
 def _write_all_columns(file: BinaryIO, batches: Iterable[list[Body]]) -> list[str]:

@@ -26,6 +26,8 @@ def data_variables(facets: Facets, variable_facet: str | None) -> list[str]:
     for name in (variable_facet,) if variable_facet else VARIABLE_FACETS:
         if not (value := facets.get(name)):
             continue
+        if type(value) is str and not described:
+            return [value]
         named = [each for each in (value if type(value) is list else [value]) if type(each) is str]
         # A part of a file's name may stand for several variables, as `met` or `all` do.
         if named and (variable_facet or not described or named[0] in map(_name, described)):

@@ -14,12 +14,14 @@ def item_geometry(footprint: Body | None, box: Sequence[float]) -> Body:
     A box comes from a finer outline than the footprint has, and STAC wants it to be exactly the
     footprint's bounds. So the outermost vertices are moved onto its edges if they are near.
     """
+    if not footprint:
+        return box_geometry(box)
     match footprint:
         case {"type": "Polygon", "coordinates": [[_, *_] as ring]} if all(map(_is_point, ring)):
             xs, ys = zip(*ring, strict=True)
             points = zip(_fitted(xs, box[0], box[2]), _fitted(ys, box[1], box[3]), strict=True)
             return {"type": "Polygon", "coordinates": [list(map(list, points))]}
-    return footprint or box_geometry(box)
+    return footprint
 
 
 def _is_point(point: object) -> bool:

@@ -41,9 +41,10 @@ def _without_values(name: str, values: list[str], role: str) -> str:
     start, unused = 0, values
     while True:
         for value in unused:
-            end = start + len(value)
-            if value and name.startswith(value, start) and name[end : end + 1] in "_-. ":
-                break
+            if name.startswith(value, start) and value:
+                end = start + len(value)
+                if name[end : end + 1] in "_-. ":
+                    break
         else:
             return role + name[start - 1 :] if start else name
         start, unused = end + 1, unused.copy()

@@ -169,7 +169,7 @@ class StacMapping:
             if (treatment := treat(name)) == _OMITTED:
                 continue
             if (kind := type(value)) is str:
-                is_omitted = omissions.holds_path(value)
+                is_omitted = ("/" in value or "\\" in value) and omissions.holds_path(value)
             else:
                 is_omitted = kind is list and omissions.is_omitted_list(value)
             if not is_omitted or name in self._named:

@@ -18,13 +18,13 @@ _IDENTIFIER = re.compile(
 
 
 def holds_path(text: str) -> bool:
-    return ("/" in text or "\\" in text) and bool(_PATH.search(text))
+    return bool(_PATH.search(text))
 
 
 def is_omitted_list(values: list[Any]) -> bool:
     """Return whether it holds a path, or the checksums or UUIDs of several files."""
     for each in values:
-        if type(each) is str and holds_path(each):
+        if type(each) is str and ("/" in each or "\\" in each) and holds_path(each):
             return True
     if len(values) < 2 or type(first := values[0]) is not str or len(first) < 32:
         return False

@@ -95,16 +95,17 @@ class Stac(Output):
             feed.confirm(batch)
         # Deletions, and files that were lost, show when a folder is compared with the catalog.
         for id, folder in folders.items():
-            found, item_ids, lost = _item_names(folder), [], []
+            found, item_ids, names, lost = _item_names(folder), [], [], []
             for record in feed.items_of(id) if "items" in feed.namespaces else ():
                 item_ids.append(record.id)
-                if _item_name(record.id) not in found:
+                names.append(_item_name(record.id))
+                if names[-1] not in found:
                     lost.append(follower.item(record))
                 if len(lost) == _AT_ONCE:
                     self._put_items(lost, previews)
                     lost.clear()
             self._put_items(lost, previews)
-            collection, names = follower.collection(id), list(map(_item_name, item_ids))
+            collection = follower.collection(id)
             collection["links"] = [
                 *(_link(rel, f"../{_ROOT}", self.title) for rel in ("root", "parent")),
                 *collection["links"],
@@ -139,8 +140,9 @@ class Stac(Output):
         for item in items:
             contents, id = by_collection[item["collection"]], item["id"]
             item["links"][:0] = links
-            contents[_preview_name(id)] = previews.pop(id, None)
-            contents[_item_name(id)] = _encoded(item)
+            name = _file_name(id)
+            contents[f"{name}.preview.png"] = previews.pop(id, None)
+            contents[f"{name}.json"] = _encoded(item)
         for id, contents in by_collection.items():
             put_all(self.path / _file_name(id) / "items", contents)
 
