@@ -23,6 +23,7 @@ FORMATTED_ADVICE = (
     "is not a plain number. Save numbers without separators or units, or say how the file writes "
     "them with the reader's `decimal` option"
 )
+"""What to say after the value, when refusing a `FORMATTED_NUMBER`."""
 
 _Evaluator = Callable[[Mapping[str, Any]], Any]
 
@@ -71,6 +72,11 @@ class Predicate:
 
     def __reduce__(self) -> tuple[type, tuple[Condition, bool]]:
         return Predicate, (self.condition, self._strict)
+
+
+def evaluator(expression: Expression, strict: bool = False) -> Callable[[Mapping[str, Any]], Any]:
+    """Return a function from facets to the expression's value. `strict` is as in `Predicate`."""
+    return _Compiler(strict).compile(expression)
 
 
 @lru_cache(maxsize=256)

@@ -19,13 +19,20 @@ MAX_SIGNS = 500
 """NOTs and operators, in text. The parser's stack overflows on a long enough chain."""
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+"""The regular expression of text that counts as a number."""
 FIRST_TIME, LAST_TIME = "0000-01-01T00:00:00Z", "9999-12-31T23:59:59Z"
+"""The start and the end that an open interval has."""
 
 COMPARISONS = ("=", "<", "<=", ">", ">=")
+"""The names of the comparison operators."""
 ARITHMETIC = ("+", "-", "*", "/", "%", "div", "^")
+"""The names of the arithmetic operators."""
 TEMPORAL = ("t_intersects", "t_disjoint", "t_before", "t_after", "t_during", "t_contains")
+"""The names of the operators on times."""
 SPATIAL = ("s_intersects", "s_disjoint")
+"""The names of the operators on boxes."""
 ARRAY = ("a_contains", "a_containedby", "a_overlaps", "a_equals")
+"""The names of the operators on lists."""
 
 
 class QueryError(ConfigError):
@@ -34,12 +41,14 @@ class QueryError(ConfigError):
 
 @attrs.frozen
 class Property:
+    """The name of a facet or column."""
+
     name: str
 
 
 @attrs.frozen
 class Time:
-    """A TIMESTAMP, DATE or INTERVAL, by its first and last second, as records spell them."""
+    """A TIMESTAMP, DATE or INTERVAL, by its first and last second, in the format of records."""
 
     start: str
     end: str
@@ -62,7 +71,7 @@ class Shape:
 
 @attrs.frozen
 class Op:
-    """An operator in lower case. `a <> b` is given as NOT `a = b`.
+    """An operator in lower case. `a <> b` is stored as NOT `a = b`.
 
     The list of `in` and of the array operators is a tuple of literals. `interval` is an INTERVAL
     with a facet at one end or both.
@@ -73,11 +82,13 @@ class Op:
 
 
 Expression: TypeAlias = "Op | Property | Time | Shape | str | int | float | bool | tuple[Any, ...]"
+"""Any node of a tree."""
 Condition: TypeAlias = Op | bool
+"""An expression that is true, false or unknown."""
 
 _VALUE = "facet, text, number, truth value or time"
 _TEXT, _NUMERIC = "facet or text", "facet or number"
-# What each operator gives, then what it takes.
+# Each operator's result type, then its argument types.
 _SIGNATURES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*COMPARISONS, "<>"), ("condition", _VALUE, _VALUE)),
     **dict.fromkeys(ARITHMETIC, ("number", _NUMERIC, _NUMERIC)),
@@ -97,7 +108,7 @@ _SIGNS = re.compile(r"(?i)\bnot\b|\bdiv\b|[+*/%^<>=]|(?<![\s(,])-|-(?![0-9])")
 
 
 def parse(condition: str | Mapping[str, Any] | bool) -> Condition:
-    """Give the tree of CQL2 text, or of decoded CQL2 JSON. Raises QueryError."""
+    """Return the tree of CQL2 text, or of decoded CQL2 JSON. Raises QueryError."""
     tree = _from_text(condition) if isinstance(condition, str) else condition
     _check_size(tree)
     found = _expression(tree)
@@ -106,8 +117,16 @@ def parse(condition: str | Mapping[str, Any] | bool) -> Condition:
     raise QueryError(f"expected a condition such as year >= 2005, not a {_kind(found)}")
 
 
+def parse_expression(text: str) -> Expression:
+    """Return the tree of CQL2 text that stands for a value or a condition. Raises QueryError."""
+    _check_size(tree := _from_text(text))
+    if (kind := _kind(found := _expression(tree))) in ("time", "interval", "geometry", "list"):
+        raise QueryError(f"expected a number, text or condition, not a {kind}")
+    return found
+
+
 def parse_json(text: str | bytes) -> Condition:
-    """Give the tree of encoded CQL2 JSON. Raises QueryError."""
+    """Return the tree of encoded CQL2 JSON. Raises QueryError."""
     try:
         return parse(msgspec.json.decode(text, type=dict[str, Any] | bool))
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -115,15 +134,23 @@ def parse_json(text: str | bytes) -> Condition:
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
-    """Give an expression and all that it is made of."""
+    """Yield an expression and all its subexpressions."""
     yield expression
     for each in expression.args if isinstance(expression, Op) else ():
         yield from walk(each)
 
 
 def properties(expression: Expression) -> list[str]:
-    """Give the names of the facets that an expression reads."""
+    """Return the names of the facets that an expression reads."""
     return list(dict.fromkeys(e.name for e in walk(expression) if isinstance(e, Property)))
+
+
+def required_properties(expression: Expression) -> list[str]:
+    """Return `properties` without those that may well be absent: in a null, time or box test."""
+    parts = [each for each in walk(expression) if isinstance(each, Op)]
+    spared = [part for part in parts if part.op in ("isnull", *TEMPORAL, *SPATIAL)]
+    optional = {name for part in spared for name in properties(part)}
+    return [name for name in properties(expression) if name not in optional]
 
 
 def _from_text(text: str) -> Any:

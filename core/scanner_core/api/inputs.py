@@ -78,6 +78,7 @@ class Checkpoint(msgspec.Struct):
 
 
 Listed = Entry | Folder | Part | Unlisted | Removed | Checkpoint
+"""Anything that `Lister.list` may yield."""
 
 
 class Storage:

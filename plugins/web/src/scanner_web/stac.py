@@ -1,6 +1,6 @@
 """The STAC API: stac-fastapi's routes, answered from the catalog."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,7 +27,7 @@ from stac_fastapi.types.core import BaseCoreClient
 from stac_fastapi.types.requests import get_base_url
 from stac_fastapi.types.search import BaseSearchPostRequest
 
-from scanner_builtins.search import QueryError, open_search
+from scanner_builtins.search import CatalogSet, QueryError, open_catalogs, open_search
 from scanner_core import Body, Catalog, Record, load_config, nearest
 from scanner_stac import PREVIEW, STAC_VERSION, StacMapping, stac_collection
 from scanner_web import stac_search
@@ -43,7 +43,7 @@ _HARMLESS = ("f", "fields")
 """Clients send these to any API. They choose no items, so they can be ignored."""
 
 
-def add_stac(app: FastAPI, catalog: Path, config: Path | None) -> None:
+def add_stac(app: FastAPI, catalog: Sequence[Path], config: Path | None) -> None:
     """The landing page has the `id`, `title` and `description` of the config's `stac` output."""
     outputs = load_config(config).outputs if config else ()
     root: Any = next((each.output for each in outputs if each.name == "stac"), None)
@@ -89,10 +89,11 @@ def add_stac(app: FastAPI, catalog: Path, config: Path | None) -> None:
 
     @app.get("/stac/previews/{sha1}.png", include_in_schema=False)
     def preview(sha1: Annotated[str, PathParameter(pattern="^[0-9a-f]{40}$")]) -> Response:
-        with Catalog(catalog) as opened:
-            if (png := opened.attachment(sha1, PREVIEW)) is None:
-                raise HTTPException(404, "there is no such preview")
-        return Response(png, media_type="image/png")
+        for path in filter(Path.exists, catalog):
+            with Catalog(path) as opened:
+                if png := opened.attachment(sha1, PREVIEW):
+                    return Response(png, media_type="image/png")
+        raise HTTPException(404, "there is no such preview")
 
 
 class _SearchBody(BaseSearchPostRequest):
@@ -108,32 +109,32 @@ class _SearchBody(BaseSearchPostRequest):
 
 
 class _Client(BaseCoreClient):
-    def __init__(self, catalog: Path, post_model: Any) -> None:
+    def __init__(self, catalog: Sequence[Path], post_model: Any) -> None:
         description = "The items and collections of a Scanner catalog."
         super().__init__(landing_page_id="scanner", title="Scanner", description=description)
         self._catalog, self._post_model = catalog, post_model
 
     def landing_page(self, **kwargs: Any) -> Any:
         landing, root = super().landing_page(**kwargs), get_base_url(kwargs["request"])
-        with Catalog(self._catalog) as catalog:
+        with open_catalogs(self._catalog) as catalog:
             ids = [record.id for record in catalog.records("collections")]
         landing["links"] += [_link("child", _collection_url(root, id)) for id in ids]
         return landing
 
     def all_collections(self, **kwargs: Any) -> Any:
         root = get_base_url(kwargs["request"])
-        with Catalog(self._catalog) as catalog:
+        with open_catalogs(self._catalog) as catalog:
             found = [_collection(root, record) for record in catalog.records("collections")]
         links = [_link("self", f"{root}collections"), _link("root", root)]
         return reply({"collections": found, "links": links})
 
     def get_collection(self, collection_id: str, **kwargs: Any) -> Any:
-        with Catalog(self._catalog) as catalog:
+        with open_catalogs(self._catalog) as catalog:
             record = _existing(catalog, collection_id)
         return reply(_collection(get_base_url(kwargs["request"]), record))
 
     def get_item(self, item_id: str, collection_id: str, **kwargs: Any) -> Any:
-        with Catalog(self._catalog) as catalog, catalog.snapshot():
+        with open_catalogs(self._catalog) as catalog:
             collection, record = _existing(catalog, collection_id), catalog.get("items", item_id)
             if record is None or record.body["collection_id"] != collection_id:
                 raise HTTPException(404, f"'{collection_id}' has no item '{item_id}'")
@@ -142,7 +143,7 @@ class _Client(BaseCoreClient):
 
     def item_collection(self, collection_id: str, *_: Any, **kwargs: Any) -> Any:
         _refuse_unknown(kwargs["request"].query_params, _OF_ITEMS)
-        with Catalog(self._catalog) as catalog:
+        with open_catalogs(self._catalog) as catalog:
             _existing(catalog, collection_id)
         url = _collection_url(get_base_url(kwargs["request"]), collection_id)
         links = [_link("collection", url), _link("parent", url)]
@@ -194,7 +195,7 @@ class _Client(BaseCoreClient):
 
 @attrs.define
 class _Queryables(BaseFiltersClient):
-    catalog: Path
+    catalog: Sequence[Path]
 
     def get_queryables(self, collection_id: str | None = None, **kwargs: Any) -> dict[str, Any]:
         with open_search(self.catalog) as search:
@@ -210,7 +211,7 @@ def _refuse_unknown(names: Iterable[str], known: tuple[str, ...]) -> None:
             raise HTTPException(400, f"there is no parameter '{name[:40]}'. {nearest(name, known)}")
 
 
-def _existing(catalog: Catalog, id: str) -> Record:
+def _existing(catalog: CatalogSet, id: str) -> Record:
     if (record := catalog.get("collections", id)) is None:
         raise HTTPException(404, f"there is no collection '{id}'")
     return record
@@ -245,7 +246,7 @@ def _mapping(root: str) -> StacMapping:
     )
 
 
-def _item(root: str, catalog: Catalog, record: Record, collection: Body | None) -> Body:
+def _item(root: str, catalog: CatalogSet, record: Record, collection: Body | None) -> Body:
     assets = (catalog.as_published(each.body) for each in catalog.assets_of(record.id))
     item = _mapping(root).item(record.id, record.body, assets, collection)
     # A client would resolve a bare path against this server, which does not serve files.
