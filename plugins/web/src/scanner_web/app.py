@@ -38,7 +38,7 @@ def make_app(
         redoc_url=None,
         lifespan=lifespan,
     )
-    add_stac(app, catalogs, config)
+    add_stac(app, catalogs, configs)
     app.include_router(browsing.routes(catalogs), include_in_schema=False)
     app.include_router(workflows.routes(catalogs[0], reruns, token), include_in_schema=False)
 

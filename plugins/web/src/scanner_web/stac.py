@@ -28,7 +28,7 @@ from stac_fastapi.types.requests import get_base_url
 from stac_fastapi.types.search import BaseSearchPostRequest
 
 from scanner_builtins.search import CatalogSet, QueryError, open_catalogs, open_search
-from scanner_core import Body, Catalog, Record, load_config, nearest
+from scanner_core import Body, Record, load_config, nearest
 from scanner_stac import PREVIEW, STAC_VERSION, StacMapping, stac_collection
 from scanner_web import stac_search
 from scanner_web.replies import from_token, reply, to_token
@@ -43,9 +43,9 @@ _HARMLESS = ("f", "fields")
 """Clients send these to any API. They choose no items, so they can be ignored."""
 
 
-def add_stac(app: FastAPI, catalog: Sequence[Path], config: Path | None) -> None:
-    """The landing page has the `id`, `title` and `description` of the config's `stac` output."""
-    outputs = load_config(config).outputs if config else ()
+def add_stac(app: FastAPI, catalog: Sequence[Path], configs: Sequence[Path]) -> None:
+    """The landing page has the `id`, `title` and `description` of the first `stac` output."""
+    outputs = (each for config in configs for each in load_config(config).outputs)
     root: Any = next((each.output for each in outputs if each.name == "stac"), None)
     filtering = FilterExtension(client=_Queryables(catalog))
     filtering.conformance_classes = [
@@ -89,10 +89,9 @@ def add_stac(app: FastAPI, catalog: Sequence[Path], config: Path | None) -> None
 
     @app.get("/stac/previews/{sha1}.png", include_in_schema=False)
     def preview(sha1: Annotated[str, PathParameter(pattern="^[0-9a-f]{40}$")]) -> Response:
-        for path in filter(Path.exists, catalog):
-            with Catalog(path) as opened:
-                if png := opened.attachment(sha1, PREVIEW):
-                    return Response(png, media_type="image/png")
+        with open_catalogs(catalog) as opened:
+            if png := opened.attachment(sha1, PREVIEW):
+                return Response(png, media_type="image/png")
         raise HTTPException(404, "there is no such preview")
 
 
