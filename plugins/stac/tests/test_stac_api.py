@@ -149,7 +149,9 @@ def test_what_a_busy_or_absent_server_missed_arrives_later(archive, api, name, s
     archive.publish_to(output(relay.url, patience=1), collection=name)
     relay.handle = lambda request: None if "/items" in request.path else relay.forward(request)
     assert "cannot reach the server" in archive.problem()
-    relay.handle = lambda r: faults.pop() if faults and "/items" in r.path else relay.forward(r)
+    relay.handle = lambda r: (
+        faults.pop() if faults and r.path.endswith("/items") else relay.forward(r)
+    )
     archive.run()
     assert (set(search()), faults) == (set("abc"), [])
 

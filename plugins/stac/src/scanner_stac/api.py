@@ -1,7 +1,7 @@
 """The `stac_api` output."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from itertools import chain, groupby, islice
 from operator import itemgetter
@@ -111,13 +111,15 @@ class _Delivery:
         self._ours: set[str] = set()
         self._changed: set[str] = set()
         self._refused_collections: dict[str, str] = {}
-        self._refused_items: set[str] = set()
+        self._counted_ids: Container[str] = ()
+        self._just_sent: set[str] = set()
+        """In the collections that will be listed. A server's listing can lag behind its writes."""
         self._has_items = "items" in feed.namespaces
 
     def run(self) -> None:
         feed, follower = self._feed, self._follower
         self._claim()
-        counted = self._counted()
+        self._counted_ids = counted = self._counted()
         for id, body in follower.collections.items():
             if follower.published[id].body != digest(body):
                 self._put_collection(id)
@@ -180,11 +182,13 @@ class _Delivery:
             self._follower.save()
 
     def _send(self, batch: Batch) -> dict[str, str]:
-        self._start_changing(record.body["collection_id"] for record in batch.records)
+        parents = [record.body["collection_id"] for record in batch.records]
+        self._start_changing(parents)
         refused = self._delete_items(batch) if batch.deleted else self._put_items(batch)
         if not batch.positions:  # Outside the change log, only a failure brings a second try.
             _fail_on("item", refused)
-        self._refused_items.update(refused)
+        pairs = zip(batch.records, parents, strict=True)
+        self._just_sent.update(each.id for each, parent in pairs if parent not in self._counted_ids)
         return refused
 
     def _start_changing(self, collection_ids: Iterable[str]) -> None:
@@ -200,7 +204,7 @@ class _Delivery:
         lost = (
             record
             for record in self._feed.items_of(id)
-            if held.pop(record.id, None) is None and record.id not in self._refused_items
+            if held.pop(record.id, None) is None and record.id not in self._just_sent
         )
         while records := list(islice(lost, _ITEMS_IN_REQUEST)):
             self._send(Batch("items", records))

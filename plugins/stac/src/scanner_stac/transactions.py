@@ -55,7 +55,7 @@ class Transactions:
     def count_items(self, collection_id: str) -> int:
         """Return the server's own count. The API makes it optional; without it, list the items."""
         reply = self._request("GET", f"{_path(collection_id)}/items?limit=1")
-        count = _json(reply).get("numberMatched")
+        count = _json(_expect(reply, (*_DONE, 404))).get("numberMatched")
         return count if type(count) is int else sum(1 for _ in self.items(collection_id))
 
     def put_collection(self, collection: Stac) -> str | None:
@@ -116,7 +116,15 @@ class Transactions:
         # A queued POST (202) may yet be dropped as a conflict, and nobody would hear of it.
         if reply.status_code not in (202, 409):
             return reply
-        replaced = self._request("PUT", path, stac)
+
+        def replace() -> httpx.Response:
+            replaced = self._attempt("PUT", path, stac)
+            # A server may need a moment before it finds what it has just stored.
+            if (reply.status_code, replaced.status_code) == (409, 404):
+                raise TransientError(_said(replaced))
+            return replaced
+
+        replaced = with_retries(replace, self._patience)
         return reply if (reply.status_code, replaced.status_code) == (202, 404) else replaced
 
     def _refusal(self, reply: httpx.Response, collection_id: str) -> str | None:
