@@ -102,6 +102,21 @@ def test_a_grid_that_cannot_be_placed_is_a_finding(read_netcdf, mapping, units, 
     assert reason in found["no_box"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "width", "height"),
+    [
+        ("sinusoidal", 19.2e6, 9e6),
+        ("lambert_azimuthal_equal_area", 12.2e6, 12.2e6),
+        ("transverse_mercator", 16.2e6, 19e6),
+    ],
+)
+def test_a_coarse_map_of_the_whole_world_circles_it(read_netcdf, kind, width, height):
+    mapping = {"grid_mapping_name": kind, "scale_factor_at_central_meridian": 1}
+    mapping |= {"longitude_of_projection_origin": 0, "latitude_of_projection_origin": 0}
+    axes = np.linspace(-width, width, 12), np.linspace(-height, height, 12)
+    assert read_netcdf(grid(*axes, mapping, "m"))["bbox"][::2] == [-180, 180]
+
+
 @pytest.mark.parametrize(("cells", "box"), [(48, [-180, -90, 180, 90]), (47, None)])
 def test_a_healpix_grid_is_the_globe_only_if_whole(read_netcdf, cells, box):
     mapping = {"grid_mapping_name": "healpix", "indexing_scheme": "ring", "refinement_level": 1}
@@ -109,7 +124,7 @@ def test_a_healpix_grid_is_the_globe_only_if_whole(read_netcdf, cells, box):
     assert read_netcdf({"crs": ("", 0, mapping), "field": field})["bbox"] == box
 
 
-def test_a_reduced_gaussian_grid_circles_the_globe(read_netcdf):
+def test_a_reduced_gaussian_grid_gives_the_globe_or_the_points_that_it_lists(read_netcdf):
     mapping = {
         "grid_mapping_name": "reduced_gaussian",
         "latitude_dimension": "lat",
@@ -122,3 +137,30 @@ def test_a_reduced_gaussian_grid_circles_the_globe(read_netcdf):
         "field": ("cell", np.zeros(40), {"grid_mapping": "crs"}),
     }
     assert read_netcdf(variables)["bbox"] == [-180, -35, 180, 35]
+    index = ("cell", np.int32([19, 20, 21]), {"standard_name": "reduced_gaussian_index"})
+    part = variables | {"field": ("cell", np.zeros(3), {"grid_mapping": "crs"}), "cell": index}
+    assert read_netcdf(part)["bbox"] == [-18, -35, 18, 35]
+
+
+@pytest.mark.parametrize(
+    ("mapping", "cells", "box"),
+    [
+        # The twelve base cells have centres at latitudes 0 and 41.81, or 41.938 on WGS 84.
+        ({"indexing_scheme": "ring", "refinement_level": 0}, [0, 4], [0, 0, 45, 41.810]),
+        (
+            {"indexing_scheme": "nested", "refinement_level": 0, "inverse_flattening": 298.257},
+            [0, 4],
+            [0, 0, 45, 41.938],
+        ),
+        ({"indexing_scheme": "nested", "refinement_level": 1}, [0, 3], [45, 19.471, 45, 66.444]),
+        ({"indexing_scheme": "nuniq"}, [4 + 4, 16 + 3], [0, 0, 45, 66.444]),
+        ({"indexing_scheme": "zuniq"}, [9 * 4**29, 7 * 4**28], [0, 0, 45, 66.444]),
+    ],
+)
+def test_part_of_a_healpix_grid_gives_the_box_of_its_cells(read_netcdf, mapping, cells, box):
+    variables = {
+        "crs": ("", 0, {"grid_mapping_name": "healpix"} | mapping),
+        "cell": ("cell", np.uint64(cells), {"standard_name": "healpix_index"}),
+        "field": ("cell", [0, 0], {"grid_mapping": "crs"}),
+    }
+    assert read_netcdf(variables)["bbox"] == pytest.approx(box, abs=1e-3)

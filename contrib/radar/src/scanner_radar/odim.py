@@ -14,12 +14,15 @@ if TYPE_CHECKING:
 
 class Odim(Convention):
     def recognises(self, layout: "Layout") -> bool:
-        return "what" in layout.groups and "dataset1" in layout.groups
+        # Before version 2, an image's group was named `image1`.
+        found = layout.groups
+        return "what" in found and ("dataset1" in found or "image1" in found)
 
     def time(self, layout: "Layout") -> Facets | None:
         stamps = [
             f"{what[f'{end}date']}T{what[f'{end}time']}"
-            for what in _of_datasets(layout, "what")
+            # A vertical profile has the times of its volume in `how`.
+            for what in (*_of_datasets(layout, "what"), layout.groups.get("how", {}))
             for end in ("start", "end")
             if f"{end}date" in what and f"{end}time" in what
         ]
@@ -44,7 +47,7 @@ class Odim(Convention):
 
 
 def _of_datasets(layout: "Layout", name: str) -> list[Any]:
-    pattern = re.compile(rf"dataset\d+/(?:data\d+/)?{name}")
+    pattern = re.compile(rf"(?:dataset|image)\d+/(?:data\d+/)?{name}")
     return [each for path, each in layout.groups.items() if pattern.fullmatch(path)]
 
 
