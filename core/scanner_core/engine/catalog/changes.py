@@ -12,6 +12,8 @@ from scanner_core.engine.catalog.rows import WITH_FOLDER
 from scanner_core.engine.catalog.scopes import queue, read_scopes
 from scanner_core.engine.catalog.view import BATCH, View
 
+_ASSETS_AHEAD = 2500
+
 
 class ViewFeed:
     """For an output that stores nothing. Its changes are all records, or those after `since`."""
@@ -25,6 +27,9 @@ class ViewFeed:
         self.columns: Sequence[str] | None = None
         self.take_over, self.state = False, ""
         self._view, self._since = view, since
+        self._items: list[str] = []
+        """Those of the last batch. An output that asks for the assets of one will want the next."""
+        self._assets_ahead: dict[str, list[Record]] = {}
 
     def has_changes(self) -> bool:
         return next(self.changes(), None) is not None
@@ -32,9 +37,9 @@ class ViewFeed:
     def changes(self) -> Iterator[Batch]:
         for namespace in self.namespaces:
             if self._since is None:
-                yield from self._view.batches(namespace)
+                yield from self.records(namespace)
             else:
-                yield from self._view.after(namespace, self._since)
+                yield from map(self._noted, self._view.after(namespace, self._since))
 
     def confirm(self, batch: Batch, refused: Mapping[str, str] | None = None) -> None:
         pass
@@ -43,10 +48,14 @@ class ViewFeed:
         pass
 
     def records(self, namespace: Namespace) -> Iterator[Batch]:
-        return self._view.batches(namespace)
+        return map(self._noted, self._view.batches(namespace))
 
     def assets_of(self, item_id: str) -> Iterator[Record]:
-        return self._view.assets_of(item_id)
+        if item_id not in self._assets_ahead and item_id in self._items:
+            upcoming = self._items[self._items.index(item_id) :]
+            self._assets_ahead = self._view.assets_of_several(upcoming, _ASSETS_AHEAD)
+        found = self._assets_ahead.get(item_id)
+        return iter(found) if found else self._view.assets_of(item_id)
 
     def items_of(self, collection_id: str) -> Iterator[Record]:
         return self._view.items_of(collection_id)
@@ -56,6 +65,11 @@ class ViewFeed:
 
     def attachment(self, sha1: str, name: str) -> bytes | None:
         return self._view.attachment(sha1, name)
+
+    def _noted(self, batch: Batch) -> Batch:
+        if batch.namespace == "items":
+            self._items = [record.id for record in batch.records]
+        return batch
 
 
 class _Cursor(msgspec.Struct):
@@ -134,7 +148,8 @@ class ChangeFeed(ViewFeed):
             yield from self._pending(namespace, deleted=True)
         for namespace in self.namespaces:
             yield from self._pending(namespace, deleted=False)
-            yield from self._view.after(namespace, self._cursors[namespace].position)
+            position = self._cursors[namespace].position
+            yield from map(self._noted, self._view.after(namespace, position))
 
     def confirm(self, batch: Batch, refused: Mapping[str, str] | None = None) -> None:
         db, cursor, done = self._db, self._cursors[batch.namespace], []

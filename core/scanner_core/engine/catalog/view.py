@@ -3,7 +3,7 @@
 An item or collection that also has assets outside the scope is aggregated again without them.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any, Literal
@@ -119,6 +119,23 @@ class View:
         where = "a.item = (SELECT number FROM item_ids WHERE id = ?) ORDER BY f.uri, a.name"
         return _records(self._select("assets", where, item_id))
 
+    def assets_of_several(self, item_ids: Sequence[str], most: int) -> dict[str, list[Record]]:
+        """Return the assets of the first few items, which have fewer than `most` between them."""
+        rows = self._db.execute(
+            "SELECT i.id, f.uri, a.name, a.dictionary, a.data FROM json_each(?) j "
+            "CROSS JOIN item_ids i ON i.id = j.value "
+            "CROSS JOIN assets a INDEXED BY assets_by_item ON a.item = i.number "
+            f"CROSS JOIN folders f ON f.id = a.folder WHERE {self._where['assets']} LIMIT ?",
+            (each(item_ids), most),
+        ).fetchall()
+        cut = rows[-1][0] if len(rows) == most else None
+        rows = sorted(row for row in rows if row[0] != cut)
+        records = self._asset_records([(0, row[1] + row[2], 0, row[3], row[4]) for row in rows])
+        found: dict[str, list[Record]] = {}
+        for row, record in zip(rows, records, strict=True):
+            found.setdefault(row[0], []).append(record)
+        return found
+
     def items_of(self, collection_id: str) -> Iterator[Record]:
         return _records(self._select("items", "a.collection = ? ORDER BY id", collection_id))
 
@@ -137,9 +154,7 @@ class View:
         )
         while rows := cursor.fetchmany(BATCH):
             if is_asset:
-                records = [Record(asset_id(row[1]), body(row[3], row[4])) for row in rows]
-                if self._rewrite_asset:
-                    records = list(map(self._rewrite_asset, [row[1] for row in rows], records))
+                records = self._asset_records(rows)
             else:
                 bodies = [
                     self._in_scope(namespace, id) if audience in self._partial else body(*packed)
@@ -149,6 +164,13 @@ class View:
                 records = list(map(Record, [row[1] for row in rows], filter(None, bodies)))
             if records:
                 yield Batch(namespace, records, positions=[row[0] for row in rows])
+
+    def _asset_records(self, rows: Sequence[Any]) -> list[Record]:
+        body = self._db.decompressor.body
+        records = [Record(asset_id(row[1]), body(row[3], row[4])) for row in rows]
+        if self._rewrite_asset:
+            return list(map(self._rewrite_asset, [row[1] for row in rows], records))
+        return records
 
     def _in_scope(self, namespace: Namespace, id: str) -> bytes | None:
         if namespace == "collections":
