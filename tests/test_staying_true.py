@@ -107,7 +107,7 @@ def change_tree(project, chance, root, facets=()):
 def export(path):
     with Catalog(path) as catalog:
         records = {(n, r.id): r.json for n in NAMESPACES for r in catalog.records(n)}
-        return records, list(catalog.failures()), list(catalog.findings())
+        return records, list(catalog.failures()), [*catalog.findings(), *catalog.audit()]
 
 
 def copy_catalog(source, target):

@@ -12,7 +12,7 @@ from scanner_core.api.errors import ConfigError, Drop, ScannerError, TransientEr
 from scanner_core.api.executors import Executor, Setup, Stopped
 from scanner_core.api.extraction import ExtractionMethod
 from scanner_core.api.files import mounts, replacing
-from scanner_core.api.findings import CheckedAsset, Finding
+from scanner_core.api.findings import CheckedAsset, CheckedItem, Finding
 from scanner_core.api.footprints import footprint
 from scanner_core.api.ids import as_text, digest, item_id
 from scanner_core.api.indexers import Content, Indexer
@@ -56,15 +56,20 @@ PassingError = TransientError
 if TYPE_CHECKING:
     from scanner_core.api.csv_tables import unguarded, write_table
     from scanner_core.api.zarr_stores import ZARR_MARKERS, store_entry
+    from scanner_core.engine.catalog.auditing import FindingRecord
+    from scanner_core.engine.catalog.history import AssetChange
     from scanner_core.engine.catalog.reading import Catalog, FailureRecord
     from scanner_core.engine.config.run_config import Config, load_config
+    from scanner_core.engine.runner.dry_run import dry_run
     from scanner_core.engine.runner.in_order import trace_all
-    from scanner_core.engine.runner.maintenance import forget, move
+    from scanner_core.engine.runner.maintenance import accept, forget, move, unaccept
     from scanner_core.engine.runner.pool import LocalExecutor
     from scanner_core.engine.runner.rerun import rerun
     from scanner_core.engine.runner.run import run
     from scanner_core.engine.runner.status import Status, status
     from scanner_core.engine.runner.summary import Summary
+    from scanner_core.engine.runner.verify import Verification, verify
+    from scanner_core.engine.workflow.fixity import HashMethod, StatedHash
     from scanner_core.engine.workflow.storage import storage_at
     from scanner_core.engine.workflow.tracing import Trace, trace
     from scanner_core.engine.workflow.versions import code_version
@@ -78,11 +83,13 @@ __all__ = [
     "Aggregator",
     "AsTyped",
     "Asset",
+    "AssetChange",
     "Batch",
     "Body",
     "BoxUnion",
     "Catalog",
     "CheckedAsset",
+    "CheckedItem",
     "Checkpoint",
     "Config",
     "ConfigError",
@@ -96,8 +103,10 @@ __all__ = [
     "FailureRecord",
     "Feed",
     "Finding",
+    "FindingRecord",
     "Folder",
     "Grouping",
+    "HashMethod",
     "Indexer",
     "Input",
     "Listed",
@@ -113,6 +122,7 @@ __all__ = [
     "ScannerError",
     "Setup",
     "Size",
+    "StatedHash",
     "Status",
     "Stopped",
     "Storage",
@@ -120,12 +130,15 @@ __all__ = [
     "Trace",
     "TransientError",
     "Unlisted",
+    "Verification",
     "WholeFile",
+    "accept",
     "as_text",
     "box_geometry",
     "code_version",
     "connection_error",
     "digest",
+    "dry_run",
     "footprint",
     "forget",
     "hiding_credentials",
@@ -160,8 +173,10 @@ __all__ = [
     "to_time",
     "trace",
     "trace_all",
+    "unaccept",
     "unguarded",
     "uri_to_path",
+    "verify",
     "with_retries",
     "without_credentials",
     "write_table",

@@ -1,11 +1,12 @@
 """The commands that show a catalog: export, status and failures."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
 import click
 
-from scanner_core import Catalog, load_plugin, status
+from scanner_core import Catalog, Status, load_plugin, status
 from scanner_core.cli import (
     catalog_of,
     catalog_option,
@@ -20,6 +21,8 @@ from scanner_core.cli import (
     printable,
     say,
 )
+
+_COUNTS = ("seconds", "added", "changed", "removed", "failed")
 
 
 @click.command("export")
@@ -41,11 +44,13 @@ def export_command(config: Path | None, namespace: str, catalog: Path) -> None:
 def failures_command(config: Path | None, catalog: Path, as_json: bool) -> None:
     """List what failed, in which step, and why."""
     with Catalog(catalog_of(config, catalog)) as opened:
-        failures = list(opened.failures())
+        failures, accepted = list(opened.failures()), opened.accepted_failures()
     if as_json:
-        print_json(failures)
+        marks = ({"accepted": True} if each in accepted else {} for each in failures)
+        print_json([attrs.asdict(f) | mark for f, mark in zip(failures, marks, strict=True)])
     elif failures:
-        print_table(("Asset", "Step", "Reason"), map(attrs.astuple, failures))
+        rows = ((f.uri, f.step + " (accepted)" * (f in accepted), f.reason) for f in failures)
+        print_table(("Asset", "Step", "Reason"), rows)
     else:
         say("Nothing has failed.")
 
@@ -55,7 +60,7 @@ def failures_command(config: Path | None, catalog: Path, as_json: bool) -> None:
 @catalog_option
 @json_option
 def status_command(config: Path | None, catalog: Path, as_json: bool) -> None:
-    """Show sources, workflows, counts, and how far each output lags."""
+    """Show sources, workflows, counts, recent runs, and how far each output lags."""
     report = status(load_with(config, catalog) if config else catalog_of(None, catalog))
     if as_json:
         print_json(report)
@@ -63,9 +68,11 @@ def status_command(config: Path | None, catalog: Path, as_json: bool) -> None:
     nouns = ("asset", "item", "collection", "failure")
     counts = ", ".join(many(getattr(report, f"{noun}s"), noun) for noun in nouns)
     click.echo(f"{printable(report.catalog)}: {counts}")
+    for warning in _warnings(report):
+        click.echo(printable(warning))
     tables: dict[tuple[str, ...], list[tuple[object, ...]]] = {
         ("Source", "Input", "Workflow", "Assets", "Last run"): [
-            (s.name, s.input, s.workflow, s.assets, s.last_run) for s in report.sources
+            (s.name, s.input, s.workflow, s.assets, s.last_run or "never") for s in report.sources
         ],
         ("Workflow", "Sources", "Assets", "Failed", "Rerun from"): [
             (w.name, _few(w.sources), w.assets, w.failed, w.rerun or "none")
@@ -75,11 +82,28 @@ def status_command(config: Path | None, catalog: Path, as_json: bool) -> None:
         ("Output", "Destination", "Namespace", "Lag", "Refused"): [
             (o.name, o.destination, o.namespace, o.lag, o.refused) for o in report.outputs
         ],
+        ("Run", "Config", "Outcome", *map(str.capitalize, _COUNTS)): [
+            (r.started, r.config, r.outcome, *map(r.counts.get, _COUNTS)) for r in report.runs
+        ],
     }
     for columns, rows in tables.items():
         if rows:
             click.echo()
             print_table(columns, rows)
+
+
+def _warnings(report: Status) -> Iterator[str]:
+    for run in {each.config: each for each in reversed(report.runs)}.values():
+        last = f"The last run of {run.config}, at {run.started},"
+        if run.outcome == "interrupted":
+            yield f"{last} was interrupted. The next one continues from there."
+        elif run.outcome == "incomplete":
+            causes = {"failed": "failure", "corrupt": "wrong checksum", "problems": "other error"}
+            found = [many(run.counts[key], noun) for key, noun in causes.items() if run.counts[key]]
+            yield f"{last} was incomplete: {', '.join(found)}."
+    for source in report.sources:
+        if not source.last_run:
+            yield f"The source {source.name} has never run{' to its end' * bool(source.assets)}."
 
 
 def _is_preset(name: str, file: str | None) -> bool:

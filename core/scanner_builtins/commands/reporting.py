@@ -2,15 +2,15 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from scanner_core import Summary, replacing
-from scanner_core.cli import Progress, hints, many, say
+from scanner_core import AssetChange, Summary, replacing
+from scanner_core.cli import Progress, hints, many, print_json, print_table, say
 
 if TYPE_CHECKING:
     from scanner_core.pipelines import JobSummary, PipelineSummary
@@ -83,7 +83,16 @@ def report(summary: Summary, command: Callable[[str], str]) -> None:
     for step, count in summary.unserved.items():
         say(f"The step '{step}' needs the bytes of {many(count, 'asset')}: records kept.")
     if summary.failed:
-        say(f"For what failed and why: {command('failures')}")
+        known = f"{summary.accepted:,} of the failed were accepted. " if summary.accepted else ""
+        say(f"{known}For what failed and why: {command('failures')}")
+    if summary.findings:
+        found = tuple(f"{count:,} {check}" for check, count in sorted(summary.findings.items()))
+        say(f"Findings: {', '.join(found)}. For which and why: {command('audit')}")
+    if summary.corrupt:
+        say(
+            f"error: {many(summary.corrupt, 'file')} with a wrong checksum, which is not "
+            "published. Restore each, or pass it to `scanner accept` if its content is right."
+        )
     _remark(summary.notes, summary.problems[:_MOST_PROBLEMS])
     if more := len(summary.problems[_MOST_PROBLEMS:]):
         say(f"And {more:,} more: {command('failures')}")
@@ -104,6 +113,17 @@ def _report_missing(summary: Summary, command: Callable[[str], str]) -> None:
         more = ", …" if len(suffixes) > _MOST_SUFFIXES else ""
         total = many(sum(summary.unrecognised.values()), "file")
         say(f"{total} that no plugin reads: {', '.join(suffixes[:_MOST_SUFFIXES])}{more}.")
+
+
+def report_dry_run(summary: Summary, changes: Sequence[AssetChange], as_json: bool) -> None:
+    if as_json:
+        rows = [{"change": each.change, "location": each.location} for each in changes]
+        print_json({"changes": rows, "sent": summary.sent})
+    elif changes:
+        print_table(("Change", "Asset"), ((each.change, each.location) for each in changes))
+    for destination, count in summary.sent.items():
+        say(f"{many(count, 'change')} would be sent to {destination}.")
+    say("Dry run: nothing was written.")
 
 
 def report_job(job: "JobSummary") -> None:

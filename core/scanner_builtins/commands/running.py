@@ -5,6 +5,7 @@ import os
 import shlex
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -14,16 +15,20 @@ import click
 from scanner_builtins.commands.reporting import (
     progress_bar,
     report,
+    report_dry_run,
     report_job,
     report_pipeline,
     write_summary,
 )
+from scanner_builtins.reports.metrics import OPENING, write_metrics
 from scanner_builtins.trial.coverage import uncovered_notes
 from scanner_core import (
+    AssetChange,
     Config,
     ConfigError,
     Summary,
     as_text,
+    dry_run,
     forget,
     load_config,
     move,
@@ -34,6 +39,7 @@ from scanner_core.cli import (
     catalog_of,
     catalog_option,
     check_overwrites,
+    check_report,
     config_argument,
     load_either,
     many,
@@ -70,6 +76,11 @@ def run_options(command: F) -> F:
             type=click.Path(dir_okay=False, path_type=Path),
             help="Write the counts to this file as JSON.",
         ),
+        click.option(
+            "--metrics",
+            type=click.Path(dir_okay=False, path_type=Path),
+            help="Write the counts to this file as Prometheus text.",
+        ),
         click.option("--workers", type=click.IntRange(1), help="Default: one for each core."),
     ):
         command = option(command)
@@ -78,7 +89,7 @@ def run_options(command: F) -> F:
 
 def run_and_report(config: Config, summary: Path | None, **options: Any) -> int:
     """Run a config as `scanner run` does, and return the exit status."""
-    action = partial(run, skip=_paths(summary))
+    action = partial(run, skip=_paths(summary, options.get("metrics")))
     return 0 if _perform(action, config, summary, **options).ok else 1
 
 
@@ -95,15 +106,35 @@ def run_and_report(config: Config, summary: Path | None, **options: Any) -> int:
     metavar="OUTPUT",
     help="Send everything again to the output with this name or destination.",
 )
+@_flag("--dry-run", "is_dry", help="List what would change and be sent, and write nothing.")
+@_flag("--json", "as_json", help="With --dry-run: print JSON.")
+@_flag("--quiet", "-q", help="Print no progress, and a summary only if the exit status is not 0.")
 def run_command(
-    config: Path, variables: dict[str, str], jobs: tuple[str, ...], **options: Any
+    config: Path,
+    variables: dict[str, str],
+    jobs: tuple[str, ...],
+    is_dry: bool,
+    as_json: bool,
+    **options: Any,
 ) -> int:
     """Bring the catalog and the outputs of CONFIG up to date, or run a pipeline file."""
+    _refuse_json(as_json and not is_dry)
     if not isinstance(loaded := load_either(config, variables), Config):
-        return _run_jobs(loaded, jobs, **options)
+        return _run_jobs(loaded, jobs, dry_run=is_dry, **options)
     if jobs:
         raise ConfigError(f"--job is for pipelines, and {config} is a run config")
-    return run_and_report(loaded, **options)
+    if not is_dry:
+        return run_and_report(loaded, **options)
+    changes: list[AssetChange] = []
+
+    def rehearse(config: Config, **arguments: Any) -> Summary:
+        result = dry_run(config, skip=_paths(options["summary"]), **arguments)
+        changes.extend(result.changes)
+        return result.summary
+
+    summary = _perform(rehearse, loaded, is_dry=True, **options)
+    report_dry_run(summary, changes, as_json)
+    return 0 if summary.ok else 1
 
 
 @click.command("rerun")
@@ -130,10 +161,9 @@ def rerun_command(
     **options: Any,
 ) -> int:
     """Run WORKFLOW again on what its sources already listed."""
-    if as_json and not dry_run:
-        raise ConfigError("--json is for --dry-run. For the counts as JSON, use --summary FILE")
-    action = partial(rerun, workflow=workflow, mode=mode)
-    summary = _perform(action, load_config(config), dry_run=dry_run, **options)
+    _refuse_json(as_json and not dry_run)
+    action = partial(rerun, workflow=workflow, mode=mode, dry_run=dry_run)
+    summary = _perform(action, load_config(config), is_dry=dry_run, **options)
     if dry_run and as_json:
         print_json(summary.would_change)
     elif dry_run:
@@ -175,6 +205,11 @@ def move_command(names: Sequence[str], catalog: Path) -> int:
     return 0
 
 
+def _refuse_json(is_misplaced: bool) -> None:
+    if is_misplaced:
+        raise ConfigError("--json is for --dry-run. For the counts as JSON, use --summary FILE")
+
+
 def _example(example: dict[str, Any]) -> str:
     return f"{as_text(example['old'])} -> {as_text(example['new'])} in {example['uri']}"
 
@@ -184,24 +219,37 @@ def _perform(
     config: Config,
     summary: Path | None,
     workers: int | None,
+    metrics: Path | None = None,
+    quiet: bool = False,
+    is_dry: bool = False,
     **flags: Any,
 ) -> Summary:
-    if summary or not flags.get("dry_run"):
+    if summary or not is_dry:
         check_overwrites(config, summary, flags.get("take_over", False))
+    if metrics:
+        if is_dry or (summary and summary.resolve() == metrics.resolve()):
+            raise ConfigError("--metrics needs a real run, and a file of its own")
+        check_report(config, "--metrics", metrics, OPENING, flags.get("take_over", False))
     config.workers = workers or config.workers
-    _start_logging(config.logging)
-    with progress_bar() as progress:
-        result = action(config, progress=progress, **flags)
+    _start_logging(config.logging | ({"filename": None} if is_dry else {}))
+    result = None
+    try:
+        with nullcontext() if quiet else progress_bar() as progress:
+            result = action(config, progress=progress, **flags)
+    finally:
+        if metrics:  # Monitoring must also hear of a run that broke off.
+            write_metrics(metrics, config, result)
     shortest = min(str(config.catalog), os.path.relpath(config.catalog), key=len)
 
     def command(name: str) -> str:
-        if flags.get("dry_run") and name == "failures":  # It leaves none in the catalog.
+        if is_dry and name == "failures":  # It leaves none in the catalog.
             return shlex.join(["scanner", "check", str(config.file)])
         return shlex.join(["scanner", name, "--catalog", shortest])
 
-    report(result, command)
-    for note in uncovered_notes(config) if result.unsorted else ():
-        say(f"note: {note}")
+    if not (quiet and result.ok):
+        report(result, command)
+        for note in uncovered_notes(config) if result.unsorted else ():
+            say(f"note: {note}")
     if summary:
         write_summary(summary, result)
     return result
@@ -213,6 +261,7 @@ def _run_jobs(
     summary: Path | None,
     take_over: bool,
     workers: int | None,
+    quiet: bool,
     **others: Any,
 ) -> int:
     from scanner_core.pipelines import check_pipeline_overwrites, run_pipeline
@@ -223,16 +272,21 @@ def _run_jobs(
     pipeline.workers = workers or pipeline.workers
     _start_logging({})
     result = run_pipeline(
-        pipeline, jobs=jobs, take_over=take_over, skip=_paths(summary), finished=report_job
+        pipeline,
+        jobs=jobs,
+        take_over=take_over,
+        skip=_paths(summary),
+        finished=(lambda job: None) if quiet else report_job,
     )
-    report_pipeline(result)
+    if result.failed or not quiet:
+        report_pipeline(result)
     if summary:
         write_summary(summary, result)
     return 1 if result.failed else 0
 
 
-def _paths(summary: Path | None) -> list[Path]:
-    return written_paths(summary.absolute()) if summary else []
+def _paths(*files: Path | None) -> list[Path]:
+    return [path for file in files if file for path in written_paths(file.absolute())]
 
 
 class _Redacting(logging.Formatter):

@@ -4,16 +4,21 @@ from typing import Literal
 
 import attrs
 
+from scanner_builtins.checks.manifests import Manifests, covered_by
 from scanner_builtins.methods.facets import facet_named
-from scanner_core import Asset, ExtractionMethod, Facets, hookimpl, option
+from scanner_core import Asset, Facets, HashMethod, Storage, hookimpl, option
 
 
 @attrs.frozen
-class Checksum(ExtractionMethod):
-    """Gives the hash of a file's bytes, in hex. A store has none."""
+class Checksum(HashMethod):
+    """Returns the hash of a file's bytes, in hex. A store has none.
+
+    A hash that disagrees with the file's sidecar or manifest, or that changed under the same size
+    and mtime, is the finding `checksum`, and is not published until it is accepted.
+    """
 
     algorithm: Literal["md5", "sha1", "sha256", "sha512", "blake2b"] = option("The hash.", "sha256")
-    output_key: str = option("The facet to give.", "checksum")
+    output_key: str = option("The facet to set.", "checksum")
 
     hooks_version = 1
     result_version = 1
@@ -24,3 +29,11 @@ class Checksum(ExtractionMethod):
         if asset.is_store:
             return None
         return {facet_named(self.output_key): asset.hexdigest(self.algorithm)}
+
+    @staticmethod
+    def manifest_reader(storage: Storage) -> Manifests:
+        return Manifests(storage)
+
+    @staticmethod
+    def covered_by(folder: str, name: str) -> str | None:
+        return covered_by(folder, name)

@@ -7,7 +7,17 @@ from typing import Any
 from scanner_builtins import cql
 from scanner_builtins.cql import Condition, Op, Predicate, Property, Shape, Time
 from scanner_builtins.search.index import Index, Matches
-from scanner_builtins.search.terms import EAST, END, NORTH, SOUTH, START, WEST, Value, facets_of
+from scanner_builtins.search.terms import (
+    EAST,
+    END,
+    GAPS,
+    NORTH,
+    SOUTH,
+    START,
+    WEST,
+    Value,
+    facets_of,
+)
 from scanner_core import Body
 
 Meets = Callable[[Shape, Body], bool]
@@ -30,7 +40,13 @@ class Selector:
         return self._index.holding(field, values)
 
     def in_time(self, span: Time) -> Matches:
-        return self._overlapping(START, END, span.start, span.end)
+        found = self._overlapping(START, END, span.start, span.end)
+        for shelf in self._index.shelves(GAPS):
+            for gap, members in self._index.postings(shelf):
+                first, _, last = str(gap).partition("/")
+                if first <= span.start and span.end <= last:
+                    found -= members
+        return found
 
     def in_space(self, shape: Shape) -> Matches:
         west, south, east, north = shape.box

@@ -15,6 +15,8 @@ Terms = dict[str, dict[Value, list[int]]]
 START, END = "start_datetime", "end_datetime"
 EDGES = WEST, SOUTH, EAST, NORTH = "bbox:west", "bbox:south", "bbox:east", "bbox:north"
 """EAST goes on past 180 where a box crosses the antimeridian."""
+GAPS = "time:gaps"
+"""Each period that an item lacks, as `FIRST/LAST`."""
 ASSET_FIELDS = frozenset(("location", "filename", "extension", "modified_time", "categories"))
 OWN_FIELDS = ASSET_FIELDS | {"id", "item_id", "collection_id", "size", "asset_count", "item_count"}
 """A facet with one of these names is the field `properties.NAME`."""
@@ -68,6 +70,8 @@ def fields(record: Record) -> Body:
         facets[START], facets[END] = times
     for name in OWN_FIELDS.intersection(facets):
         facets[f"properties.{name}"] = facets.pop(name)
+    if gaps := body.pop("gaps", None):
+        facets[GAPS] = list(map("/".join, gaps))
     if box := body.pop("bbox", None):
         west, south, east, north = box
         facets.update(zip(EDGES, (west, south, east + 360 * (west > east), north), strict=True))

@@ -1,8 +1,11 @@
 """Findings: typed warnings that sit beside a record."""
 
+from collections.abc import Iterable, Mapping, Sequence
+
 import msgspec
 
-from scanner_core.api.asset import Body
+from scanner_core.api.asset import Body, Facets
+from scanner_core.api.outputs import Record
 
 
 class Finding(msgspec.Struct, array_like=True, frozen=True):
@@ -24,3 +27,20 @@ class CheckedAsset(msgspec.Struct, gc=False):
     """A check may add and remove findings."""
     was_detected: bool = False
     """Its workflow chooses a preset for each file, as the default one does."""
+    vocabulary: Mapping[str, frozenset[str]] = {}
+    steps: Sequence[tuple[str, bool, Facets]] = ()
+    """Each step's method, whether it read content, and the facets that it returned."""
+    overwritten: Sequence[str] = ()
+    """The facets for which a step replaced an earlier value by another."""
+
+
+class CheckedItem(msgspec.Struct, gc=False):
+    """An item, with its assets by location. A check adds to the three lists."""
+
+    record: Record
+    assets: Iterable[Body]
+    findings: list[Finding] = []
+    gaps: list[tuple[str, str]] = []
+    """The first and last second of each period without data. They go into the item's record."""
+    identifiers: list[tuple[str, str, str]] = []
+    """An asset's location, a name and a value. Assets that share one are `duplicate`s."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scanner_core.api.asset import Body
-from scanner_core.api.findings import CheckedAsset
+from scanner_core.api.findings import CheckedAsset, CheckedItem
 from scanner_core.api.plugin import hookspec
 
 
@@ -18,6 +18,10 @@ class Hooks:
     @hookspec
     def check_assets(self, assets: Sequence[CheckedAsset]) -> None:
         """Called in a worker with each batch of new or changed assets, to report findings."""
+
+    @hookspec
+    def check_items(self, items: Sequence[CheckedItem]) -> None:
+        """Called in the coordinator with the items whose assets have changed, to check them."""
 
     @hookspec
     def extend_document(

@@ -33,13 +33,14 @@ from scanner_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scanner_core.engine.catalog.reading import to_namespace
-    from scanner_core.engine.config.overwrites import check_overwrites
+    from scanner_core.engine.config.overwrites import check_overwrites, check_report
     from scanner_core.engine.config.schema import schema_of
     from scanner_core.engine.runner.session import Progress
     from scanner_core.engine.workflow.description import preset_summary
     from scanner_core.engine.workflow.source import Source, entries_of
     from scanner_core.engine.workflow.storage import claimant
     from scanner_core.engine.workflow.tracing import Effect, aggregate_traces
+    from scanner_core.engine.yaml_config.structure import to_size
 else:
     __getattr__ = lazy_names(__file__)
 
@@ -55,6 +56,7 @@ __all__ = [
     "catalog_of",
     "catalog_option",
     "check_overwrites",
+    "check_report",
     "claimant",
     "config_argument",
     "entries_of",
@@ -78,5 +80,6 @@ __all__ = [
     "schema_of",
     "set_option",
     "to_namespace",
+    "to_size",
     "written_paths",
 ]

@@ -4,19 +4,27 @@ import itertools
 import sqlite3
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
 
 from scanner_core.api.asset import Body
+from scanner_core.api.findings import CheckedItem
+from scanner_core.api.outputs import Record
 from scanner_core.engine.catalog.compression import DamagedCatalog
 from scanner_core.engine.catalog.database import EACH, Database, each
+from scanner_core.engine.catalog.item_checks import check_items
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.scopes import Audience
 from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed
 
 CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
 """These are not the fault of an aggregator, and end the run."""
+
+_MOST_HELD = 2000
+"""Checks get the assets of a group up to this size from memory, and read a larger one again."""
+_CHECKED_AT_ONCE = 200
 
 _decode = msgspec.json.Decoder().decode
 
@@ -33,6 +41,23 @@ class FoldedItem(NamedTuple):
     collection: str
     plans: Collection[int]
     audience: Audience
+    checked: CheckedItem
+
+
+class _AssetsOfItem:
+    """Reads an item's assets each time that it is iterated."""
+
+    def __init__(self, db: Database, id: str, condition: str) -> None:
+        self._db, self._id, self._condition = db, id, condition
+
+    def __iter__(self) -> Iterator[Body]:
+        rows = self._db.execute(
+            "SELECT a.dictionary, a.data FROM assets a JOIN folders f ON f.id = a.folder "
+            "WHERE a.item = (SELECT number FROM item_ids WHERE id = ?) "
+            f"AND {self._condition} ORDER BY f.uri, a.name",
+            (self._id,),
+        )
+        return (_decode(self._db.decompressor.body(*row)) for row in rows)
 
 
 class Aggregation:
@@ -64,21 +89,27 @@ class Aggregation:
             (each(member.number for member in members),),
         )
         groups = [member.group for member in members]
+        folded, check_at = dict[str, dict[str, FoldedItem]](), self.assets_read + _CHECKED_AT_ONCE
         for group, assets in itertools.groupby(rows, lambda row: groups[row[0]]):
             try:
-                yield group, self._fold(group, members, assets)
+                folded[group] = self._fold(group, members, assets, condition)
             except CATALOG_ERRORS:
                 raise
             except Exception as error:
                 yield group, error
+            if self.assets_read >= check_at:
+                yield from _checked(folded)
+                folded, check_at = {}, self.assets_read + _CHECKED_AT_ONCE
+        yield from _checked(folded)
 
     def _fold(
-        self, group: str, members: list[Member], rows: Iterator[Any]
+        self, group: str, members: list[Member], rows: Iterator[Any], condition: str
     ) -> dict[str, FoldedItem]:
         first, kinds = next(rows), set[tuple[int, int, int, int]]()
         aggregator, grouping = self._plans.aggregator(first[1]), self._plans[first[1]].grouping
         bodies = self._bodies(itertools.chain([first], rows), kinds)
-        records = fold(aggregator, grouping, bodies)
+        held = list(itertools.islice(bodies, _MOST_HELD))
+        records = fold(aggregator, grouping, itertools.chain(held, bodies))
         deque(bodies, maxlen=0)  # An aggregator need not read them all.
         plans, everyone = {kind[1] for kind in kinds}, frozenset(kind[2] for kind in kinds)
         own: dict[str, set[int]] = {}
@@ -90,9 +121,21 @@ class Aggregation:
         for id, names in facets.items():
             refuse_mixed(id, names)
         collection = grouping.collection_id
+        assets: dict[str, Iterable[Body]]
+        if len(held) == _MOST_HELD:
+            assets = {id: _AssetsOfItem(self._db, id, condition) for id in records}
+        elif held[0]["item_id"] == held[-1]["item_id"]:
+            assets = {held[0]["item_id"]: held}
+        else:
+            assets = {id: list(some) for id, some in itertools.groupby(held, itemgetter("item_id"))}
         return {
             id: FoldedItem(
-                body, group, collection, plans, Audience(frozenset(own.get(id, everyone)), everyone)
+                body,
+                group,
+                collection,
+                plans,
+                Audience(frozenset(own.get(id, everyone)), everyone),
+                CheckedItem(Record(id, body), assets.get(id, ())),
             )
             for id, body in records.items()
         }
@@ -103,3 +146,21 @@ class Aggregation:
             self.assets_read += 1
             kinds.add(row[:4])
             yield _decode(body(row[4], row[5]))
+
+
+def _checked(
+    groups: dict[str, dict[str, FoldedItem]],
+) -> Iterator[tuple[str, dict[str, FoldedItem] | Exception]]:
+    """Run the checks on some groups, and put the gaps that they find in the items' records."""
+    errors = check_items(
+        {key: [i.checked for i in items.values()] for key, items in groups.items()}
+    )
+    for group, items in groups.items():
+        if isinstance(error := errors.get(group), CATALOG_ERRORS):
+            raise error
+        for id, item in items.items():
+            item.checked.assets = ()
+            if gaps := item.checked.gaps:
+                body = msgspec.json.encode(_decode(item.body) | {"gaps": sorted(gaps)})
+                items[id] = item._replace(body=body)
+        yield group, error or items

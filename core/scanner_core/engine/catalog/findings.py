@@ -47,18 +47,39 @@ def count_findings(db: Database, source_sets: Collection[int]) -> Counter[tuple[
 
 def list_findings(db: Database, checks: Collection[str] = ()) -> Iterator[tuple[str, Finding]]:
     """Yield each asset's URI with each finding of these checks, or of all, by location."""
+    return ((uri, finding) for uri, _, finding in findings_with_plans(db, checks))
+
+
+def count_item_findings(db: Database, source_sets: Collection[int]) -> dict[str, int]:
+    """Count the findings of each check on the items of some sources."""
+    return dict(
+        db.execute(
+            "SELECT kind, count(*) FROM item_findings CROSS JOIN items ON number = item "
+            f"WHERE audience IN {numbers(db.audiences.meeting(source_sets))} GROUP BY kind"
+        )
+    )
+
+
+def findings_with_plans(
+    db: Database, checks: Collection[str], but: Collection[str] = (), condition: str = "1"
+) -> Iterator[tuple[str, int, Finding]]:
+    """Yield a URI, its asset's plan and a finding. `condition` selects among `assets a`."""
+
+    def is_wanted(finding: Finding) -> bool:
+        return (not checks or finding.check in checks) and finding.check not in but
+
     wanted = [
         number
         for number, encoded in db.execute("SELECT number, findings FROM finding_lists")
-        if not checks or any(each.check in checks for each in _decode(encoded))
+        if any(map(is_wanted, _decode(encoded)))
     ]
-    for uri, role, encoded in db.execute(
-        f"SELECT f.uri || a.name, a.role, l.findings FROM {WITH_FOLDER} "
+    for uri, plan, role, encoded in db.execute(
+        f"SELECT f.uri || a.name, a.plan, a.role, l.findings FROM {WITH_FOLDER} "
         "JOIN finding_lists l ON l.number = a.findings "
-        f"WHERE a.findings != 0 AND a.findings IN {numbers(wanted)} AND {PUBLISHED} ORDER BY 1"
+        f"WHERE a.findings != 0 AND a.findings IN {numbers(wanted)} AND {PUBLISHED} "
+        f"AND {condition} ORDER BY 1"
     ):
-        findings = _holding(encoded, role)
-        yield from ((uri, each) for each in findings if not checks or each.check in checks)
+        yield from ((uri, plan, each) for each in _holding(encoded, role) if is_wanted(each))
 
 
 def _holding(encoded: bytes, role: int) -> list[Finding]:

@@ -24,6 +24,7 @@ def collect_garbage(db: Database, *, now: bool = False) -> None:
             "DELETE FROM finding_lists WHERE number NOT IN "
             "(SELECT findings FROM assets WHERE findings != 0)"
         )
+        db.execute("DELETE FROM verified WHERE born NOT IN (SELECT born FROM assets)")
         # Facts are small, and are kept for a content that comes back. Attachments may be private.
         unused = "sha1 NOT IN (SELECT content FROM assets WHERE content != '')"
         db.execute(

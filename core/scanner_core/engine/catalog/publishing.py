@@ -12,6 +12,8 @@ from scanner_core.engine.catalog.companions import attach_companions
 from scanner_core.engine.catalog.compression import NO_DICTIONARY, compress, compress_all
 from scanner_core.engine.catalog.database import EACH, Database, each
 from scanner_core.engine.catalog.garbage import add_garbage
+from scanner_core.engine.catalog.history import record_changes
+from scanner_core.engine.catalog.item_checks import expire_item_checks, store_item_checks
 from scanner_core.engine.catalog.item_ids import mark_dirty, number_items
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.rows import WITH_FOLDER
@@ -33,6 +35,7 @@ class Publisher:
         self._aggregation = Aggregation(db, self._plans)
         self.failures: dict[str, str] = {}
         """The groups that could not be aggregated. They keep their records and stay dirty."""
+        self._has_current_checks = False
         self.rework = 0.0
         """The share of the last call's effort that went on records that had not changed."""
 
@@ -47,8 +50,12 @@ class Publisher:
 
     def publish(self) -> None:
         db = self._db
+        if not self._has_current_checks:
+            expire_item_checks(db)
+            self._has_current_checks = True
         if not db.value(
-            "SELECT head > published OR EXISTS (SELECT 1 FROM retired) OR EXISTS "
+            "SELECT head > published OR EXISTS (SELECT 1 FROM retired) "
+            "OR EXISTS (SELECT 1 FROM touched) OR EXISTS "
             "(SELECT 1 FROM dirty_items) OR EXISTS (SELECT 1 FROM dirty_collections) FROM meta"
         ):
             return
@@ -57,6 +64,7 @@ class Publisher:
             self._aggregation.assets_read = self._items_read = 0
             fresh = db.value("SELECT head - published FROM meta")
             attach_companions(db, self._plans)
+            record_changes(db)
             self._drop_retired()
             self._regroup()
             self._aggregate_items()
@@ -155,6 +163,7 @@ class Publisher:
             # An aggregator may make an item whose id none of its assets has.
             numbers |= number_items(db, others)
         ids, listed = {number: id for id, number in numbers.items()}, (each(numbers.values()),)
+        store_item_checks(db, ids, {numbers[id]: item.checked for id, item in made.items()})
         touched = set(
             db.column(
                 f"SELECT number FROM dirty_items WHERE has_new_asset AND number IN {EACH}", *listed

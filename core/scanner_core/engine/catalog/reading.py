@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -15,8 +16,17 @@ from scanner_core.api.asset import Body
 from scanner_core.api.errors import ConfigError, nearest
 from scanner_core.api.findings import Finding
 from scanner_core.api.outputs import NAMESPACES, Batch, Namespace, Record
+from scanner_core.api.times import to_time
+from scanner_core.engine.catalog.auditing import (
+    FindingRecord,
+    Timeline,
+    accepted_failures,
+    audit,
+    timeline,
+)
 from scanner_core.engine.catalog.database import DEFAULT_CATALOG, Database, side_folder
 from scanner_core.engine.catalog.findings import list_findings
+from scanner_core.engine.catalog.history import AssetChange, read_changes
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.public_urls import PublicUrls
 from scanner_core.engine.catalog.rows import PUBLISHED, numbers
@@ -153,6 +163,25 @@ class Catalog:
     def findings(self, checks: Collection[str] = ()) -> Iterator[tuple[str, Finding]]:
         """Yield each asset's URI with each of its findings: of these checks, or else of all."""
         return list_findings(self.db, checks)
+
+    def audit(self, checks: Collection[str] = ()) -> Iterator[FindingRecord]:
+        """Yield the findings on items and assets as `scanner audit` lists them."""
+        return audit(self.db, checks)
+
+    def timeline(self, item_id: str) -> Timeline | None:
+        """Return the periods that an item covers, its gaps, and its findings."""
+        item = self.get("items", item_id)
+        return timeline(self.db, item) if item else None
+
+    def changes(self, since: str | None = None) -> Iterator[AssetChange]:
+        """Yield what was added, changed and removed from a date or time on, the oldest first."""
+        second = datetime.fromisoformat(to_time(since)).timestamp() if since else 0
+        with self.snapshot():
+            yield from read_changes(self.db, second)
+
+    def accepted_failures(self) -> set[FailureRecord]:
+        """Return the failures that `scanner accept` has marked as known."""
+        return {FailureRecord(*each) for each in accepted_failures(self.db)}
 
     def failures(self) -> Iterator[FailureRecord]:
         """Yield what failed: in listing, in a step, in aggregation, or at an output."""

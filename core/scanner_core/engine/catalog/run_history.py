@@ -1,6 +1,7 @@
 """What the catalog remembers of each config that has run on it."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -50,6 +51,7 @@ def write_config(db: Database, name: str, outline: ConfigOutline) -> None:
 
 def rename_config(db: Database, old: str, new: str) -> None:
     db.execute("UPDATE OR REPLACE configs SET name = ? WHERE name = ?", (new, old))
+    db.execute("UPDATE runs SET config = ? WHERE config = ?", (new, old))
 
 
 def count_by_workflow(db: Database, selection: Selection) -> tuple[Counter[str], Counter[str]]:
@@ -66,3 +68,45 @@ def count_by_workflow(db: Database, selection: Selection) -> tuple[Counter[str],
         assets.update(dict.fromkeys(names, count))
         failed.update(dict.fromkeys(names, failures))
     return assets, failed
+
+
+class RunRecord(msgspec.Struct):
+    """One run or rerun, as `scanner status` lists it."""
+
+    config: str
+    workflow: str
+    """Of a rerun."""
+    started: str
+    outcome: str
+    """`complete`, `incomplete`, `running` or `interrupted`."""
+    counts: dict[str, Any]
+
+
+def begin_run(db: Database, config: str, workflow: str, started: str, process: int | None) -> int:
+    """Record that a run has begun, and return its number."""
+    db.execute(
+        "INSERT INTO runs (config, workflow, started, process) VALUES (?, ?, ?, ?)",
+        (config, workflow, started, process),
+    )
+    return int(db.value("SELECT last_insert_rowid()"))
+
+
+def end_run(db: Database, number: int, outcome: str, counts: dict[str, Any]) -> None:
+    sql = "UPDATE runs SET outcome = ?, counts = ? WHERE number = ?"
+    db.execute(sql, (outcome, msgspec.json.encode(counts), number))
+
+
+def recent_runs(
+    db: Database, config: str, count: int, is_running: Callable[[int | None], bool]
+) -> list[RunRecord]:
+    """Return a config's last runs, the latest first. `is_running` takes a live run's process."""
+    runs: list[RunRecord] = []
+    for workflow, started, process, outcome, counts in db.execute(
+        "SELECT workflow, started, process, outcome, coalesce(counts, '{}') FROM runs "
+        "WHERE config = ? ORDER BY number DESC LIMIT ?",
+        (config, count),
+    ):
+        if not outcome:
+            outcome = "running" if (process or not runs) and is_running(process) else "interrupted"
+        runs.append(RunRecord(config, workflow, started, outcome, msgspec.json.decode(counts)))
+    return runs

@@ -70,6 +70,45 @@ CREATE TABLE finding_lists (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, find
 CREATE TABLE failures (uri TEXT NOT NULL, step TEXT NOT NULL, reason TEXT NOT NULL);
 CREATE INDEX failures_by_uri ON failures (uri);
 
+-- What the checks of items reported. Assets whose identifiers have one `key` are duplicates.
+CREATE TABLE item_findings (
+    item INTEGER, kind TEXT, message TEXT, PRIMARY KEY (item, kind, message)
+) WITHOUT ROWID;
+CREATE TABLE identifiers (
+    item INTEGER, seq INTEGER, key INTEGER, name TEXT NOT NULL, PRIMARY KEY (item, seq, key)
+) WITHOUT ROWID;
+-- `subject` is a URI or an item's id, and `kind` a step or a check.
+CREATE TABLE accepted (
+    subject TEXT, kind TEXT, message TEXT, is_failure INTEGER,
+    PRIMARY KEY (subject, kind, message, is_failure)
+) WITHOUT ROWID;
+CREATE TABLE verified (born INTEGER PRIMARY KEY, time REAL NOT NULL);
+CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+
+-- See history.py. A row without `events` stands for the assets born after `after`, up to `upto`.
+CREATE TABLE history (
+    number INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    after INTEGER NOT NULL,
+    upto INTEGER NOT NULL,
+    events BLOB
+);
+-- Files that changed since the last publishing, but kept their record. State -1 is a move.
+CREATE TABLE touched (seq INTEGER PRIMARY KEY);
+CREATE TRIGGER note_touched AFTER UPDATE OF entry ON assets
+WHEN old.entry != new.entry AND old.state != -1
+BEGIN INSERT OR IGNORE INTO touched (seq) VALUES (old.seq); END;
+-- `outcome` is NULL until a run ends. `process` is set for a live run, which holds no lock.
+CREATE TABLE runs (
+    number INTEGER PRIMARY KEY,
+    config TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    started TEXT NOT NULL,
+    process INTEGER,
+    outcome TEXT,
+    counts BLOB
+);
+
 -- The results of indexers.
 CREATE TABLE contents (
     sha1 TEXT, key TEXT, version TEXT NOT NULL, facts BLOB NOT NULL, findings BLOB NOT NULL,

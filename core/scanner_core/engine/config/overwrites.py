@@ -78,6 +78,13 @@ class OverwriteGuard:
     def check_summary(self, path: Path) -> None:
         self._check_file("--summary", path, _is_summary(path))
 
+    def check_report(self, option: str, path: Path, opening: bytes) -> None:
+        is_ours = False
+        if path.is_file() and not is_catalog(path) and not str(path).endswith(("-wal", "-shm")):
+            with path.open("rb") as file:
+                is_ours = file.read(len(opening)) == opening
+        self._check_file(option, path, is_ours)
+
     def _check_file(
         self, writer: str, path: Path, is_ours: bool, is_scanners: bool = False
     ) -> None:
@@ -117,11 +124,8 @@ class OverwriteGuard:
 
 def check_overwrites(config: Config, summary: Path | None = None, take_over: bool = False) -> None:
     """Raise ConfigError if an output or the summary would replace what Scanner did not write."""
-    plugins = [*(s.input for s in config.sources), *(each.plugin for each in config.plugins())]
-    needed = [*own_paths(config.catalog), *(f for each in plugins for f in files_named_by(each))]
-    needed += filter(None, (config.file, *(each.file for each in config.descriptions)))
-    places = (source.storage.local_path(root) for source in config.sources for root in source.roots)
-    guard = OverwriteGuard(needed, [Path(place) for place in places if place], take_over)
+    guard = _guard_of(config, take_over)
+    needed = guard.needed
     paths = [path for each in config.outputs for path in each.output.paths()]
     with ExitStack() as stack, Mistakes() as mistakes:
         db, owner = None, Owner("", config.catalog)
@@ -144,6 +148,29 @@ def check_overwrites(config: Config, summary: Path | None = None, take_over: boo
             attrs.evolve(guard, needed=[*needed, *config.written_paths()]).check_summary(summary)
         if (log := config.logging.get("filename")) and (is_catalog(log) or log in needed):
             raise ConfigError(f"the log would be written into {log}")
+
+
+def check_report(
+    target: Config | Path, option: str, path: Path, opening: bytes, take_over: bool = False
+) -> None:
+    """Raise ConfigError if a report would replace a file that does not start with `opening`.
+
+    `target` is a config or a catalog, and `option` names the report in the message.
+    """
+    if isinstance(target, Config):
+        guard = _guard_of(target, take_over)
+        guard.needed = [*guard.needed, *target.written_paths()]
+    else:
+        guard = OverwriteGuard(own_paths(target), [], take_over)
+    guard.check_report(option, path, opening)
+
+
+def _guard_of(config: Config, take_over: bool) -> OverwriteGuard:
+    plugins = [*(s.input for s in config.sources), *(each.plugin for each in config.plugins())]
+    needed = [*own_paths(config.catalog), *(f for each in plugins for f in files_named_by(each))]
+    needed += filter(None, (config.file, *(each.file for each in config.descriptions)))
+    places = (source.storage.local_path(root) for source in config.sources for root in source.roots)
+    return OverwriteGuard(needed, [Path(place) for place in places if place], take_over)
 
 
 def _mark_on(path: Path) -> str:

@@ -42,6 +42,7 @@ from scanner_core.engine.yaml_config.structure import (
     structure,
 )
 
+HISTORY_DAYS = 90.0
 MOST_SOURCES = 5000
 """Each takes four of the 32,766 parameters that SQLite allows a query."""
 _YIELDING_KEYS = frozenset(("trust_mtime", "read_offline"))
@@ -98,6 +99,7 @@ class RunFile:
     workers: int | None = option("Default: the cores that this process may use.", None)
     timeout: float = option("Seconds for one asset.", DEFAULT_TIMEOUT)
     logging: dict[str, Any] = option("`level`, `format`, `datefmt` and `filename` of logs.", {})
+    history_days: float = option("How long changes and runs are remembered.", HISTORY_DAYS)
     extractor: Any = option("Accepted for asset-scanner's configs, and not used.", None)
 
 
@@ -145,6 +147,7 @@ class Config:
     """The installed presets that cannot be loaded, with the cause."""
     loaded_at: float = attrs.Factory(time.time)
     variables: Mapping[str, str] = attrs.field(factory=dict, repr=False)
+    history_days: float = HISTORY_DAYS
 
     @property
     def name(self) -> str:
@@ -252,6 +255,7 @@ def load_config(
         logging=logs,
         broken_presets=broken,
         variables=variables,
+        history_days=written.history_days,
     )
 
 
@@ -261,8 +265,8 @@ def available_cores() -> int:
 
 
 def check_positive(node: Node, written: Any, mistakes: Mistakes) -> None:
-    for key in ("workers", "timeout"):
-        if (number := getattr(written, key)) is not None and not number > 0:
+    for key in ("workers", "timeout", "history_days"):
+        if (number := getattr(written, key, None)) is not None and not number > 0:
             mistakes.add(node.mapping()[key].error("must be above 0"))
 
 

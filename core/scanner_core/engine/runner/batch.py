@@ -11,6 +11,7 @@ from scanner_core.api.plain import plain
 from scanner_core.engine.catalog.compression import compress_all
 from scanner_core.engine.catalog.rows import AssetRow, State, pack_entry
 from scanner_core.engine.runner.tasks import AssetJob, Work, WorkTask
+from scanner_core.engine.runner.verify_batch import verify_batch
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.failures import Failure
 from scanner_core.engine.workflow.folding import encode_body
@@ -33,6 +34,9 @@ class BatchProcessor:
 
     def run(self) -> Work:
         task, work = self._task, self._work
+        if task.mode == "verify":
+            work.values += verify_batch(self._assets(), task.jobs, self._position)
+            return work
         self._prefetch()
         workflow = Workflow(self._source, task.mode, self._position, task.facts)
         by_plan: dict[Plan, list[AssetState]] = {}

@@ -22,7 +22,7 @@ def exclusively(db: Database, rivals: Callable[[SourceTable], set[str]]) -> Iter
     while True:
         with db.writing():
             table = SourceTable(db)
-            running = next((name for name in sorted(rivals(table)) if _is_running(db, name)), None)
+            running = next((name for name in sorted(rivals(table)) if is_running(db, name)), None)
             if running is None:
                 yield table
                 return
@@ -142,7 +142,7 @@ def _lock_name(config: str) -> str:
     return f"run-{digest(config)}"
 
 
-def _is_running(db: Database, config: str) -> bool:
+def is_running(db: Database, config: str) -> bool:
     try:
         with db.lock(_lock_name(config), wait=False):
             return False

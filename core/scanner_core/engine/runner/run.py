@@ -10,21 +10,25 @@ from typing import Any
 from scanner_core.api.errors import ConfigError, reason_and_line
 from scanner_core.api.times import from_epoch
 from scanner_core.engine import registry
+from scanner_core.engine.catalog.acceptance import count_accepted, expire_acceptances
 from scanner_core.engine.catalog.database import Database, raw_folder
-from scanner_core.engine.catalog.findings import count_findings
+from scanner_core.engine.catalog.findings import count_findings, count_item_findings
 from scanner_core.engine.catalog.garbage import collect_garbage
+from scanner_core.engine.catalog.history import trim_history
 from scanner_core.engine.config.overwrites import check_overwrites
 from scanner_core.engine.config.run_config import Config, load_config
 from scanner_core.engine.runner.comparison import Comparison
 from scanner_core.engine.runner.delivery import Delivery, outputs_named
 from scanner_core.engine.runner.hiding import apply_hiding
 from scanner_core.engine.runner.live import follow
+from scanner_core.engine.runner.manifests import compare_with_new_manifests
 from scanner_core.engine.runner.moves import apply_moves
 from scanner_core.engine.runner.registration import take_turn
 from scanner_core.engine.runner.removal import Sweep
 from scanner_core.engine.runner.session import Permissions, Progress, Session
-from scanner_core.engine.runner.status import record_run
+from scanner_core.engine.runner.status import record_run, record_start
 from scanner_core.engine.runner.summary import Summary
+from scanner_core.engine.workflow.fixity import CHECKSUM
 from scanner_core.engine.workflow.retention import prune_all
 
 AnyConfig = Config | str | os.PathLike[str] | Mapping[str, Any]
@@ -57,7 +61,7 @@ def run(
             source.input.pass_over(skipped)
         live = [index for index, source in enumerate(sources) if source.input.is_live]
         with session.workers():
-            _scan(session, [n for n in range(len(sources)) if n not in {*live, *held}], live)
+            scan_sources(session, [n for n in range(len(sources)) if n not in {*live, *held}], live)
             for index in live:
                 turn.close()  # It never ends, so other runs cannot wait for it.
                 follow(session, index, delivery)
@@ -66,7 +70,7 @@ def run(
     return session.summary
 
 
-def _scan(session: Session, indexes: Sequence[int], live: Sequence[int]) -> None:
+def scan_sources(session: Session, indexes: Sequence[int], live: Sequence[int]) -> None:
     sources, store = session.config.sources, session.store
     comparisons: dict[int, Comparison] = {}
     # Trees go first, so that an asset that a listing also names has its size and time.
@@ -75,6 +79,7 @@ def _scan(session: Session, indexes: Sequence[int], live: Sequence[int]) -> None
         comparison.scan()
         comparisons[comparison.number] = comparison
     passed = Sweep(session, comparisons).run()
+    compare_with_new_manifests(session, passed)
     apply_hiding(session)
     session.publisher.publish()
     with session.db.writing():
@@ -102,15 +107,21 @@ def opened(
         config, before = take_turn(db, config, turn)
         session = Session(config, db, [each.number for each in before], permissions, progress)
         session.summary.started = started
+        number = record_start(db, config, workflow, started)
         yield session, apply_moves(session, before)
         finish_summary(session, start)
         prune_all(raw_folder(config.catalog), [s.retention for s in config.sources if s.retention])
         collect_garbage(db)
+        with db.writing():
+            trim_history(db, config.history_days)
+            summary = session.summary
+            has_changes = summary.added or summary.changed or summary.removed or summary.moved
+            expire_acceptances(db, with_findings=bool(has_changes))
         try:
             registry.listeners().finish_run(summary=session.summary, config=config)
         except Exception as error:
             session.summary.problems.append(f"a listener failed: {reason_and_line(error)}")
-        record_run(db, config, workflow, session.summary)
+        record_run(db, config, workflow, number, session.summary)
 
 
 def finish_summary(session: Session, start: float) -> None:
@@ -132,5 +143,9 @@ def finish_summary(session: Session, start: float) -> None:
                 "moves those that are at a new place."
             )
     summary.items, summary.collections = session.publisher.counts()
-    summary.count_findings(count_findings(db, db.source_sets.meeting(session.numbers)))
+    source_sets = db.source_sets.meeting(session.numbers)
+    summary.count_findings(count_findings(db, source_sets))
+    summary.findings |= count_item_findings(db, source_sets)
+    if disputed := summary.findings.get(CHECKSUM):
+        summary.corrupt = disputed - count_accepted(db, CHECKSUM, source_sets)
     summary.seconds = round(time.monotonic() - start, 3)

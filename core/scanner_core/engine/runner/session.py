@@ -13,6 +13,7 @@ from pyroaring import BitMap64
 from scanner_core.api.executors import Setup
 from scanner_core.engine.catalog.asset_index import Located
 from scanner_core.engine.catalog.asset_store import AssetStore
+from scanner_core.engine.catalog.auditing import accepted_failures
 from scanner_core.engine.catalog.contents import load_results, save_results
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.publishing import Publisher
@@ -25,6 +26,7 @@ from scanner_core.engine.runner.tasks import AssetJob, Listing, Work, WorkTask
 from scanner_core.engine.runner.withholding import WithheldRows
 from scanner_core.engine.runner.worker import payload
 from scanner_core.engine.workflow.failures import Failure
+from scanner_core.engine.workflow.fixity import HashMethod
 from scanner_core.engine.workflow.indexing import IndexResult
 from scanner_core.engine.workflow.position import CATEGORIES
 from scanner_core.engine.workflow.processing import Mode
@@ -82,6 +84,12 @@ class Session:
             for name, cause in config.broken_presets.items()
             for plan in self.store.plans.using(name)
         }
+        self.newly_covered: dict[int, set[str]] = {}
+        """By a source's index, the prefixes of the URIs that have a new or changed manifest."""
+        self.hash_methods = {
+            type(each.plugin) for each in config.plugins() if isinstance(each.plugin, HashMethod)
+        }
+        self._accepted = accepted_failures(db)
         self._index = 0
         self._mode: Mode = "scan"
         self._jobs: list[AssetJob] = []
@@ -219,8 +227,11 @@ class Session:
         summary.expired += work.expired
         if task.mode == "raw":
             self._redone.update(work.indexed)
-        for failure in [each for row in work.rows if row.failures for each in row.failures]:
-            summary.note_failure(failure, task.mode)
+        for row in [row for row in work.rows if row.failures]:
+            summary.note_failures(row.uri, row.failures, task.mode, self._accepted)
+        for method in self.hash_methods if task.mode == "scan" and self.store.start else ():
+            prefixes = (method.covered_by(row.folder, row.name) for row in work.rows)
+            self.newly_covered.setdefault(task.source, set()).update(filter(None, prefixes))
         retention = self.config.sources[task.source].retention
         self._retained += work.retained
         if retention and retention.max_size and self._retained > retention.max_size / 10:

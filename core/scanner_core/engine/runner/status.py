@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,27 @@ from scanner_core.engine.catalog.database import FORMAT, Database
 from scanner_core.engine.catalog.reading import Catalog
 from scanner_core.engine.catalog.run_history import (
     ConfigOutline,
+    RunRecord,
     SourceOutline,
     WorkflowOutline,
+    begin_run,
     count_by_workflow,
+    end_run,
     read_configs,
+    recent_runs,
     write_config,
 )
 from scanner_core.engine.catalog.sources import SourceTable
 from scanner_core.engine.config.run_config import Config
-from scanner_core.engine.runner.registration import config_name
+from scanner_core.engine.runner.registration import config_name, is_running
 from scanner_core.engine.runner.summary import Summary
 from scanner_core.engine.workflow.description import Description
 from scanner_core.engine.workflow.source import Source
+
+_RECENT_RUNS = 5
+_RUN_COUNTS = (
+    "seconds", "added", "changed", "removed", "failed", "accepted", "corrupt", "held_back",
+)  # fmt: skip
 
 
 class SourceStatus(msgspec.Struct):
@@ -62,6 +72,8 @@ class Status(msgspec.Struct):
     sources: list[SourceStatus] = []
     workflows: list[WorkflowStatus] = []
     outputs: list[OutputLag] = []
+    runs: list[RunRecord] = []
+    """The last five of each config, the latest first."""
 
 
 def status(target: Config | str | os.PathLike[str]) -> Status:
@@ -82,6 +94,12 @@ def status(target: Config | str | os.PathLike[str]) -> Status:
             known = {name: _with_runs(target, known.get(name))}
         for name, each in known.items():
             _add(report, each, name, catalog.db)
+        # A config whose first run never ended has sources, but no outline.
+        others = () if isinstance(target, Config) else SourceTable(catalog.db).all.values()
+        for name in dict.fromkeys((*known, *(source.config for source in others))):
+            is_alive = partial(_is_alive, catalog.db, name)
+            report.runs += recent_runs(catalog.db, name, _RECENT_RUNS, is_alive)
+        report.runs.sort(key=lambda each: each.started, reverse=True)
     return report
 
 
@@ -110,12 +128,33 @@ def outline(config: Config) -> ConfigOutline:
     )
 
 
-def record_run(db: Database, config: Config, workflow: str, summary: Summary) -> None:
+def record_start(db: Database, config: Config, workflow: str, started: str) -> int:
+    """Return the run's number. Until `record_run` gets it, the run counts as interrupted."""
+    is_live = not workflow and any(source.input.is_live for source in config.sources)
     with db.writing():
+        process = os.getpid() if is_live else None
+        return begin_run(db, config_name(db, config), workflow, started, process)
+
+
+def record_run(db: Database, config: Config, workflow: str, number: int, summary: Summary) -> None:
+    counts = {name: getattr(summary, name) for name in _RUN_COUNTS}
+    counts["problems"] = len(summary.problems)
+    with db.writing():
+        end_run(db, number, "complete" if summary.ok else "incomplete", counts)
         name = config_name(db, config)
         now = _with_runs(config, read_configs(db).get(name))
         now.runs = (now.runs if workflow else {}) | {workflow: summary.as_dict()}
         write_config(db, name, now)
+
+
+def _is_alive(db: Database, config: str, process: int | None) -> bool:
+    try:
+        if process is None:
+            return is_running(db, config)
+        os.kill(process, 0)
+    except OSError as error:
+        return process is not None and isinstance(error, PermissionError)
+    return True
 
 
 def _text(path: Path | None) -> str | None:
@@ -134,14 +173,23 @@ def _uses(source: Source, description: Description) -> bool:
 
 def _add(report: Status, config: ConfigOutline, name: str, db: Database | None) -> None:
     usage = dict.fromkeys((s.name for s in config.sources), (Counter[str](), Counter[str]()))
+    has_run: set[str] = set()
     if db:
         table, numbers = SourceTable(db), defaultdict[str, list[int]](list)
         for known in table.of(name):
             numbers[known.id or known.location].append(known.number)
+        has_run = set(numbers)
         usage = {key: count_by_workflow(db, table.assets_of(numbers[key])) for key in usage}
     started = config.runs.get("", {}).get("started")
     report.sources += [
-        SourceStatus(s.name, s.input, s.location, s.workflow, usage[s.name][0].get("", 0), started)
+        SourceStatus(
+            s.name,
+            s.input,
+            s.location,
+            s.workflow,
+            usage[s.name][0].get("", 0),
+            started if s.name in has_run else None,
+        )
         for s in config.sources
     ]
     for each in config.workflows:

@@ -1,7 +1,7 @@
 """What a run did."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -30,6 +30,10 @@ class Summary(msgspec.Struct):
     removed: int = 0
     moved: int = 0
     failed: int = 0
+    accepted: int = 0
+    """Failed assets whose failures were all accepted."""
+    new_failures: int = 0
+    """Failures that were not accepted."""
     opened: int = 0
     """Assets whose bytes were read."""
     indexed: int = 0
@@ -52,6 +56,10 @@ class Summary(msgspec.Struct):
     """Files that no preset reads, by suffix."""
     offline: int = 0
     """Files on tape, which were not opened."""
+    findings: dict[str, int] = {}
+    """By check, the other findings that stand: of items, and the assets that have one."""
+    corrupt: int = 0
+    """Assets with a `checksum` finding that is not accepted."""
     other_records: dict[str, int] = {}
     """Of a trial: assets that keep the record of a config, by its name."""
     expired: int = 0
@@ -68,15 +76,30 @@ class Summary(msgspec.Struct):
 
     @property
     def ok(self) -> bool:
-        """Nothing failed or was held back."""
-        return not (self.failed or self.problems)
+        """Nothing was held back, and every failure and wrong checksum is accepted."""
+        is_accepted = self.accepted and not self.new_failures
+        return not ((self.failed and not is_accepted) or self.corrupt or self.problems)
 
     def add(self, counts: Mapping[str, int]) -> None:
         for name, count in counts.items():
             setattr(self, name, getattr(self, name) + count)
         self.seen = self.added + self.changed + self.unchanged
 
-    def note_failure(self, failure: Failure, mode: str) -> None:
+    def note_failures(
+        self,
+        uri: str,
+        failures: Sequence[Failure],
+        mode: str,
+        accepted: Container[tuple[str, str, str]],
+    ) -> None:
+        """Take the failures of one asset."""
+        new = sum((uri, each.step, each.reason) not in accepted for each in failures)
+        self.accepted += not new
+        self.new_failures += new
+        for failure in failures:
+            self._note_failure(failure, mode)
+
+    def _note_failure(self, failure: Failure, mode: str) -> None:
         if failure.kind == "no_bytes" and mode == "raw":
             self.raw_gone += 1
         elif failure.kind == "no_bytes":
@@ -100,6 +123,8 @@ class Summary(msgspec.Struct):
                     f"the preset '{subject}' claims {count:,} of the files that another preset "
                     "took. `scanner audit --check claimed_twice` lists them."
                 )
+            else:
+                self.findings[check] = self.findings.get(check, 0) + count
 
     def as_dict(self) -> dict[str, Any]:
         """Return the counts as JSON values."""

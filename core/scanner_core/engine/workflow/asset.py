@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 
 import msgspec
 
-from scanner_core.api.asset import Asset
+from scanner_core.api.asset import Asset, Facets
 from scanner_core.api.errors import ScannerError, TransientError
 from scanner_core.api.findings import Finding
 from scanner_core.api.inputs import Entry, Storage
@@ -77,6 +77,10 @@ class AssetState(Asset):
     copy: str | None = None
     """A retained copy, to be read instead of the original."""
     related: dict[str, Fingerprint | None] | None = None
+    digests: Mapping[str, str] = {}
+    """The hashes that are known, by algorithm."""
+    has_new_manifest = False
+    overwritten: tuple[str, ...] = ()
     may_read = False
     opened = False
 
@@ -85,6 +89,7 @@ class AssetState(Asset):
         self.name, self.folder, self.root = entry.name, folder, root
         self.entry, self.storage = entry, storage
         self.facets = {}
+        self.steps: list[tuple[str, bool, Facets]] = []
 
     @property
     def size(self) -> int | None:
@@ -127,6 +132,9 @@ class AssetState(Asset):
             copy.flush()
             yield copy.name
 
+    def hexdigest(self, algorithm: str) -> str:
+        return self.digests.get(algorithm) or super().hexdigest(algorithm)
+
     def report(self, check: str, message: str) -> None:
         self.findings += (Finding(check, message),)
 
@@ -149,9 +157,11 @@ class AssetState(Asset):
             if earlier and is_same(earlier.fingerprint, now, self.trust_mtime or self.is_offline):
                 earlier.fingerprint = now
                 self.cache = earlier
-            else:
+            elif earlier:
                 # What is on tape keeps its last good record, under the old fingerprint.
-                self.cache = earlier if earlier and self.is_offline else StepCache(now)
+                self.cache = earlier if self.is_offline else earlier.emptied(now)
+            else:
+                self.cache = StepCache(now)
         return self.cache
 
     def fail(self, step: str, error: BaseException) -> None:

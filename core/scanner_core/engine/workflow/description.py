@@ -22,6 +22,7 @@ from scanner_core.engine.workflow.configured import (
     read_indexers,
     read_step,
 )
+from scanner_core.engine.workflow.vocabulary import read_vocabulary
 from scanner_core.engine.yaml_config.nodes import Node, expand, read_document
 from scanner_core.engine.yaml_config.structure import Mistakes, convert, salvage
 
@@ -63,6 +64,7 @@ class FacetsSection(ValuesSection):
     templates: dict[str, Node] = option("Facets made of others, as in `Flight $number`.", {})
     aggregation_facets: list[str] = option("Assets that agree on these form an item.", [])
     search_facets: list[str] = option("Also summarised on the collection.", [])
+    vocabulary: Node | None = option("A CMOR table, or each facet's allowed values.", None)
 
 
 @attrs.frozen
@@ -112,6 +114,7 @@ class Description:
     aggregation_facets: list[str] = attrs.Factory(list)
     search_facets: list[str] = attrs.Factory(list)
     aggregator: ConfiguredPlugin[Aggregator] | None = None
+    vocabulary: dict[str, list[str]] = attrs.Factory(dict)
     claims: re.Pattern[str] | None = None
     signature: re.Pattern[str] | None = None
     detect: bool = False
@@ -165,6 +168,8 @@ def read_description(node: Node, name: str) -> Description:
             found.indexers = read_indexers(written.indexers)
             needs = [node.holding(name) for step in found.steps for name in step.needs]
             found.needed_indexers = read_indexers(needs)
+        with mistakes.noted():
+            found.vocabulary = read_vocabulary(facets.vocabulary) if facets.vocabulary else {}
         found.aggregator = read_aggregator(written.aggregator) if written.aggregator else None
     return found
 

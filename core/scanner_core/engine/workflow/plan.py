@@ -58,6 +58,8 @@ class Plan:
         self.unclear_names = _unique(link.unclear_names for link in chain if link.unclear_names)
         self.may_decline = bool(preset and not preset.aggregation_facets)
 
+        vocabulary = _merged(link.vocabulary for link in chain)
+        self.vocabulary = {facet: frozenset(values) for facet, values in vocabulary.items()}
         methods = [each.plugin for step in self.steps for each in step.methods]
         self.reads = bool(self.indexers) or any(each.reads_content for each in methods)
         self.most_results = len(methods) + SPARE_RESULTS
@@ -66,6 +68,7 @@ class Plan:
         )
         self.key = number_for(
             RECORDS_VERSION,
+            vocabulary,
             [step.number for step in self.steps],
             [self.aggregator.digest, *(each.digest for each in self.indexers)],
             settings([self.categories, self.companions, self.templates, self.unclear_names]),

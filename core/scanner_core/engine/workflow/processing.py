@@ -31,9 +31,9 @@ from scanner_core.engine.workflow.step_cache import (
 )
 from scanner_core.engine.workflow.steps import StepFunction
 
-Mode = Literal["scan", "raw", "index", "categories", "trace", "rows"]
+Mode = Literal["scan", "raw", "index", "categories", "trace", "rows", "manifests", "verify"]
 """A scan; a rerun from raw data, or from the index; a look at the categories alone; `check` or
-`explain`; a step of a pipeline."""
+`explain`; a step of a pipeline; a scan of assets that have a new manifest; `verify`."""
 
 _OFFLINE = Finding("offline", "the file is on tape, so it was not opened")
 
@@ -62,6 +62,8 @@ class Workflow:
         for asset in assets:
             done.append(asset)
             position.job = asset.number
+            if self._mode == "manifests":
+                asset.has_new_manifest = True
             if asset.folder != folder:
                 folder, in_folder = asset.folder, self._source.choice(asset.folder)
             choice = in_folder.named.get(asset.uri, in_folder) if in_folder.named else in_folder
@@ -85,6 +87,7 @@ class Workflow:
                     if not is_declined or asset.failures or asset.outcome != "kept":
                         break
                     asset.findings, asset.was_recognised = (), None
+                    asset.steps, asset.overwritten = [], ()
             if asset.outcome == "kept":
                 if asset.plan.indexers and asset.cache and asset.cache.sha1:
                     to_index.setdefault(asset.plan, []).append(asset)
@@ -202,7 +205,8 @@ class Workflow:
         asset.is_offline = False
         known = earlier if earlier and earlier.fingerprint == listed else StepCache(listed)
         # On its second trip to a worker, the asset brings the SHA-1 that was just worked out.
-        asset.cache = StepCache(listed, {}, known.sha1 if self._has_facts else "", known.copy)
+        asset.cache = (earlier or known).emptied(listed)
+        asset.cache.sha1, asset.cache.copy = known.sha1 if self._has_facts else "", known.copy
         if not is_same(listed, fingerprint_if_found(now), asset.trust_mtime):
             asset.copy = retention.find(known.copy) if retention else None
             if not asset.copy:
@@ -218,7 +222,14 @@ class Workflow:
             each for each in assets if not (each.blocked and each.is_blocked(CHECKS, "check"))
         ]
         checked = [
-            CheckedAsset(each.placement.body, [*each.findings], each.plan.detects)
+            CheckedAsset(
+                each.placement.body,
+                [*each.findings],
+                each.plan.detects,
+                each.plan.vocabulary,
+                each.steps,
+                each.overwritten,
+            )
             for each in assets
             if each.placement
         ]

@@ -44,6 +44,27 @@ class CachedResult(msgspec.Struct, array_like=True):
     findings: list[Finding] = []
 
 
+class Fixity(msgspec.Struct, array_like=True):
+    """The hashes of an asset, by algorithm, and the doubts about them."""
+
+    digests: dict[str, str] = {}
+    """Of the content as it was last read."""
+    trusted: dict[str, str] = {}
+    """Of the last good content with this size and mtime, until `digests` are found to be good."""
+    disputes: list[str] = []
+    """The messages of its findings."""
+    accepted: list[str] = []
+
+    @property
+    def is_in_dispute(self) -> bool:
+        return any(each not in self.accepted for each in self.disputes)
+
+    def before_reading(self) -> "Fixity":
+        """Return what the next reading of the content is compared with."""
+        trusted = self.trusted if self.is_in_dispute or not self.digests else self.digests
+        return Fixity({}, trusted, [], self.accepted)
+
+
 class StepCache(msgspec.Struct, array_like=True):
     """Valid for as long as the asset has this fingerprint."""
 
@@ -52,6 +73,16 @@ class StepCache(msgspec.Struct, array_like=True):
     sha1: str = ""
     copy: str = ""
     """The name of its retained copy."""
+    fixity: Fixity | None = None
+
+    def is_unmodified(self, now: Fingerprint) -> bool:
+        """Return whether a file claims to have the same content: by its size and mtime."""
+        return now[1] is not None and self.fingerprint[:2] == now[:2]
+
+    def emptied(self, now: Fingerprint) -> "StepCache":
+        """Return the cache for reading the asset again."""
+        kept = self.fixity and self.is_unmodified(now) and self.fixity.before_reading()
+        return StepCache(now, fixity=kept or None)
 
     def has_more_than(self, other: "StepCache | None") -> bool:
         other = other or StepCache(NO_FINGERPRINT)

@@ -10,6 +10,7 @@ from scanner_core.api.ids import as_text, digest
 from scanner_core.api.plain import plain
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.configured import ConfiguredPlugin, Step
+from scanner_core.engine.workflow.fixity import HashMethod, checked_hash
 from scanner_core.engine.workflow.format1_keys import is_format1_current
 from scanner_core.engine.workflow.step_cache import (
     NO_FINGERPRINT,
@@ -30,7 +31,7 @@ def compile_step(step: Step) -> StepFunction:
     after = [(each.name, _function(each)) for each in step.after]
     method_name, method = step.method.name, _function(step.method)
     only, nest, optional = step.only and step.only.search, step.nest[::-1], step.optional
-    subject = step.subject
+    subject, reads = step.subject, step.method.plugin.reads_content
 
     def run(asset: AssetState) -> None:
         if only and not only(asset.uri):
@@ -65,6 +66,12 @@ def compile_step(step: Step) -> StepFunction:
             if found is not None:
                 asset.fail(name, TypeError(f"it returned a {type(found).__name__}, not a dict"))
         elif not nest:
+            if not facets.keys().isdisjoint(found):
+                for key, value in found.items():
+                    old = facets.get(key, "")
+                    if type(old) is str and old and (type(value) is not str or old != value):
+                        asset.overwritten += (key,)
+            asset.steps.append((method_name, reads, found))
             facets.update(found)
         elif found:
             for key in nest:
@@ -75,6 +82,8 @@ def compile_step(step: Step) -> StepFunction:
 
 
 def _function(method: Method) -> Callable[[AssetState, Facets], Facets | None]:
+    if isinstance(method.plugin, HashMethod):
+        return partial(checked_hash, method.plugin, method.key, partial(_cached, method))
     return partial(_cached, method) if method.plugin.reads_content else method.plugin.extract
 
 

@@ -241,10 +241,7 @@ def _scalar(node: Node, wanted: Any) -> Any:
             raise ValueError(f"expected true or false, not '{text}'")
         return _TRUTH[text.lower()]
     if wanted is Size:
-        if not (size := _SIZE.fullmatch(text)):
-            raise ValueError(f"expected a size such as 50GB, not '{text}'")
-        power = " kmgtp".index((size[2] or " ").lower())
-        return int(float(size[1]) * (1024 if size[3] else 1000) ** power)
+        return to_size(text)
     if origin is re.Pattern:
         if "\b" in text:
             raise ValueError(r"in double quotes, \b is a backspace; put a pattern in single quotes")
@@ -262,3 +259,11 @@ def _scalar(node: Node, wanted: Any) -> Any:
     except msgspec.ValidationError as error:
         expected = {int: "a whole number", float: "a number"}.get(wanted)
         raise ValueError(f"expected {expected}, not '{text}'" if expected else error) from error
+
+
+def to_size(text: str) -> int:
+    """Return the bytes in a size such as `50GB` or `4MiB`, or raise ValueError."""
+    if not (size := _SIZE.fullmatch(text)):
+        raise ValueError(f"expected a size such as 50GB, not '{text}'")
+    power = " kmgtp".index((size[2] or " ").lower())
+    return int(float(size[1]) * (1024 if size[3] else 1000) ** power)

@@ -1,0 +1,1 @@
+"""The built-in checks. Each module with a hook is a listener."""

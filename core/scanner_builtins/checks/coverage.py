@@ -1,0 +1,212 @@
+"""The checks `gap` and `overlap`: missing or doubled time within one variable of an item."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from statistics import median_low
+from typing import Any, NamedTuple
+
+from scanner_builtins.checks.steps import (
+    DAY,
+    MONTH,
+    REAL_CALENDARS,
+    precision,
+    seconds,
+    shifted,
+    step_of,
+    uncovered,
+)
+from scanner_core import Body, CheckedItem, Finding, hookimpl, time_range
+
+hooks_version = 1
+result_version = 1
+
+_STAMP = re.compile(r"\d{4,}(?:[-_:T]\d\d(?!\d))*")
+_STAMPS = re.compile(rf"{_STAMP.pattern}(?:[-_T]{_STAMP.pattern})*")
+_CLIMATOLOGY = re.compile(r"[-_]clim\.")
+_MUST_AGREE = ("variables", "vertical", "reference_datetime")
+"""Files that differ in one of these hold different data for the same time."""
+_FEWEST_SPACINGS = 3
+_Period = tuple[str, str]
+
+
+class _File(NamedTuple):
+    start: str
+    end: str
+    name: str
+    kind: str | None
+    """Its `time_kind`, if its header was read."""
+    contents: tuple[Any, ...]
+    """Its box and the facets that must agree."""
+    is_link: bool
+
+
+class _Series:
+    """The files whose names differ only in their time stamps."""
+
+    def __init__(self, first: Body) -> None:
+        self.files: list[_File] = []
+        self.step = step_of(first["properties"], first["filename"])
+        self.has_stated_step = False
+        self.calendar: str | None = None
+
+    def add(self, body: Body, times: _Period) -> None:
+        facets, contents = body["properties"], tuple[Any, ...]()
+        if kind := facets.get("time_kind"):
+            if "time_step" in facets:  # Where the steps differ, only the longest can be relied on.
+                own = step_of(facets, "") or 0
+                self.step = max(own, self.step or 0) if self.has_stated_step else own
+                self.has_stated_step = True
+            self.calendar = str(facets.get("calendar", "standard")).lower()
+        if kind or "bbox" in body:
+            values = (body.get("bbox"), *map(facets.get, _MUST_AGREE))
+            contents = tuple(each and hash(repr(each)) for each in values)
+        self.files.append(_File(*times, body["filename"], kind, contents, "link_target" in body))
+
+
+@hookimpl
+def check_items(items: Sequence[CheckedItem]) -> None:
+    for item in items:
+        if not _is_seamless(item.assets):
+            _check(item)
+
+
+def _is_seamless(assets: Iterable[Body]) -> bool:
+    """Most items are one file, or files that follow each other to the second."""
+    end = None
+    for body in assets:
+        facets = body["properties"]
+        if end is not None and not (end and _next_second(end) == facets.get("start_datetime")):
+            return False
+        end = facets.get("end_datetime", "")
+    return True
+
+
+@lru_cache(maxsize=16384)
+def _next_second(time: str) -> str:
+    return shifted(time, 1)
+
+
+def _check(item: CheckedItem) -> None:
+    all_series: dict[object, _Series] = {}
+    covered: list[_Period] = []
+    for body in item.assets:
+        facets, name = body["properties"], body["filename"]
+        if not (times := time_range(facets)) or "data" not in body["categories"]:
+            continue
+        covered.append(times)
+        if facets.get("time_kind") == "climatology" or (
+            "clim." in name and _CLIMATOLOGY.search(name)
+        ):
+            continue
+        pattern = _STAMPS.sub("*", name)
+        if pattern == name and "variables" in facets:
+            pattern = repr((facets["variables"], body.get("bbox")))
+        key = pattern, str(facets.get("version"))
+        if (series := all_series.get(key)) is None:
+            series = all_series[key] = _Series(body)
+        series.add(body, times)
+    gaps: list[_Period] = []
+    for series in all_series.values():
+        if len(series.files) > 1:
+            series.files.sort(key=lambda each: each[:3])
+            item.findings += _findings(series, gaps)
+    item.gaps += _not_covered(gaps, covered) if gaps else ()
+
+
+def _findings(series: _Series, gaps: list[_Period]) -> Iterator[Finding]:
+    seams, reach = [], series.files[0]
+    # Names do not state the calendar, but one with 360 days has no 31st.
+    has_31st = any(each.end[8:10] == "31" or each.start[8:10] == "31" for each in series.files)
+    calendar = series.calendar or ("noleap" if has_31st else "360_day")
+    for file in series.files[1:]:
+        if file.start > reach.end:
+            seams.append((reach, file, uncovered(reach.end, file.start, calendar)))
+        elif _is_doubled(reach, file, calendar):
+            period = _period(file.start, min(file.end, reach.end))
+            yield Finding("overlap", f"{period} is in both {reach.name} and {file.name}")
+        if file.end > reach.end:
+            reach = file
+    if not any(missing > 0 for *_, missing in seams):
+        return
+    step = series.step or _inferred_step(series.files, [missing for *_, missing in seams])
+    for before, after, missing in seams if step else ():
+        # The last time of a file is this long before its range ends.
+        last = min(_extent(before, step), _extent(after, step), step) if missing > 0 else 0
+        if missing + last > 1.5 * step:
+            gaps.append(gap := (shifted(before.end, 1), shifted(after.start, -1)))
+            where = f"between {before.name} and {after.name}"
+            yield Finding("gap", f"{_period(*gap)} is missing, {where}")
+
+
+def _extent(file: _File, step: float) -> float:
+    """Return how long a period each of a file's times stands for."""
+    if file.kind:
+        return step if file.kind == "interval" else 1
+    return precision(file.start, file.end)
+
+
+def _inferred_step(files: Sequence[_File], distances: Sequence[int]) -> float:
+    """Return the step of a series that states none, or 0 if it has no regular one."""
+    if all(seconds(each.end) - seconds(each.start) < DAY for each in files):
+        starts = sorted({seconds(each.start) for each in files})
+        spacings = [later - earlier for earlier, later in pairwise(starts)]
+        usual = median_low(spacings)
+        regular = sum(abs(each - usual) <= usual / 8 for each in spacings)
+        return usual if len(spacings) >= _FEWEST_SPACINGS and regular > len(spacings) / 2 else 0
+    if any(each.kind == "instant" for each in files):
+        return 0
+    unit = min(precision(each.start, each.end) for each in files)
+    if all("14" <= time[8:10] <= "17" for each in files for time in each[:2]):
+        return MONTH  # Monthly means that are stamped mid-month.
+    return unit if unit >= DAY else min(median_low(distances) + unit, DAY)
+
+
+def _is_doubled(earlier: _File, later: _File, calendar: str) -> bool:
+    if earlier.is_link or later.is_link:
+        return False
+    if any(a and b and a != b for a, b in zip(earlier.contents, later.contents, strict=False)):
+        return False
+    # Numbers that are not times, such as those of stations or orbits, must be the same.
+    pairs = list(zip(_STAMP.findall(earlier.name), _STAMP.findall(later.name), strict=False))
+    if any(a != b and not (_is_own_time(a, earlier) and _is_own_time(b, later)) for a, b in pairs):
+        return False
+    if not pairs and earlier.name != later.name and earlier[:2] == later[:2]:
+        return False  # Names such as member1.nc and member2.nc.
+    first, last = later.start, min(earlier.end, later.end)
+    if calendar not in REAL_CALENDARS and first[:10] == last[:10] and "02-28" <= last[5:10] < "03":
+        return False  # Records have a model's 29 and 30 February on the month's last day.
+    if earlier.kind and later.kind:
+        return True
+    # A name may end with the upper bound of its last mean, at which the next file begins.
+    unit = precision(earlier.start, earlier.end)
+    return unit >= DAY or first == earlier.start or seconds(last) - seconds(first) >= unit
+
+
+def _is_own_time(stamp: str, file: _File) -> bool:
+    return int(file.start[:4]) - 1 <= int(stamp[:4]) <= int(file.end[:4]) + 1
+
+
+def _not_covered(gaps: Sequence[_Period], covered: list[_Period]) -> Iterator[_Period]:
+    """Yield the periods that no file covers, and that lie in the gap of some series."""
+    covered.sort()
+    whole = set(gaps)
+    gaps, reach, at, gap_reach = sorted(gaps), covered[0][1], 0, ""
+    for start, end in covered:
+        if start > reach and start != _next_second(reach):
+            first, last = _next_second(reach), shifted(start, -1)
+            while at < len(gaps) and gaps[at][0] <= first:
+                gap_reach, at = max(gap_reach, gaps[at][1]), at + 1
+            # A short one is only the distance between two times of another series.
+            if last <= gap_reach and ((first, last) in whole or _is_whole_days(first, last)):
+                yield first, last
+        reach = max(reach, end)
+
+
+def _is_whole_days(first: str, last: str) -> bool:
+    return precision(first, last) >= DAY and seconds(last) - seconds(first) > DAY
+
+
+def _period(first: str, last: str) -> str:
+    return f"{first[:10]} to {last[:10]}" if precision(first, last) >= DAY else f"{first} to {last}"

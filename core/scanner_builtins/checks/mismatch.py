@@ -1,0 +1,108 @@
+"""The check `mismatch`: a name, folder and header that disagree on a facet or on the time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from scanner_builtins.checks.steps import DAY, MONTH, REAL_CALENDARS, YEAR, seconds, step_of
+from scanner_core import CheckedAsset, Facets, Finding, as_text, hookimpl, to_time
+
+hooks_version = 1
+result_version = 1
+
+_READ_THE_URI = ("regex", "path_parts")
+"""Other methods that read no content rework facets, and so state nothing of their own."""
+_TIMES = {"start_datetime": "start", "end_datetime": "end", "datetime": "time"}
+
+
+class _Statement(NamedTuple):
+    place: str
+    value: Any
+
+
+@hookimpl
+def check_assets(assets: Sequence[CheckedAsset]) -> None:
+    for asset in assets:
+        # A header may also contradict a name under another key, as `model_id` does `model`.
+        if asset.overwritten or "variables" in asset.body["properties"]:
+            asset.findings += _mismatches(asset)
+
+
+def _mismatches(asset: CheckedAsset) -> Iterator[Finding]:
+    header: Facets = {}
+    in_uri: dict[str, list[Any]] = {}
+    for method, reads_content, facets in asset.steps:
+        if reads_content:
+            header |= facets
+        elif method.rpartition(":")[2] in _READ_THE_URI:
+            for facet, value in facets.items():
+                if value != "":
+                    in_uri.setdefault(facet, []).append(value)
+    times = []
+    for facet, values in in_uri.items():
+        if facet in _TIMES:
+            times += _wrong_times(facet, values[-1], header, asset.body["filename"])
+            continue
+        # In CMIP5 and CORDEX headers, `experiment` is a title, and `experiment_id` is the name.
+        stated = header.get(f"{facet}_id", header.get(facet))
+        statements = list(_placed(values, asset))
+        if isinstance(stated, str | int | float) and stated != "":
+            statements.append(_Statement("header", stated))
+        if any(a.place != b.place and not _agree(a, b) for a, b in combinations(statements, 2)):
+            said = (f"'{as_text(value)}' in its {place}" for place, value in statements)
+            yield Finding("mismatch", f"{facet} is {', but '.join(dict.fromkeys(said))}", facet)
+    if times:
+        yield Finding("mismatch", "; ".join(times), "time")
+
+
+def _placed(values: Sequence[Any], asset: CheckedAsset) -> Iterator[_Statement]:
+    """Work out whether each value is from the name or from a folder."""
+    name, location = asset.body["filename"], asset.body["location"]
+    for value in values:
+        text = as_text(value)
+        is_in_name = re.search(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", name)
+        is_in_folder = f"/{text}/" in location or text not in name
+        if text in location:
+            yield _Statement("folder" if is_in_folder and not is_in_name else "name", value)
+
+
+def _agree(one: _Statement, other: _Statement) -> bool:
+    """Allow for spelling: `ACCESS1.0` is `ACCESS1-0`, and a header may list several values."""
+    a, b = as_text(one.value), as_text(other.value)
+    if a == b or (other.place == "header" and a in b.split()):
+        return True
+    if re.fullmatch(r"v?\d+(\.\d+)? v?\d+(\.\d+)?", f"{a} {b}"):
+        return float(a.removeprefix("v")) == float(b.removeprefix("v"))
+    a, b = (re.sub(r"[\W_]", "", each).casefold() for each in (a, b))
+    # CMIP5 files of the product `output` are filed under `output1` and `output2`.
+    return a == b or (b == "output" and a[:-1] == b)
+
+
+def _wrong_times(facet: str, stamp: Any, header: Facets, filename: str) -> list[str]:
+    """A stamp may be the middle or either end of its period, so one time step is allowed."""
+    keys = ("start_datetime", "end_datetime") if facet == "datetime" else (facet, facet)
+    stated = [header.get(key, header.get("datetime")) for key in keys]
+    if None in stated:
+        return []
+    try:
+        first, last = to_time(stamp), to_time(stamp, end=True)
+        earliest, latest = (to_time(each, end=facet == "end_datetime") for each in stated)
+    except ValueError:
+        return []  # The record has the failure, if the value mattered.
+    allowance = step_of(header, filename) or _period_of(first, facet)
+    if header.get("time_kind") == "climatology":
+        allowance = YEAR
+    if str(header.get("calendar", "standard")).lower() not in REAL_CALENDARS or allowance >= MONTH:
+        allowance += DAY
+    if max(seconds(first) - seconds(latest), seconds(earliest) - seconds(last)) <= allowance:
+        return []
+    said = earliest if earliest == latest else f"{earliest} to {latest}"
+    return [f"the {_TIMES[facet]} is {stamp} in its name, but {said} in its header"]
+
+
+def _period_of(time: str, facet: str) -> float:
+    """Return the longest period that a time may stand for, since a step may have padded it."""
+    if facet == "end_datetime":
+        return MONTH
+    return DAY if time[8:19] != "01T00:00:00" else YEAR if time[5:7] == "01" else MONTH

@@ -1,0 +1,117 @@
+"""What each publishing added, changed and removed.
+
+A publishing's additions are the assets born in its range of the change log, so a first run stores
+no names. Everything else is stored as compressed lists of events.
+"""
+
+import heapq
+import time
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+
+from scanner_core.api.times import from_epoch
+from scanner_core.engine.catalog.compression import NO_DICTIONARY, compress
+from scanner_core.engine.catalog.database import Database
+from scanner_core.engine.catalog.rows import PUBLISHED, WITH_FOLDER
+
+_EVENTS_IN_LIST = 5000
+_Event = tuple[str, str, int]
+"""A location, what happened there, and the asset's `born`. An asset may also become `hidden`."""
+_decode = msgspec.json.Decoder(list[_Event]).decode
+
+_EVENTS = f"""
+SELECT uri, CASE WHEN new IS NULL THEN 'removed' WHEN NOT new THEN 'hidden'
+    WHEN NOT old THEN 'added' ELSE 'changed' END, born
+FROM (
+    SELECT f.uri || a.name uri, a.born, a.item old,
+        (SELECT b.item FROM assets b INDEXED BY assets_by_place WHERE b.folder = a.folder
+        AND b.name = a.name AND b.born = a.born AND b.seq NOT IN retired) new
+    FROM {WITH_FOLDER}
+    WHERE a.seq IN (SELECT seq FROM retired UNION SELECT seq FROM touched) AND +a.seq <= ?
+) WHERE old OR new"""
+
+
+class AssetChange(msgspec.Struct, gc=False):
+    """One line of `scanner changes`."""
+
+    time: str
+    change: Literal["added", "changed", "removed"]
+    location: str
+
+
+def record_changes(db: Database) -> None:
+    """Call it in the publishing transaction, before the retired versions are deleted."""
+    published, head = db.execute("SELECT published, head FROM meta").fetchone()
+    insert = "INSERT INTO history (time, after, upto, events) VALUES (?, ?, ?, ?)"
+    now = int(time.time())
+    if db.value("SELECT 1 FROM assets WHERE seq > ?1 AND born > ?1", published):
+        db.execute(insert, (now, published, head, None))
+    events = db.execute(_EVENTS, (published,))
+    while some := events.fetchmany(_EVENTS_IN_LIST):
+        db.execute(insert, (now, head, head, compress(msgspec.json.encode(some))))
+    db.execute("DELETE FROM touched")
+
+
+def last_entry(db: Database) -> int:
+    return int(db.value("SELECT coalesce(max(number), 0) FROM history"))
+
+
+def read_changes(db: Database, since: float = 0, after_entry: int = 0) -> Iterator[AssetChange]:
+    """Yield the changes from a POSIX time on, the oldest first. Call it in a snapshot."""
+    where, window = "time >= ? AND number > ?", (since, after_entry)
+    ranges = db.execute(
+        f"SELECT after, upto, number, time FROM history WHERE {where} AND events IS NULL "
+        "ORDER BY number",
+        window,
+    ).fetchall()
+    ends, first = [each[1] for each in ranges], ranges[0][0] if ranges else None
+
+    def addition(born: int, uri: str) -> tuple[int, int, str, str]:
+        _, _, number, second = ranges[min(bisect_left(ends, born), len(ends) - 1)]
+        return number, second, "added", uri
+
+    # Going back in time, so that nothing is listed of an asset from before it was hidden.
+    events, hidden, shown_late, removed = [], set[str](), set[int](), dict[int, str]()
+    for number, second, data in db.execute(
+        f"SELECT number, time, events FROM history WHERE {where} AND events NOT NULL "
+        "ORDER BY number DESC",
+        window,
+    ):
+        for uri, change, born in _decode(db.decompressor.text(NO_DICTIONARY, data)):
+            if change == "hidden":
+                hidden.add(uri)
+            elif uri not in hidden:
+                events.append((number, second, change, uri))
+                if change == "added":
+                    shown_late.add(born)
+                elif change == "removed":
+                    removed[born] = uri
+    living: Iterator[tuple[int, int, str, str]] = iter(())
+    if first is not None:
+        events += [addition(n, uri) for n, uri in removed.items() if first < n not in shown_late]
+        rows = db.execute(
+            f"SELECT a.born, f.uri || a.name FROM {WITH_FOLDER} "
+            f"WHERE a.seq > ?1 AND a.born > ?1 AND {PUBLISHED} ORDER BY a.born",
+            (first,),
+        )
+        living = (addition(born, uri) for born, uri in rows if born not in shown_late)
+    for _, second, change, uri in heapq.merge(living, sorted(events), key=lambda each: each[0]):
+        yield AssetChange(from_epoch(second), change, uri)  # type: ignore[arg-type]
+
+
+def trim_history(db: Database, days: float) -> None:
+    """Delete the changes and the runs that are older than this."""
+    cutoff = time.time() - days * 86400
+    db.execute(
+        "DELETE FROM history WHERE number < coalesce((SELECT number FROM history "
+        "WHERE time >= ? ORDER BY number LIMIT 1), (SELECT max(number) + 1 FROM history))",
+        (cutoff,),
+    )
+    db.execute(
+        "DELETE FROM runs WHERE started < ? AND number NOT IN "
+        "(SELECT max(number) FROM runs GROUP BY config)",
+        (from_epoch(int(max(cutoff, 0))),),
+    )

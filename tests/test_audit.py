@@ -1,0 +1,310 @@
+"""The checks, on names and on headers, and what `scanner audit` makes of them."""
+
+import gzip
+import hashlib
+import json
+import os
+import random
+import re
+from collections import defaultdict
+from html.parser import HTMLParser
+
+import pytest
+
+from scanner_core import Catalog, accept, run
+
+NAME = r"/(?P<variable>[^_/]+)_(?P<table>[^_/]+)_(?P<model>[^_/]+)_[^/]*$"
+RANGE = r"_(?P<start_datetime>\d+)-(?P<end_datetime>\d+)(-clim)?\.\w+$"
+HEADER = ["variable", "model", "tracking_id", "start_datetime", "end_datetime"]
+HEADER += ["time_step", "time_kind", "calendar"]
+
+
+def regex(pattern):
+    return {"name": "regex", "inputs": {"regex": pattern}}
+
+
+def header_step():
+    return {"name": "json_extract", "inputs": {"extraction_keys": HEADER, "filter_expr": "json$"}}
+
+
+def findings(project, *checks):
+    with Catalog(project.catalog) as catalog:
+        return list(catalog.audit(checks))
+
+
+def of_listing(project, names):
+    project.write("names.txt", "".join(f"/archive/{name}\n" for name in names))
+    steps = [regex(NAME), regex(RANGE), regex(r"_(?P<datetime>\d+)\.nc$")]
+    workflow = {"facets": {"extraction_methods": steps, "aggregation_facets": ["model"]}}
+    run(project.configure(workflow, {"name": "text_file", "path": "names.txt"}, workers=1))
+    return findings(project)
+
+
+SERIES = [
+    ("Amon", "185001-189912 190001-190412", ""),
+    ("Amon", "185001-189912 190501-201412", "gap"),
+    ("Amon", "185001-189911 190001-201412", "gap"),
+    ("Amon", "208012-209912 209912-212411", "overlap"),
+    ("Amon", "185001-201412 190001-190412 190501-190912", "overlap overlap"),
+    ("Amon", "18500116-18591216 18600116-18691216", ""),
+    ("Amon", "18500116-18591116 18600116-18691216", "gap"),
+    ("any", "18500116-18591216 18600116-18691216", ""),
+    ("Oclim", "185001-187912-clim 190001-192912-clim 191001-193912-clim", ""),
+    ("Oyr", "0000-0009 0010-0019", ""),
+    ("Oyr", "1850-1859 1861-1869", "gap"),
+    ("Odec", "1855-1895 1905-1945", ""),
+    ("day", "19500101-19591230 19600101-19691230", ""),
+    ("day", "19500101-19591230 19600101-19691231", "gap"),
+    ("day", "20000101-20000228 20000301-20000331", ""),
+    ("day", "20010101-20010229 20010230-20010330", ""),
+    ("day", "19500101-19591231 19600102-19691231", "gap"),
+    ("6hrLev", "1950010100-1950013118 1950020100-1950022818", ""),
+    ("6hrLev", "1950010106-1950020100 1950020106-1950030100", ""),
+    ("6hrLev", "1950010100-1950013118 1950020106-1950022818", "gap"),
+    ("6hrLev", "1950010100-1950123018 1951010100-1951123018", ""),
+    ("6hrLev", "1950010100-1950020106 1950020100-1950022818", "overlap"),
+    ("3hr", "195001010130-195012312230 195101010130-195112312230", ""),
+    ("3hr", "195001010000-195101010000 195101010000-195201010000", ""),
+    ("3hr", "195001010000-195012312100 195101010300-195112312100", "gap"),
+    ("any", "20200101 20200102 20200103 20200105 20200106", "gap"),
+    ("any", "20200101 20200109 20200117 20200125", ""),
+    ("any", "20200101 20200103 20200110 20200224 20200601", ""),
+    ("any", "1001_202001-202012 1002_202001-202012", ""),
+]
+
+
+def test_names_alone_show_gaps_and_overlaps_and_raise_no_false_alarm(project):
+    names = [
+        f"tas_{table}_m{number}_{stamp}.nc"
+        for number, (table, stamps, _) in enumerate(SERIES)
+        for stamp in stamps.split()
+    ]
+    found = defaultdict(list)
+    for each in of_listing(project, names):
+        found[int(each.item_id.rpartition(".m")[2])].append(each.check)
+    assert [(*case[:2], " ".join(found[n])) for n, case in enumerate(SERIES)] == SERIES
+
+
+def test_a_search_inside_a_gap_skips_the_item_unless_another_variable_covers_it(project):
+    names = [f"tas_Amon_{m}_{s}.nc" for m in "ab" for s in ("185001-189912", "190501-201412")]
+    found = of_listing(project, [*names, "pr_Amon_b_185001-201412.nc"])
+    assert [each.message[:35] for each in found] == ["1900-01-01 to 1904-12-31 is missing"] * 2
+
+    def search(time):
+        lines = project.scanner("search", "--time", time).stdout.splitlines()
+        return [json.loads(line)["id"] for line in lines]
+
+    assert search("1901/1903") == ["main.b"]
+    assert search("1901/1905") == ["main.a", "main.b"]
+    with Catalog(project.catalog) as catalog:
+        timeline = catalog.timeline("main.a")
+    assert timeline.gaps == [("1900-01-01T00:00:00Z", "1904-12-31T23:59:59Z")]
+    assert timeline.findings == found[:1]
+    assert of_listing(project, [*names, *(f"tas_Amon_{m}_190001-190412.nc" for m in "ab")]) == []
+    assert "gaps" not in project.records("items")["main.a"]
+
+
+def test_an_item_too_large_to_hold_is_checked_too(project):
+    years = [year for year in range(1000, 3500) if year != 3400]
+    [gap] = of_listing(project, [f"tas_Amon_a_{year}01-{year}12.nc" for year in years])
+    assert gap.message.startswith("3400-01-01 to 3400-12-31 is missing")
+
+
+@pytest.mark.parametrize(
+    ("kind", "step", "calendar", "end", "start", "expected"),
+    [
+        ("instant", "P1M", "noleap", "1859-12-16T12:00:00", "1860-01-16T12:00:00", []),
+        ("instant", "P1M", "noleap", "1859-12-16T12:00:00", "1860-02-15T00:00:00", ["gap"]),
+        ("instant", "PT6H", "360_day", "1859-12-30T18:00:00", "1860-01-01T00:00:00", []),
+        ("instant", "PT6H", "standard", "1859-12-30T18:00:00", "1860-01-01T00:00:00", ["gap"]),
+        ("instant", "PT6H", "standard", "1860-01-01T00:00:00", "1860-01-01T00:00:00", ["overlap"]),
+        ("interval", "PT3H", "noleap", "1860-02-28T23:59:59", "1860-03-01T00:00:00", []),
+        ("interval", "PT3H", "noleap", "1859-12-31T20:59:59", "1860-01-01T00:00:00", ["gap"]),
+        ("climatology", "P1M", "noleap", "1864-12-31T23:59:59", "1860-01-01T00:00:00", []),
+    ],
+)
+def test_headers_give_the_step_and_calendar(project, kind, step, calendar, end, start, expected):
+    shared = {"model": "a", "time_kind": kind, "time_step": step, "calendar": calendar}
+    for name, times in (("0001", ("1850", end)), ("0002", (start, "1870-01-01T00:00:00"))):
+        ends = dict(zip(("start_datetime", "end_datetime"), times, strict=True))
+        project.write(f"data/{1849 + 5 * int(name)}.json", json.dumps(shared | ends))
+    workflow = {"facets": {"extraction_methods": [header_step()], "aggregation_facets": ["model"]}}
+    run(project.configure(workflow, workers=1))
+    assert [each.check for each in findings(project)] == expected
+
+
+class Archive:
+    """A sound archive of JSON files, whose keys stand for a header."""
+
+    def __init__(self, project):
+        self.project, self.models = project, [f"Model-{letter}" for letter in "ABCDEFGHIJ"]
+        for model in self.models:
+            for year in range(1850, 1880, 5):
+                self.write(model, year)
+        steps = [regex(RANGE), header_step(), regex(NAME), regex(r"/data/(?P<model>[^/]+)/")]
+        facets = {
+            "extraction_methods": [*steps, "checksum"],
+            "aggregation_facets": ["model", "variable"],
+            "vocabulary": {"model": self.models, "table": ["Amon", "Omon"]},
+        }
+        self.config = project.configure({"facets": facets}, workers=1)
+
+    def path(self, model, year, last=None, table="Amon"):
+        name = f"tas_{table}_{model}_{year}01-{last or year + 4}12.json"
+        return self.project.folder / "data" / model / name
+
+    def write(self, folder, year, last=None, table="Amon", **header):
+        header = {
+            "variable": "tas",
+            "model": folder.lower(),
+            "tracking_id": f"{folder}/{year}/{last}/{table}",
+            "start_datetime": f"{year}-01-16T12:00:00Z",
+            "end_datetime": f"{last or year + 4}-12-16T12:00:00Z",
+            "time_step": "P1M",
+            "time_kind": "instant",
+        } | header
+        path = self.project.write(self.path(folder, year, last, table), json.dumps(header))
+        digest = hashlib.md5(path.read_bytes()).hexdigest()
+        self.project.write(f"{path}.md5", f"{digest}  {path.name}\n")
+        return str(path)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_planted_fault_is_found_and_nothing_else(project, seed):
+    chance, archive = random.Random(seed), Archive(project)
+    assert run(archive.config).ok
+    assert findings(project) == []
+    models = chance.sample(archive.models, 10)
+    years = [chance.choice(range(1855, 1875, 5)) for _ in models]
+    (a, b, c, d, e, f, g, h, i, j), expected = zip(models, years, strict=True), set()
+
+    archive.path(*a).unlink()
+    expected.add(("gap", f"main.{a[0]}.tas"))
+    archive.write(*b, last=b[1] + 1)
+    expected.add(("overlap", f"main.{b[0]}.tas"))
+    copy = archive.write(*c, tracking_id=f"{c[0]}/1850/None/Amon")
+    expected.add(("duplicate", copy))
+    expected.add(("mismatch", archive.write(*d, variable="siconc")))
+    expected.add(("mismatch", archive.write(e[0], 1880, end_datetime="1882-12-16T12:00:00Z")))
+    expected.add(("vocabulary", archive.write(*f, table="Amoon")))
+    project.write(f"{archive.path(*g)}.md5", "0" * 32)
+    expected.add(("checksum", str(archive.path(*g))))
+    flipped, before = archive.path(*h), archive.path(*h).stat()
+    flipped.write_text(flipped.read_text().replace("None", "Nonf"))
+    os.utime(flipped, ns=(before.st_atime_ns, before.st_mtime_ns))
+    expected.add(("checksum", str(flipped)))
+    misfiled = archive.path(i[0], 1850).with_name(archive.path(j[0], 1900).name)
+    misfiled.write_text("{}")
+    expected.add(("mismatch", str(misfiled)))
+
+    summary = run(archive.config)
+    assert (summary.ok, summary.corrupt, summary.failed) == (False, 2, 0)
+    found = findings(project)
+    assert {(each.check, each.location or each.item_id) for each in found} == expected
+    assert "nearest allowed value is 'Amon'" in findings(project, "vocabulary")[0].message
+    assert (run(archive.config).opened, findings(project)) == (0, found)
+
+
+def test_copies_are_duplicates_and_links_are_not(project):
+    original = project.write("data/a.txt", "same")
+    for name, content in (("b.txt", "same"), ("empty1", ""), ("empty2", "")):
+        project.write(f"data/{name}", content)
+    os.link(original, original.with_name("hard.txt"))
+    original.with_name("soft.txt").symlink_to(original)
+    config = project.configure({"facets": {"extraction_methods": ["checksum"]}}, workers=1)
+    run(config)
+    [copy] = findings(project)
+    assert copy.location == str(original.with_name("b.txt"))
+    assert copy.message == f"it has the same content as {original}"
+    original.with_name("b.txt").write_text("other")
+    run(config)
+    assert findings(project) == []
+
+
+def test_a_cmor_table_is_a_vocabulary_and_an_edit_to_it_is_noticed(project):
+    project.write("data/tas_Amon_histroical_1.nc")
+    facets = {"extraction_methods": [regex(NAME)], "vocabulary": "CV.json"}
+    config = project.configure({"facets": facets}, workers=1)
+    for allowed, count in ((["historical", "amip"], 1), (["histroical"], 0)):
+        table = {"model": dict.fromkeys(allowed, "text"), "table": ["^A.*$"]}
+        project.write("CV.json", json.dumps({"CV": table}))
+        run(config)
+        assert ["'historical'" in each.message for each in findings(project)] == [True] * count
+
+
+def test_a_centre_adds_a_check_on_items_and_its_findings_go_with_it(project):
+    project.write("data/a.txt")
+    project.configure({})
+    project.run()
+    check = """
+        class listener:
+            @staticmethod
+            @hookimpl
+            def check_items(items):
+                for item in items:
+                    item.findings.append(Finding("lonely", f"{len([*item.assets])} file"))
+    """
+    project.install(check, listeners={"centre": "listener"})
+    assert project.run()["findings"] == {"lonely": 1}
+    project.environment.clear()
+    assert project.run()["findings"] == {}
+
+
+def test_audit_counts_first_exits_1_until_accepted_and_keeps_names_as_text(project):
+    stamps = ("185001-189912", "190501-201412")
+    [gap] = of_listing(project, [f"<script>_Amon_<b>_{each}.nc" for each in stamps])
+    lines = project.scanner("audit", status=1).stdout.splitlines()
+    assert lines[1].split() == ["gap", "main", "1", "0"]
+    project.write("notes.html", "mine")
+    assert "--take-over" in project.scanner("audit", "--html", "notes.html", status=2).stderr
+    assert accept(gap.item_id, project.catalog).findings == 1
+    for _ in range(2):
+        [listed] = json.loads(project.scanner("audit", "--json", "--html", "r.html").stdout)
+    assert (listed["check"], listed["item_id"], listed["accepted"]) == ("gap", gap.item_id, True)
+    parser, tags, texts = HTMLParser(), [], []
+    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
+    parser.feed((project.folder / "r.html").read_text())
+    assert (tags.count("script"), tags.count("i"), gap.message in texts) == (0, 1, True)
+
+
+def month_or_hour(stamp, is_end):
+    """Place a stamp on a line of 31-day months, in hours. It shares no code with the checks."""
+    padded = stamp + ("0000123123" if is_end else "0000010100")[len(stamp) :]
+    year, month, day, hour = (int(padded[a:b]) for a, b in ((0, 4), (4, 6), (6, 8), (8, 10)))
+    return ((year * 12 + month) * 31 + day) * 24 + hour
+
+
+@pytest.mark.realdata
+@pytest.mark.parametrize("preset", ["cmip5", "cmip6"])
+def test_the_gaps_and_overlaps_of_a_real_listing_are_in_its_names(project, real_data, preset):
+    listing = real_data / "paths" / f"{preset}.txt.gz"
+    run(project.configure(source={"name": "text_file", "path": str(listing), "workflow": preset}))
+    reported = findings(project, "gap", "overlap")
+    listed = set(gzip.decompress(listing.read_bytes()).decode().split())
+
+    def span(name):
+        first, last = re.search(r"_(\d+)-(\d+)\.nc", name).groups()
+        return month_or_hour(first, False), month_or_hour(last, True)
+
+    def is_real(finding, catalog):
+        one, other = (span(name) for name in re.findall(r"\S+\.nc", finding.message))
+        if finding.check == "overlap":
+            return other[0] <= one[1]
+        paths = {each.body["location"] for each in catalog.assets_of(finding.item_id)}
+        is_filled = any(a < other[0] and b > one[1] for a, b in map(span, paths & listed))
+        # Over three days is more than the end of any month, or any step within a day.
+        return other[0] - one[1] > 3 * 24 + 6 and not is_filled
+
+    sample = random.Random(0).sample(reported, min(50, len(reported)))
+    with Catalog(project.catalog) as catalog:
+        assert len([each for each in sample if not is_real(each, catalog)]) <= 1
+        # And none is missed that is longer than a year.
+        flagged = {each.item_id for each in reported if each.check == "gap"}
+        for item in catalog.records("items"):
+            names = [each.body["filename"] for each in catalog.assets_of(item.id)]
+            spans = sorted(span(name) for name in names if re.search(r"_\d+-\d+\.nc", name))
+            reach = spans[0][1] if spans else 0
+            for first, last in spans:
+                assert first - reach < 13 * 31 * 24 or item.id in flagged
+                reach = max(reach, last)
+    assert sample
