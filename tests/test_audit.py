@@ -91,7 +91,7 @@ def test_a_search_inside_a_gap_skips_the_item_unless_another_variable_covers_it(
     assert [each.message[:35] for each in found] == ["1900-01-01 to 1904-12-31 is missing"] * 2
 
     def search(time):
-        lines = project.scanner("search", "--time", time).stdout.splitlines()
+        lines = project.scanner("search", "--time", time, "--json").stdout.splitlines()
         return [json.loads(line)["id"] for line in lines]
 
     assert search("1901/1903") == ["main.b"]
@@ -186,7 +186,8 @@ def test_each_planted_fault_is_found_and_nothing_else(project, seed):
     expected.add(("duplicate", copy))
     expected.add(("mismatch", archive.write(*d, variable="siconc")))
     expected.add(("mismatch", archive.write(e[0], 1880, end_datetime="1882-12-16T12:00:00Z")))
-    expected.add(("vocabulary", archive.write(*f, table="Amoon")))
+    misspelt = archive.write(*f, table="Amoon")
+    expected |= {("vocabulary", misspelt), ("vocabulary", f"{misspelt}.md5")}
     project.write(f"{archive.path(*g)}.md5", "0" * 32)
     expected.add(("checksum", str(archive.path(*g))))
     flipped, before = archive.path(*h), archive.path(*h).stat()

@@ -1,4 +1,4 @@
-"""What a run from cron needs: `changes`, `accept`, `--dry-run`, `--quiet`, `--metrics`, `status`."""
+"""For runs from cron: `changes`, `accept`, `--dry-run`, `--quiet`, `--metrics`, `status`."""
 
 import json
 import random

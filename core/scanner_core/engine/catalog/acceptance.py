@@ -6,13 +6,22 @@ import msgspec
 
 from scanner_core.api.uris import is_within
 from scanner_core.engine.catalog.asset_store import LIST_STEP, AssetStore
-from scanner_core.engine.catalog.auditing import audit
+from scanner_core.engine.catalog.auditing import accepted_failures, audit
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.findings import findings_with_plans
-from scanner_core.engine.catalog.rows import Selection, State, numbers
+from scanner_core.engine.catalog.rows import (
+    Selection,
+    State,
+    StoredAsset,
+    identity_of,
+    numbers,
+    unpack_entry,
+)
 from scanner_core.engine.catalog.verifying import store_step_cache
 from scanner_core.engine.workflow.fixity import CHECKSUM
 from scanner_core.engine.workflow.step_cache import decode_cache
+
+_DELETE = "DELETE FROM accepted WHERE (subject, kind, message, is_failure) = (?, ?, ?, ?)"
 
 Key = tuple[str, str, str]
 """A location or item id, a step or check, and the message."""
@@ -50,7 +59,7 @@ def accept_below(store: AssetStore, root: str, item_id: str, checks: Iterable[st
             stale += 1
         elif asset:
             done.failures += 1
-            _insert(db, (uri, step, why), is_failure=True)
+            _insert(db, (uri, step, why), is_failure=True, identity=_identity(asset))
     if stale:
         done.refused.append(
             f"{stale:,} failures are of files that were read well before, as after a lost mount. "
@@ -82,26 +91,30 @@ def count_accepted(db: Database, check: str, source_sets: set[int]) -> int:
     return len({uri for uri, _ in keys} - {uri for uri, _ in keys - accepted})
 
 
-def expire_acceptances(db: Database, with_findings: bool) -> None:
+def expire_acceptances(store: AssetStore, with_findings: bool) -> None:
     """Forget those whose cause has gone, so that it is noticed if it comes back."""
-    db.execute(
-        "DELETE FROM accepted WHERE is_failure AND NOT EXISTS (SELECT 1 FROM failures "
-        "WHERE (uri, step, reason) = (subject, kind, message))"
-    )
+    db = store.db
+    for uri, step, why, identity in accepted_failures(db):
+        asset = store.get(uri)
+        sql = "SELECT 1 FROM failures WHERE (uri, step, reason) = (?, ?, ?)"
+        if not (asset and _identity(asset) == identity and db.value(sql, uri, step, why)):
+            db.execute(_DELETE, (uri, step, why, True))
     select = "SELECT subject, kind, message FROM accepted WHERE NOT is_failure"
     if with_findings and (accepted := set(db.execute(select))):
         standing = {each.key for each in audit(db, {kind for _, kind, _ in accepted})}
-        db.executemany(
-            "DELETE FROM accepted WHERE (subject, kind, message, is_failure) = (?, ?, ?, 0)",
-            accepted - standing,
-        )
+        db.executemany(_DELETE, ((*key, False) for key in accepted - standing))
 
 
-def _insert(db: Database, key: Key, is_failure: bool) -> None:
+def _insert(db: Database, key: Key, is_failure: bool, identity: int = 0) -> None:
     db.execute(
-        "INSERT OR IGNORE INTO accepted (subject, kind, message, is_failure) VALUES (?, ?, ?, ?)",
-        (*key, is_failure),
+        "INSERT OR REPLACE INTO accepted (subject, kind, message, is_failure, identity) "
+        "VALUES (?, ?, ?, ?, ?)",
+        (*key, is_failure, identity),
     )
+
+
+def _identity(asset: StoredAsset) -> int:
+    return identity_of(unpack_entry(asset.name, asset.entry))
 
 
 def _items_below(db: Database, root: str) -> list[str]:

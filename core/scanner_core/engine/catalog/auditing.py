@@ -52,9 +52,9 @@ def timeline(db: Database, item: Record) -> Timeline:
     return Timeline(start, end, gaps, list(item_findings(db, item.id)))
 
 
-def accepted_failures(db: Database) -> set[tuple[str, str, str]]:
-    """Return the URI, step and reason of each."""
-    return set(db.execute("SELECT subject, kind, message FROM accepted WHERE is_failure"))
+def accepted_failures(db: Database) -> set[tuple[str, str, str, int]]:
+    """Return the URI, step and reason of each, and the identity that its file had."""
+    return set(db.execute("SELECT subject, kind, message, identity FROM accepted WHERE is_failure"))
 
 
 def audit(db: Database, checks: Collection[str] = ()) -> Iterator[FindingRecord]:

@@ -181,7 +181,7 @@ class Catalog:
 
     def accepted_failures(self) -> set[FailureRecord]:
         """Return the failures that `scanner accept` has marked as known."""
-        return {FailureRecord(*each) for each in accepted_failures(self.db)}
+        return {FailureRecord(*each[:3]) for each in accepted_failures(self.db)}
 
     def failures(self) -> Iterator[FailureRecord]:
         """Yield what failed: in listing, in a step, in aggregation, or at an output."""

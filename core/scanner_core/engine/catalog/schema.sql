@@ -77,9 +77,10 @@ CREATE TABLE item_findings (
 CREATE TABLE identifiers (
     item INTEGER, seq INTEGER, key INTEGER, name TEXT NOT NULL, PRIMARY KEY (item, seq, key)
 ) WITHOUT ROWID;
--- `subject` is a URI or an item's id, and `kind` a step or a check.
+-- `subject` is a URI or an item's id, and `kind` a step or a check. A failure is accepted only
+-- while its file has the same `identity`, which stands for the size and mtime.
 CREATE TABLE accepted (
-    subject TEXT, kind TEXT, message TEXT, is_failure INTEGER,
+    subject TEXT, kind TEXT, message TEXT, is_failure INTEGER, identity INTEGER NOT NULL,
     PRIMARY KEY (subject, kind, message, is_failure)
 ) WITHOUT ROWID;
 CREATE TABLE verified (born INTEGER PRIMARY KEY, time REAL NOT NULL);

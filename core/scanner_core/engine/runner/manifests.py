@@ -11,7 +11,7 @@ from scanner_core.engine.runner.session import Session
 def compare_with_new_manifests(session: Session, indexes: Iterable[int]) -> None:
     store = session.store
     for index in filter(session.newly_covered.get, indexes):
-        number, source = session.numbers[index], session.config.sources[index]
+        number = session.numbers[index]
         session.begin(index, "manifests")
         own = store.sources.assets_of([number]).source_sets
         for some in batched(_covered(session, session.newly_covered[index], own), 100):

@@ -116,7 +116,7 @@ def opened(
             trim_history(db, config.history_days)
             summary = session.summary
             has_changes = summary.added or summary.changed or summary.removed or summary.moved
-            expire_acceptances(db, with_findings=bool(has_changes))
+            expire_acceptances(session.store, with_findings=bool(has_changes))
         try:
             registry.listeners().finish_run(summary=session.summary, config=config)
         except Exception as error:

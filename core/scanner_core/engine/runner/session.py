@@ -17,7 +17,7 @@ from scanner_core.engine.catalog.auditing import accepted_failures
 from scanner_core.engine.catalog.contents import load_results, save_results
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.publishing import Publisher
-from scanner_core.engine.catalog.rows import AssetRow, State, StoredAsset, unpack_entry
+from scanner_core.engine.catalog.rows import AssetRow, State, StoredAsset, identity_of, unpack_entry
 from scanner_core.engine.config.run_config import Config
 from scanner_core.engine.runner.dispatch import Dispatcher
 from scanner_core.engine.runner.registration import config_name
@@ -228,7 +228,9 @@ class Session:
         if task.mode == "raw":
             self._redone.update(work.indexed)
         for row in [row for row in work.rows if row.failures]:
-            summary.note_failures(row.uri, row.failures, task.mode, self._accepted)
+            identity = identity_of(unpack_entry(row.name, row.entry))
+            keys = {(row.uri, each.step, each.reason, identity) for each in row.failures}
+            summary.note_failures(row.failures, task.mode, len(keys - self._accepted))
         for method in self.hash_methods if task.mode == "scan" and self.store.start else ():
             prefixes = (method.covered_by(row.folder, row.name) for row in work.rows)
             self.newly_covered.setdefault(task.source, set()).update(filter(None, prefixes))

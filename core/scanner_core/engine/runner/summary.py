@@ -1,7 +1,7 @@
 """What a run did."""
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -85,15 +85,8 @@ class Summary(msgspec.Struct):
             setattr(self, name, getattr(self, name) + count)
         self.seen = self.added + self.changed + self.unchanged
 
-    def note_failures(
-        self,
-        uri: str,
-        failures: Sequence[Failure],
-        mode: str,
-        accepted: Container[tuple[str, str, str]],
-    ) -> None:
-        """Take the failures of one asset."""
-        new = sum((uri, each.step, each.reason) not in accepted for each in failures)
+    def note_failures(self, failures: Sequence[Failure], mode: str, new: int) -> None:
+        """Take the failures of one asset, of which `new` are not accepted."""
         self.accepted += not new
         self.new_failures += new
         for failure in failures:
