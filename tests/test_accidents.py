@@ -109,7 +109,8 @@ def test_a_failed_part_outside_the_roots_removes_nothing(project):
 def test_a_folder_replaced_by_a_link_is_named(project):
     project.write("data/a"), project.write("data/old/b")
     (project.folder / "data/latest").symlink_to("old")
-    assert run(config := project.configure()).ok
+    config = project.configure()
+    assert run(config).ok
     (project.folder / "data/old").rename(project.folder / "new")
     (project.folder / "data/old").symlink_to("../new")
     [problem] = run(config).problems
