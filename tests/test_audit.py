@@ -269,10 +269,11 @@ def test_audit_counts_first_exits_1_until_accepted_and_keeps_names_as_text(proje
 
 
 def month_or_hour(stamp, is_end):
-    """Place a stamp on a line of 31-day months, in hours. It shares no code with the checks."""
+    """Place a stamp on a line of 30-day months, in hours. It shares no code with the checks."""
     padded = stamp + ("0000123123" if is_end else "0000010100")[len(stamp) :]
     year, month, day, hour = (int(padded[a:b]) for a, b in ((0, 4), (4, 6), (6, 8), (8, 10)))
-    return ((year * 12 + month) * 31 + day) * 24 + hour
+    day = 30 if day == 31 or (is_end and month == 2 and day >= 28) else day
+    return ((year * 12 + month) * 30 + day) * 24 + hour
 
 
 @pytest.mark.realdata
@@ -293,19 +294,19 @@ def test_the_gaps_and_overlaps_of_a_real_listing_are_in_its_names(project, real_
             return other[0] <= one[1]
         paths = {each.body["location"] for each in catalog.assets_of(finding.item_id)}
         is_filled = any(a < other[0] and b > one[1] for a, b in map(span, paths & listed))
-        # Over three days is more than the end of any month, or any step within a day.
-        return other[0] - one[1] > 3 * 24 + 6 and not is_filled
+        # No step within a day is longer than six hours.
+        return other[0] - one[1] > 6 and not is_filled
 
     sample = random.Random(0).sample(reported, min(50, len(reported)))
     with Catalog(project.catalog) as catalog:
         assert len([each for each in sample if not is_real(each, catalog)]) <= 1
-        # And none is missed that is longer than a year.
+        # And none is missed that is longer than a month.
         flagged = {each.item_id for each in reported if each.check == "gap"}
         for item in catalog.records("items"):
             names = [each.body["filename"] for each in catalog.assets_of(item.id)]
             spans = sorted(span(name) for name in names if re.search(r"_\d+-\d+\.nc", name))
             reach = spans[0][1] if spans else 0
             for first, last in spans:
-                assert first - reach < 13 * 31 * 24 or item.id in flagged
+                assert first - reach < 32 * 24 or item.id in flagged
                 reach = max(reach, last)
     assert sample

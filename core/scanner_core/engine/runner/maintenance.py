@@ -61,7 +61,7 @@ def unaccept(prefix: str, catalog: str | os.PathLike[str] = DEFAULT_CATALOG) -> 
 
 @contextmanager
 def _changing(catalog: Path, keeps_records: bool = False) -> Iterator[AssetStore]:
-    with Database(catalog) as db:
+    with Database(catalog, writes=True) as db:
         with exclusively(db, lambda table: {each.config for each in table.all.values()}):
             yield AssetStore(db)
         if not keeps_records:

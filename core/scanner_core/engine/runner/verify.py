@@ -70,7 +70,9 @@ def verify(
     have been read. Those that have waited longest go first.
     """
     root = None if prefix is None else to_uri(prefix)
-    with Database(target.catalog if isinstance(target, Config) else Path(target)) as db:
+    with Database(
+        target.catalog if isinstance(target, Config) else Path(target), writes=True
+    ) as db:
         store, now = AssetStore(db), time.time()
         config, sources = _sources(store, target)
         source_sets = db.source_sets.meeting(sources)
@@ -144,7 +146,9 @@ class _Verifier:
         sources = list(self._sources.values())
         versions = {("input", s.input_name): code_version("input", s.input_name) for s in sources}
         with closing(config.executor) as executor:
-            capacity = executor.start(Setup(payload(sources), workers, config.timeout, versions))
+            capacity = executor.start(
+                Setup(payload(sources, workers), workers, config.timeout, versions)
+            )
             dispatcher = Dispatcher(executor, capacity, lambda *_: [], self._receive)
             try:
                 for task in self._tasks(seqs):
