@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from scanner_builtins.checks.steps import (
     DAY,
+    HOUR,
     MONTH,
     REAL_CALENDARS,
     precision,
@@ -73,14 +74,25 @@ def check_items(items: Sequence[CheckedItem]) -> None:
 
 
 def _is_seamless(assets: Iterable[Body]) -> bool:
-    """Most items are one file, or files that follow each other to the second."""
-    end = None
+    """Most items are one file, or files that follow each other. This spares them the full check."""
+    end = step = None
     for body in assets:
         facets = body["properties"]
         if end is not None and not (end and _next_second(end) == facets.get("start_datetime")):
-            return False
+            step = step or step_of(facets, body["filename"])
+            start = facets.get("start_datetime")
+            if not (step and end and start and _is_next_stamp(end, start, step)):
+                return False
+            if "time_kind" in facets:
+                return False
         end = facets.get("end_datetime", "")
     return True
+
+
+@lru_cache(maxsize=16384)
+def _is_next_stamp(end: str, start: str, step: float) -> bool:
+    """Return whether names with hours or minutes are at most one step apart."""
+    return end[11:19] != "23:59:59" and 0 < seconds(start) - seconds(end) <= step >= 2 * HOUR
 
 
 @lru_cache(maxsize=16384)

@@ -24,7 +24,7 @@ CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
 
 _MOST_HELD = 2000
 """Checks get the assets of a group up to this size from memory, and read a larger one again."""
-_CHECKED_AT_ONCE = 200
+_CHECKED_AT_ONCE = 100
 
 _decode = msgspec.json.Decoder().decode
 
