@@ -1,11 +1,18 @@
 """The commands that show a catalog: export, status and failures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import attrs
 import click
 
+from scanner_builtins.search import (
+    catalogs_of,
+    catalogs_option,
+    configs_argument,
+    note_duplicates,
+    open_catalogs,
+)
 from scanner_core import Catalog, Status, load_plugin, status
 from scanner_core.cli import (
     catalog_of,
@@ -20,21 +27,23 @@ from scanner_core.cli import (
     print_table,
     printable,
     say,
+    to_namespace,
 )
 
 _COUNTS = ("seconds", "added", "changed", "removed", "failed")
 
 
 @click.command("export")
-@optional_config
+@configs_argument
 @click.option(
     "--namespace", default="items", show_default=True, help="assets, items or collections."
 )
-@catalog_option
-def export_command(config: Path | None, namespace: str, catalog: Path) -> None:
+@catalogs_option
+def export_command(configs: Sequence[Path], namespace: str, catalog: Sequence[Path]) -> None:
     """Print all records of a namespace, sorted by id."""
-    with Catalog(catalog_of(config, catalog)) as opened:
-        print_records(opened.records(namespace))
+    with open_catalogs(catalogs_of(configs, catalog)) as catalogs:
+        print_records(catalogs.records(named := to_namespace(namespace)))
+        note_duplicates(catalogs.skipped, named)
 
 
 @click.command("failures")
