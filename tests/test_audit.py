@@ -133,6 +133,27 @@ def test_headers_give_the_step_and_calendar(project, kind, step, calendar, end, 
     assert [each.check for each in findings(project)] == expected
 
 
+@pytest.mark.parametrize(
+    ("stamps", "step", "start", "end", "is_wrong"),
+    [
+        ("200701-200712", "P1M", "2007-01-01", "2007-12-31", False),
+        ("200701-200712", "P1M", "2006-12-01", "2007-12-31", True),
+        ("200701-200712", "P1M", "2007-01-01", "2007-11-30", True),
+        ("20070116-20071216", "P1M", "2007-01-01", "2007-12-31", False),
+        ("200701010130-200712302230", "PT3H", "2007-01-01", "2007-12-31", False),
+        ("20070101-20071230", "P1D", "2007-01-01", "2007-12-31", False),
+        ("2007-2007", "P1D", "2007-01-01", "2007-06-30", False),
+    ],
+)
+def test_a_name_must_fit_the_bounds_in_its_header(project, stamps, step, start, end, is_wrong):
+    header = {"time_kind": "interval", "time_step": step, "calendar": "360_day"}
+    header |= {"start_datetime": start, "end_datetime": end}
+    project.write(f"data/tas_{stamps}.json", json.dumps(header))
+    steps = [regex(RANGE), header_step()]
+    run(project.configure({"facets": {"extraction_methods": steps}}, workers=1))
+    assert len(findings(project, "mismatch")) == is_wrong
+
+
 class Archive:
     """A sound archive of JSON files, whose keys stand for a header."""
 
@@ -310,3 +331,19 @@ def test_the_gaps_and_overlaps_of_a_real_listing_are_in_its_names(project, real_
                 assert first - reach < 32 * 24 or item.id in flagged
                 reach = max(reach, last)
     assert sample
+
+
+def test_an_output_gets_the_gaps_of_its_own_scope(project):
+    stamps = {"open": ("1850-1859", "1870-1879"), "closed": ("1860-1869", "1900-1909")}
+    steps = [regex(NAME), regex(RANGE)]
+    workflow = {"facets": {"extraction_methods": steps, "aggregation_facets": ["model"]}}
+    output = {"name": "json_lines", "path": "items.jsonl", "namespace": "items"}
+    for folder in ("closed", "open"):
+        for stamp in stamps[folder]:
+            project.write(f"{folder}/tas_Oyr_a_{stamp}.nc")
+        written = project.configure(workflow, {"path": folder}, catalog="scanner.db", workers=1)
+        outputs = f"outputs: [{json.dumps(output)}]" * (folder == "open")
+        run(project.write(f"{folder}.yml", written.read_text() + outputs))
+    assert [gap[0][:4] for gap in project.records("items")["main.a"]["gaps"]] == ["1880"]
+    sent = (project.folder / "items.jsonl").read_text()
+    assert ("1860-01-01" in sent, "1880" in sent, "1899" in sent) == (True, False, False)

@@ -95,7 +95,11 @@ def _wrong_times(facet: str, stamp: Any, header: Facets, filename: str) -> list[
         allowance = YEAR
     if str(header.get("calendar", "standard")).lower() not in REAL_CALENDARS or allowance >= MONTH:
         allowance += DAY
-    if max(seconds(first) - seconds(latest), seconds(earliest) - seconds(last)) <= allowance:
+    early, late = seconds(first) - seconds(latest), seconds(earliest) - seconds(last)
+    # A stamp that is as long as a step names a whole period, which the bounds must reach.
+    if header.get("time_kind") == "interval" and seconds(last) - seconds(first) > allowance * 0.8:
+        allowance = 0 if facet == "end_datetime" and early > 0 else allowance / 2
+    if max(early, late) <= allowance:
         return []
     said = earliest if earliest == latest else f"{earliest} to {latest}"
     return [f"the {_TIMES[facet]} is {stamp} in its name, but {said} in its header"]

@@ -17,7 +17,17 @@ from scanner_builtins.search.index import Index, open_index
 from scanner_builtins.search.ordering import Order, Place, ordered, place_of
 from scanner_builtins.search.selecting import Meets, Selector, holding_text
 from scanner_builtins.search.store import Matches
-from scanner_builtins.search.terms import EDGES, END, OWN_FIELDS, START, WEST, Value, is_long, rank
+from scanner_builtins.search.terms import (
+    EDGES,
+    END,
+    GAPS,
+    OWN_FIELDS,
+    START,
+    WEST,
+    Value,
+    is_long,
+    rank,
+)
 from scanner_core import Record, to_box, to_time
 from scanner_core.cli import DEFAULT_CATALOG, to_namespace
 
@@ -125,7 +135,7 @@ class Search:
         if self.namespace == "assets":
             index = candidate_assets(index, _required_texts(where) | facets)
         names = [*facets, *cql.properties(where or "")]
-        names += [START, END] if span or "datetime" in names else []
+        names += [START, END, GAPS] if span or "datetime" in names else []
         names += EDGES if shape or "geometry" in names else []
         index.prepare(field for name in names for field in _meanings(name))
 
