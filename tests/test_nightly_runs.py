@@ -89,7 +89,8 @@ def test_an_accepted_failure_stops_counting_but_no_other_does(project):
     other = project.write("data/other.json", "{")
     assert not run(config).ok
     other.unlink()
-    for content, is_ok in (("{", True), ("{]", False), ("{}", True), ("{", False)):
+    assert run(config).ok
+    for content, is_ok in (("{]", False), ("{}", True), ("{", False)):
         bad.write_text(content)
         assert run(config).ok == is_ok
 

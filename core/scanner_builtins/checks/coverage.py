@@ -78,7 +78,7 @@ def _is_seamless(assets: Iterable[Body]) -> bool:
     end = step = None
     for body in assets:
         facets = body["properties"]
-        if end is not None and not (end and _next_second(end) == facets.get("start_datetime")):
+        if end is not None and not (end and shifted(end, 1) == facets.get("start_datetime")):
             step = step or step_of(facets, body["filename"])
             start = facets.get("start_datetime")
             if not (step and end and start and _is_next_stamp(end, start, step)):
@@ -93,11 +93,6 @@ def _is_seamless(assets: Iterable[Body]) -> bool:
 def _is_next_stamp(end: str, start: str, step: float) -> bool:
     """Return whether names with hours or minutes are at most one step apart."""
     return end[11:19] != "23:59:59" and 0 < seconds(start) - seconds(end) <= step >= 2 * HOUR
-
-
-@lru_cache(maxsize=16384)
-def _next_second(time: str) -> str:
-    return shifted(time, 1)
 
 
 def _check(item: CheckedItem) -> None:
@@ -206,8 +201,8 @@ def _not_covered(gaps: Sequence[_Period], covered: list[_Period]) -> Iterator[_P
     whole = set(gaps)
     gaps, reach, at, gap_reach = sorted(gaps), covered[0][1], 0, ""
     for start, end in covered:
-        if start > reach and start != _next_second(reach):
-            first, last = _next_second(reach), shifted(start, -1)
+        if start > reach and start != shifted(reach, 1):
+            first, last = shifted(reach, 1), shifted(start, -1)
             while at < len(gaps) and gaps[at][0] <= first:
                 gap_reach, at = max(gap_reach, gaps[at][1]), at + 1
             # A short one is only the distance between two times of another series.

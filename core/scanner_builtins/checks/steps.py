@@ -48,6 +48,7 @@ def seconds(time: str) -> int:
     return (day + year // 400 * _DAYS_IN_400_YEARS) * DAY + clock
 
 
+@lru_cache(maxsize=16384)
 def shifted(time: str, by: int) -> str:
     """Return a record's time some seconds later."""
     year = int(time[:4])
@@ -55,6 +56,7 @@ def shifted(time: str, by: int) -> str:
     return f"{moved.year - 2000 + year - year % 400:04d}{moved.isoformat()[4:]}Z"
 
 
+@lru_cache(maxsize=16384)
 def uncovered(end: str, start: str, calendar: str) -> int:
     """Count the seconds between two times, without the days that a calendar may lack.
 
@@ -69,6 +71,7 @@ def uncovered(end: str, start: str, calendar: str) -> int:
     return distance - DAY if is_skipped and next_day[5:7] == month else distance
 
 
+@lru_cache(maxsize=16384)
 def precision(start: str, end: str) -> int:
     """Return the largest unit of which a range is a whole number, as a name's stamps make it."""
     if start[17:19] != "00" or end[17:19] != "59":
