@@ -19,11 +19,16 @@ _CACHE_KEY = "signature"
 
 def candidates(asset: AssetState, choice: PlanChoice, position: Position) -> Iterator[Plan]:
     """Yield plans until the caller stops at one that accepts the asset. The last has no preset."""
-    named = choice.claimants(asset.uri, asset.is_store)
-    for number, plan in enumerate(named, 1):
-        if rivals := named[number:]:
+    named: list[Plan] = []
+    for plan in choice.each_claimant(asset.uri, asset.is_store):
+        named.append(plan)
+        if _may_have_rivals(choice):
+            rivals = choice.claimants(asset.uri, asset.is_store)[len(named) :]
             asset.findings += _rivalry(plan, tuple(rivals))
         yield plan
+    if not asset.is_store and choice.plan.is_only_a_sidecar(asset.name):
+        yield choice.plan.without_series
+        return
     is_unclear = named or choice.plan.is_unclear(asset.uri)
     may_read = choice.plan.unclear_names and asset.entry.size and not asset.entry.error
     if is_unclear and may_read and choice.signatures and choice.plan.categorise(asset):
@@ -61,17 +66,26 @@ def _version(choice: PlanChoice) -> str:
     return digest([(plan.chain[-1].name, each.pattern) for each, plan in choice.signatures])[:12]
 
 
+@lru_cache(maxsize=16)
+def _may_have_rivals(choice: PlanChoice) -> bool:
+    return not {plan.chain[-1].name for plan in choice.presets} <= _made_to_go_together()
+
+
 @lru_cache(maxsize=256)
 def _rivalry(winner: Plan, rivals: tuple[Plan, ...]) -> tuple[Finding, ...]:
     """Report a preset that takes a file from another, unless the two were made to go together."""
-    name, together = winner.chain[-1].name, {n for hint in registry.hints() for n in hint.plugins}
-    together.update(n for n in registry.installed_plugins("workflow") if _is_built_in(n))
+    name, together = winner.chain[-1].name, _made_to_go_together()
     return tuple(
         Finding("claimed_twice", f"the preset '{name}' was used, and not '{other}'", other)
         for rival in rivals
         if rival.may_decline == winner.may_decline
         and not {name, other := rival.chain[-1].name} <= together
     )
+
+
+def _made_to_go_together() -> set[str]:
+    hinted = {name for hint in registry.hints() for name in hint.plugins}
+    return hinted | set(filter(_is_built_in, registry.installed_plugins("workflow")))
 
 
 def _is_built_in(preset: str) -> bool:
