@@ -121,15 +121,14 @@ def verify_command(
     )
     if sys.stderr.isatty():
         click.echo("\r\x1b[K", err=True, nl=False)
-    if result.no_checksum and not (result.verified or result.findings or result.left or older_than):
-        say("error: no file was verified. Add the step `checksum` to the workflow, and run it.")
-        _report(result)
-        return 1
     if as_json:
         print_json(result.findings)
     elif result.findings:
         _print_findings(result.findings)
     _report(result)
+    if result.no_checksum and not (result.verified or result.findings or result.left or older_than):
+        say("error: no file was verified. Add the step `checksum` to the workflow, and run it.")
+        return 1
     return 0 if result.ok else 1
 
 

@@ -31,7 +31,7 @@ MAX_FOOTPRINTS = 300
 _LONGEST_VALUE = 80
 _NO_USE_TO_COUNT = frozenset(
     ("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1")
-) | {"datetime", "start_datetime", "end_datetime", "too_many_values"}
+) | {"datetime", "start_datetime", "end_datetime", "too_many_values", "time:gaps"}
 
 
 class _Placed(msgspec.Struct):
