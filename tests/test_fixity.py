@@ -103,8 +103,8 @@ def test_verify_finds_what_a_run_cannot_see_and_the_next_run_agrees(project):
     assert (run(config).ok, published(project)) == (False, SHA256)
     assert not verify(project.catalog, older_than=3600).ok
     corrupt(path, GOOD)
-    assert verify(project.catalog, str(path)).findings == []
     assert run(config).ok
+    assert verify(project.catalog, str(path)).findings == []
 
 
 def test_verify_keeps_to_its_budget_and_takes_the_longest_unverified_first(project):

@@ -1,14 +1,17 @@
 """For runs from cron: `changes`, `accept`, `--dry-run`, `--quiet`, `--metrics`, `status`."""
 
+import gzip
 import json
 import random
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 
 from scanner_core import Catalog, accept, dry_run, load_config, run, status
 
+FORMAT_1 = "format-1/catalog.db.gz"
 READ_JSON = {"name": "json_extract", "inputs": {"extraction_keys": ["n"]}}
 WORKFLOW = {"facets": {"extraction_methods": [READ_JSON]}}
 
@@ -151,3 +154,12 @@ def test_status_says_when_a_run_is_under_way_or_was_interrupted_or_never_began(p
     report = status(load_config(config))
     assert [each.outcome for each in report.runs] == ["complete", "interrupted"]
     assert [bool(each.last_run) for each in report.sources] == [True, False]
+
+
+def test_a_dry_run_leaves_a_catalog_of_format_1_as_it_is(project):
+    old = gzip.decompress(Path(__file__).with_name("catalogs").joinpath(FORMAT_1).read_bytes())
+    project.write("scanner.db", old)
+    project.write("data/a")
+    would = dry_run(project.configure({}, workers=1))
+    assert [each.location for each in would.changes] == [str(project.folder / "data/a")]
+    assert project.catalog.read_bytes() == old

@@ -7,6 +7,7 @@ from time import monotonic
 from typing import cast
 
 from scanner_core.api.inputs import Checkpoint, LiveFeed, Removed
+from scanner_core.engine.catalog.history import trim_history
 from scanner_core.engine.catalog.rows import Selection
 from scanner_core.engine.runner.comparison import Comparison
 from scanner_core.engine.runner.delivery import Delivery
@@ -15,6 +16,7 @@ from scanner_core.engine.runner.session import Session
 from scanner_core.engine.runner.tasks import Listing
 
 _RETRY_SECONDS = 30
+_TRIM_SECONDS = 3600
 _DELIVERY_SHARE = 0.25
 """An output may rewrite a whole file for one change, so delivery gets this share of the time."""
 
@@ -49,6 +51,7 @@ class _Follower:
         self.removals: list[Removed] = []
         """They wait to share one transaction."""
         self._is_durable = True
+        self._trim_at = monotonic() + _TRIM_SECONDS
         self._delivered, self._deliver_at = 0, 0.0
 
     def compare(self, listing: Listing) -> None:
@@ -80,6 +83,10 @@ class _Follower:
                 self._session.db.take_numbers(1)
             self._is_durable = True
         self._session.publish_if_due()
+        if monotonic() > self._trim_at:  # Other runs do this when they end.
+            self._trim_at = monotonic() + _TRIM_SECONDS
+            with self._session.db.writing():
+                trim_history(self._session.db, self._session.config.history_days)
 
     def deliver_if_due(self) -> None:
         start, position = monotonic(), self._session.publisher.position

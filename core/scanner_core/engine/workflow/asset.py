@@ -156,7 +156,10 @@ class AssetState(Asset):
             if now == NO_FINGERPRINT:
                 self.is_volatile = True
                 now = self._stat() if self.storage else earlier.fingerprint if earlier else now
-            if earlier and is_same(earlier.fingerprint, now, self.trust_mtime or self.is_offline):
+            # A corrupt file is usually restored with its old mtime.
+            is_disputed = earlier and earlier.fixity and earlier.fixity.is_in_dispute
+            trust_mtime = (self.trust_mtime and not is_disputed) or self.is_offline
+            if earlier and is_same(earlier.fingerprint, now, trust_mtime):
                 earlier.fingerprint = now
                 self.cache = earlier
             elif earlier:
