@@ -21,7 +21,7 @@ class Hooks:
 
     @hookspec
     def check_items(self, items: Sequence[CheckedItem]) -> None:
-        """Called in the coordinator with the items whose assets have changed, to check them."""
+        """Called in a worker or the coordinator with items whose assets have changed."""
 
     @hookspec
     def extend_document(

@@ -4,20 +4,19 @@ import itertools
 import sqlite3
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
 
 from scanner_core.api.asset import Body
 from scanner_core.api.findings import CheckedItem
-from scanner_core.api.outputs import Record
 from scanner_core.engine.catalog.compression import DamagedCatalog
 from scanner_core.engine.catalog.database import EACH, Database, each
-from scanner_core.engine.catalog.item_checks import check_items
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.scopes import Audience
 from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed, refuse_shared_id
+from scanner_core.engine.workflow.item_checking import ItemReport, check_items, outcome, to_check
+from scanner_core.engine.workflow.prefolding import Prefold, digest_of
 
 CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
 """These are not the fault of an aggregator, and end the run."""
@@ -41,7 +40,11 @@ class FoldedItem(NamedTuple):
     collection: str
     plans: Collection[int]
     audience: Audience
-    checked: CheckedItem
+    report: ItemReport | None
+
+
+_Folded = tuple[dict[str, FoldedItem], list[CheckedItem]]
+"""A group's items, and those of them that are yet to be checked."""
 
 
 class _AssetsOfItem:
@@ -64,6 +67,7 @@ class Aggregation:
     def __init__(self, db: Database, plans: PlanTable) -> None:
         self._db, self._plans = db, plans
         self.assets_read = 0
+        self.prefolds: dict[str, Prefold] = {}
 
     def members(self, groups: Iterable[str]) -> list[Member]:
         """Return the items of some groups, sorted."""
@@ -89,7 +93,7 @@ class Aggregation:
             (each(member.number for member in members),),
         )
         groups = [member.group for member in members]
-        folded, check_at = dict[str, dict[str, FoldedItem]](), self.assets_read + _CHECKED_AT_ONCE
+        folded, check_at = dict[str, _Folded](), self.assets_read + _CHECKED_AT_ONCE
         for group, assets in itertools.groupby(rows, lambda row: groups[row[0]]):
             try:
                 folded[group] = self._fold(group, members, assets, condition)
@@ -104,17 +108,27 @@ class Aggregation:
 
     def _fold(
         self, group: str, members: list[Member], rows: Iterator[Any], condition: str
-    ) -> dict[str, FoldedItem]:
+    ) -> _Folded:
         leading, kinds = [next(rows)], set[tuple[int, int, int, int]]()
         # A companion that has joined an item has no say in how the item is made.
         while leading[-1][3] < 0 and (row := next(rows, None)):
             leading.append(row)
         first = leading[-1][1]
         aggregator, grouping = self._plans.aggregator(first), self._plans[first].grouping
-        bodies = self._bodies(itertools.chain(leading, rows), kinds)
-        held = list(itertools.islice(bodies, _MOST_HELD))
-        records = fold(aggregator, grouping, itertools.chain(held, bodies))
-        deque(bodies, maxlen=0)  # An aggregator need not read them all.
+        if prefold := self.prefolds.pop(group, None):
+            leading += itertools.islice(rows, prefold.count)
+        if prefold and _is_fold_of(prefold, leading):
+            records, kinds = prefold.records, {row[:4] for row in leading}
+            reports, unchecked = prefold.reports, []
+            self.assets_read += prefold.count
+        else:
+            bodies = self._bodies(itertools.chain(leading, rows), kinds)
+            held = list(itertools.islice(bodies, _MOST_HELD))
+            records = fold(aggregator, grouping, itertools.chain(held, bodies))
+            deque(bodies, maxlen=0)  # An aggregator need not read them all.
+            reports, unchecked = {}, to_check(records, held)
+            for item in unchecked if len(held) == _MOST_HELD else ():
+                item.assets = _AssetsOfItem(self._db, item.record.id, condition)
         plans = {kind[1] for kind in kinds if kind[3] >= 0} or {first}
         everyone = frozenset(kind[2] for kind in kinds)
         own: dict[str, set[int]] = {}
@@ -126,24 +140,18 @@ class Aggregation:
         for id, names in facets.items():
             refuse_mixed(id, names)
         collection = grouping.collection_id
-        assets: dict[str, Iterable[Body]]
-        if len(held) == _MOST_HELD:
-            assets = {id: _AssetsOfItem(self._db, id, condition) for id in records}
-        elif held[0]["item_id"] == held[-1]["item_id"]:
-            assets = {held[0]["item_id"]: held}
-        else:
-            assets = {id: list(some) for id, some in itertools.groupby(held, itemgetter("item_id"))}
-        return {
+        items = {
             id: FoldedItem(
                 body,
                 group,
                 collection,
                 plans,
                 Audience(frozenset(own.get(id, everyone)), everyone),
-                CheckedItem(Record(id, body), assets.get(id, ())),
+                reports.get(id),
             )
             for id, body in records.items()
         }
+        return items, unchecked
 
     def _bodies(self, rows: Iterable[Any], kinds: set[tuple[int, int, int, int]]) -> Iterator[Body]:
         unpack, member, first = self._db.decompressor.body, None, None
@@ -160,19 +168,23 @@ class Aggregation:
             yield body
 
 
+def _is_fold_of(prefold: Prefold, rows: list[Any]) -> bool:
+    _, plans, _, _, dictionaries, packed = zip(*rows, strict=True)
+    if plans.count(prefold.plan) + dictionaries.count(prefold.dictionary) < 2 * len(rows):
+        return False
+    return digest_of(packed) == prefold.digest
+
+
 def _checked(
-    groups: dict[str, dict[str, FoldedItem]],
+    groups: dict[str, _Folded],
 ) -> Iterator[tuple[str, dict[str, FoldedItem] | Exception]]:
-    """Run the checks on some groups, and put the gaps that they find in the items' records."""
-    errors = check_items(
-        {key: [i.checked for i in items.values()] for key, items in groups.items()}
-    )
-    for group, items in groups.items():
+    """Check the items that no worker has checked."""
+    errors = check_items({group: unchecked for group, (_, unchecked) in groups.items()})
+    for group, (items, unchecked) in groups.items():
         if isinstance(error := errors.get(group), CATALOG_ERRORS):
             raise error
-        for id, item in items.items():
-            item.checked.assets = ()
-            if gaps := item.checked.gaps:
-                body = msgspec.json.encode(_decode(item.body) | {"gaps": sorted(gaps)})
-                items[id] = item._replace(body=body)
+        for item in unchecked:
+            if item.findings or item.gaps or item.identifiers:
+                body, report = outcome(item)
+                items[item.record.id] = items[item.record.id]._replace(body=body, report=report)
         yield group, error or items

@@ -1,32 +1,16 @@
-"""Lets listeners check items as they are folded, and stores what they report."""
+"""Stores what the checks of items report."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from scanner_core.api.findings import CheckedItem
 from scanner_core.api.ids import digest
-from scanner_core.engine import registry
 from scanner_core.engine.catalog.database import EACH, Database, each
 from scanner_core.engine.catalog.rows import WITH_FOLDER
 from scanner_core.engine.catalog.settings import read_setting, write_setting
+from scanner_core.engine.workflow.item_checking import ItemReport
 from scanner_core.engine.workflow.versions import listener_versions
 
 _VERSIONS = "item checks"
-
-
-def check_items(groups: Mapping[str, Sequence[CheckedItem]]) -> dict[str, Exception]:
-    """Call the listeners, and return the exception of each group that they fail on."""
-    items = [item for group in groups.values() for item in group]
-    try:
-        registry.listeners().check_items(items=items)
-    except Exception as error:
-        if len(groups) == 1:
-            return dict.fromkeys(groups, error)
-        for item in items:
-            item.findings, item.gaps, item.identifiers = [], [], []
-        # Only the group to blame should fail.
-        return {k: e for key in groups for k, e in check_items({key: groups[key]}).items()}
-    return {}
 
 
 def expire_item_checks(db: Database) -> None:
@@ -42,7 +26,7 @@ def expire_item_checks(db: Database) -> None:
 
 
 def store_item_checks(
-    db: Database, numbers: Iterable[int], checked: Mapping[int, CheckedItem]
+    db: Database, numbers: Iterable[int], checked: Mapping[int, ItemReport]
 ) -> None:
     """Replace what is stored for the items with these numbers."""
     listed = each(numbers)
