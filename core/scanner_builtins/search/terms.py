@@ -21,13 +21,15 @@ Terms = dict[str, dict[Value, list[int]]]
 START, END = "start_datetime", "end_datetime"
 EDGES = WEST, SOUTH, EAST, NORTH = "bbox:west", "bbox:south", "bbox:east", "bbox:north"
 """EAST goes on past 180 where a box crosses the antimeridian."""
+GAPS = "time:gaps"
+"""Each period that an item lacks, as `FIRST/LAST`."""
 ASSET_FIELDS = frozenset(("location", "filename", "extension", "modified_time", "categories"))
 OWN_FIELDS = ASSET_FIELDS | {"id", "item_id", "collection_id", "size", "asset_count", "item_count"}
 """A facet with one of these names is the field `properties.NAME`."""
 TIME_KEYS = START, END, "datetime", "ongoing"
 TOO_MANY_KEY = f'"{TOO_MANY}"'.encode()
 LONGEST_TERM = 500
-_MADE_FROM = {**dict.fromkeys(EDGES, "bbox"), "geometry.type": "geometry", "time:gaps": "gaps"}
+_MADE_FROM = {**dict.fromkeys(EDGES, "bbox"), "geometry.type": "geometry", GAPS: "gaps"}
 """The key of the body from which `fields` makes a key with another name."""
 
 
@@ -88,6 +90,8 @@ def fields(record: Record) -> Body:
         facets[START], facets[END] = times
     for name in OWN_FIELDS.intersection(facets):
         facets[f"properties.{name}"] = facets.pop(name)
+    if gaps := body.pop("gaps", None):
+        facets[GAPS] = list(map("/".join, gaps))
     if box := body.pop("bbox", None):
         west, south, east, north = box
         facets.update(zip(EDGES, (west, south, east + 360 * (west > east), north), strict=True))

@@ -9,15 +9,21 @@ from typing import Any, NamedTuple
 import msgspec
 
 from scanner_core.api.asset import Body
+from scanner_core.api.findings import CheckedItem
 from scanner_core.engine.catalog.compression import DamagedCatalog
 from scanner_core.engine.catalog.database import EACH, Database, each
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.scopes import Audience
 from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed, refuse_shared_id
+from scanner_core.engine.workflow.item_checking import ItemReport, check_items, outcome, to_check
 from scanner_core.engine.workflow.prefolding import Prefold, digest_of
 
 CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
 """These are not the fault of an aggregator, and end the run."""
+
+_MOST_HELD = 2000
+"""Checks get the assets of a group up to this size from memory, and read a larger one again."""
+_CHECKED_AT_ONCE = 100
 
 _decode = msgspec.json.Decoder().decode
 
@@ -34,6 +40,27 @@ class FoldedItem(NamedTuple):
     collection: str
     plans: Collection[int]
     audience: Audience
+    report: ItemReport | None
+
+
+_Folded = tuple[dict[str, FoldedItem], list[CheckedItem]]
+"""A group's items, and those of them that are yet to be checked."""
+
+
+class _AssetsOfItem:
+    """Reads an item's assets each time that it is iterated."""
+
+    def __init__(self, db: Database, id: str, condition: str) -> None:
+        self._db, self._id, self._condition = db, id, condition
+
+    def __iter__(self) -> Iterator[Body]:
+        rows = self._db.execute(
+            "SELECT a.dictionary, a.data FROM assets a JOIN folders f ON f.id = a.folder "
+            "WHERE a.item = (SELECT number FROM item_ids WHERE id = ?) "
+            f"AND {self._condition} ORDER BY f.uri, a.name",
+            (self._id,),
+        )
+        return (_decode(self._db.decompressor.body(*row)) for row in rows)
 
 
 class Aggregation:
@@ -66,17 +93,22 @@ class Aggregation:
             (each(member.number for member in members),),
         )
         groups = [member.group for member in members]
+        folded, check_at = dict[str, _Folded](), self.assets_read + _CHECKED_AT_ONCE
         for group, assets in itertools.groupby(rows, lambda row: groups[row[0]]):
             try:
-                yield group, self._fold(group, members, assets)
+                folded[group] = self._fold(group, members, assets, condition)
             except CATALOG_ERRORS:
                 raise
             except Exception as error:
                 yield group, error
+            if self.assets_read >= check_at:
+                yield from _checked(folded)
+                folded, check_at = {}, self.assets_read + _CHECKED_AT_ONCE
+        yield from _checked(folded)
 
     def _fold(
-        self, group: str, members: list[Member], rows: Iterator[Any]
-    ) -> dict[str, FoldedItem]:
+        self, group: str, members: list[Member], rows: Iterator[Any], condition: str
+    ) -> _Folded:
         leading, kinds = [next(rows)], set[tuple[int, int, int, int]]()
         # A companion that has joined an item has no say in how the item is made.
         while leading[-1][3] < 0 and (row := next(rows, None)):
@@ -87,11 +119,16 @@ class Aggregation:
             leading += itertools.islice(rows, prefold.count)
         if prefold and _is_fold_of(prefold, leading):
             records, kinds = prefold.records, {row[:4] for row in leading}
+            reports, unchecked = prefold.reports, []
             self.assets_read += prefold.count
         else:
             bodies = self._bodies(itertools.chain(leading, rows), kinds)
-            records = fold(aggregator, grouping, bodies)
+            held = list(itertools.islice(bodies, _MOST_HELD))
+            records = fold(aggregator, grouping, itertools.chain(held, bodies))
             deque(bodies, maxlen=0)  # An aggregator need not read them all.
+            reports, unchecked = {}, to_check(records, held)
+            for item in unchecked if len(held) == _MOST_HELD else ():
+                item.assets = _AssetsOfItem(self._db, item.record.id, condition)
         plans = {kind[1] for kind in kinds if kind[3] >= 0} or {first}
         everyone = frozenset(kind[2] for kind in kinds)
         own: dict[str, set[int]] = {}
@@ -103,12 +140,18 @@ class Aggregation:
         for id, names in facets.items():
             refuse_mixed(id, names)
         collection = grouping.collection_id
-        return {
+        items = {
             id: FoldedItem(
-                body, group, collection, plans, Audience(frozenset(own.get(id, everyone)), everyone)
+                body,
+                group,
+                collection,
+                plans,
+                Audience(frozenset(own.get(id, everyone)), everyone),
+                reports.get(id),
             )
             for id, body in records.items()
         }
+        return items, unchecked
 
     def _bodies(self, rows: Iterable[Any], kinds: set[tuple[int, int, int, int]]) -> Iterator[Body]:
         unpack, member, first = self._db.decompressor.body, None, None
@@ -130,3 +173,18 @@ def _is_fold_of(prefold: Prefold, rows: list[Any]) -> bool:
     if plans.count(prefold.plan) + dictionaries.count(prefold.dictionary) < 2 * len(rows):
         return False
     return digest_of(packed) == prefold.digest
+
+
+def _checked(
+    groups: dict[str, _Folded],
+) -> Iterator[tuple[str, dict[str, FoldedItem] | Exception]]:
+    """Check the items that no worker has checked."""
+    errors = check_items({group: unchecked for group, (_, unchecked) in groups.items()})
+    for group, (items, unchecked) in groups.items():
+        if isinstance(error := errors.get(group), CATALOG_ERRORS):
+            raise error
+        for item in unchecked:
+            if item.findings or item.gaps or item.identifiers:
+                body, report = outcome(item)
+                items[item.record.id] = items[item.record.id]._replace(body=body, report=report)
+        yield group, error or items
