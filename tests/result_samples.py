@@ -59,11 +59,23 @@ def netcdf(folder):
 
 
 def raster(folder):
+    import numpy
     import rasterio
 
     grid = {"crs": "EPSG:4326", "transform": rasterio.Affine(0.5, 0, 10, 0, -0.5, 50)}
     with rasterio.open(folder / "a.tif", "w", "GTiff", 4, 2, 1, dtype="uint8", **grid) as file:
+        file.write(numpy.arange(8, dtype="uint8").reshape(1, 2, 4))
         file.update_tags(TIFFTAG_DATETIME="2005:01:05 10:00:00")
+
+
+def version_folder(folder):
+    (folder / "tas/v20190610").mkdir(parents=True)
+    (folder / "tas/v20190610/tas_1850.nc").touch()
+
+
+def landsat(folder):
+    text = 'DATE_ACQUIRED = 2020-01-02\nSCENE_CENTER_TIME = "10:00:01.5Z"\nCLOUD_COVER = 3.5\n'
+    (folder / "scene_MTL.txt").write_text(text)
 
 
 def vector(folder):
@@ -97,10 +109,13 @@ with open("a.grib2", "wb") as file:
 
 # A library's release may change these bytes, so each is read only by the plugin for its format.
 WRITERS = {
+    "drs_version": version_folder,
     "grib": grib,
     "hdf4": hdf4,
     "header_extract": netcdf,
+    "landsat_mtl": landsat,
     "netcdf": netcdf,
+    "preview": raster,
     "raster": raster,
     "vector": vector,
 }
