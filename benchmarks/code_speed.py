@@ -1,4 +1,4 @@
-"""All five indexers on 600 mixed files, beside ScanCode finding licences and file types."""
+"""All indexers on 600 mixed files, beside ScanCode finding licences and file types."""
 
 import json
 import shutil
@@ -57,5 +57,5 @@ if __name__ == "__main__":
     # Once only, as it takes minutes.
     theirs = peer_scan(tree)
     print(f"  {'scancode 32.5 --license --info -n 2':44}{theirs}")
-    verdict("times faster", theirs.seconds / ours.seconds, least=20)
+    verdict("times faster", theirs.seconds / ours.seconds, least=100)
     second_time(tree)

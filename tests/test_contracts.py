@@ -31,6 +31,7 @@ PLUGINS = [
 OPTIONS = {
     "input:call": {"function": "rows:read", "folder": "."},
     "input:catalog": {"path": "made.db"},
+    "input:content_store": {"path": "files", "listing": "sha1s.txt"},
     "input:file_system": {"path": "files"},
     "input:git": {"path": "files"},
     "input:intake_esm": {"path": "esm.json"},
@@ -51,6 +52,7 @@ OPTIONS = {
     "extraction_method:template": {"template": "$year $tags", "output_key": "title"},
     "extraction_method:xml_extract": {"extraction_keys": {"name": "title", "key": "title"}},
     "output:csv": {"path": "out.csv"},
+    "output:cyclonedx": {"path": "out"},
     "output:intake_esm": {"path": "out.json", "format": "netcdf", "variable_facet": "folder"},
     "output:json_lines": {"path": "out.jsonl"},
     "output:stac": {"path": "out"},
@@ -82,6 +84,7 @@ def workplace(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     file = project.write("files/a/one.txt", "1")
     project.write("listing.txt", f"{file}\n")
+    project.write("sha1s.txt", project.write(f"files/{'a' * 40}", "1").name)
     project.write("rows.csv", f"location,year\n{file},2005\n")
     project.write("rows.jsonl", json.dumps({"location": str(file), "year": 2005}))
     esm = {"catalog_file": "rows.csv", "assets": {"column_name": "location", "format": "netcdf"}}

@@ -19,7 +19,10 @@ HINTS = [
     Hint("plugins/elasticsearch", ("elasticsearch", "opensearch")),
     Hint(
         "plugins/code",
-        ("code", "git", "revision", "mimetype", "language", "ctags", "license", "metadata"),
+        (
+            *("code", "code_contents", "git", "content_store", "revision", "cyclonedx"),
+            *("mimetype", "swhid", "language", "ctags", "license", "metadata"),
+        ),
     ),
     Hint(
         "plugins/object-store", ("object_store", "s3://", "gs://", "az://", "http://", "https://")

@@ -15,7 +15,7 @@ from scanner_builtins.search.by_items import assets_of_items_with, candidate_ass
 from scanner_builtins.search.catalog_set import Paths, open_catalogs
 from scanner_builtins.search.index import Index, open_index
 from scanner_builtins.search.ordering import Order, Place, ordered, place_of
-from scanner_builtins.search.selecting import Meets, Selector, holding_text
+from scanner_builtins.search.selecting import Meets, Selector, holding_text, in_one_member
 from scanner_builtins.search.store import Matches
 from scanner_builtins.search.terms import EDGES, END, OWN_FIELDS, START, WEST, Value, is_long, rank
 from scanner_core import Record, to_box, to_time
@@ -25,6 +25,9 @@ MAX_WORDS = 16
 MAX_WORD_LENGTH = 1000
 MAX_SORT_FACETS = 8
 _KEYS = {"assets": "location", "items": "id", "collections": "id"}
+_VERSION_KEY = "version_key"
+"""A facet that sorts as a record's version does, where as text 1.10 would come before 1.9."""
+_VERSION_ORDERS = {f"{s}version": [s + _VERSION_KEY, f"{s}version"] for s in ("", "-")}
 _ALIASES = {
     "collection": "collection_id",
     "item_id": "id",
@@ -132,6 +135,8 @@ class Search:
         found = index.live.copy()
         for name, values in facets.items():
             found &= self._holding(index, name, values, strict)
+        held = {self._held_field(name): values for name, values in facets.items()}
+        found = in_one_member(index, found, {f: values for f, values in held.items() if f})
         select = Selector(index.within(found), partial(self.field, strict=strict), meets)
         if span:
             found &= select.in_time(span)
@@ -212,6 +217,10 @@ class Search:
     def _order(self, sort: Sequence[str], matches: Matches | None = None) -> Order:
         if len(sort) > MAX_SORT_FACETS:
             raise QueryError(f"the sort order is past the limit of {MAX_SORT_FACETS} facets")
+        if any(each.removeprefix("-") == "version" for each in sort) and self._held_field(
+            _VERSION_KEY
+        ):
+            sort = [key for each in sort for key in _VERSION_ORDERS.get(each, [each])]
         names = [each.removeprefix("-") for each in sort]
         if matches and names:
             self._index.within(matches).prepare(f for name in names for f in _meanings(name))
@@ -222,9 +231,9 @@ class Search:
 def _meanings(name: str) -> list[str]:
     """Return the fields that a name may mean. The first one that a record has is meant."""
     bare = name.removeprefix("properties.")
-    return list(
-        dict.fromkeys((name, name if bare in OWN_FIELDS else bare, _ALIASES.get(name, name)))
-    )
+    spelt = "license" if name == "licence" else name
+    own = name if bare in OWN_FIELDS else bare
+    return list(dict.fromkeys((name, own, spelt, _ALIASES.get(name, name))))
 
 
 def _required_texts(condition: object) -> dict[str, Sequence[str]]:

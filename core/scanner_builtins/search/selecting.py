@@ -1,7 +1,7 @@
 """Turns conditions into the set of records that meet them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from scanner_builtins import cql
@@ -17,9 +17,10 @@ from scanner_builtins.search.terms import (
     WEST,
     Value,
     facets_of,
+    fields,
     rank,
 )
-from scanner_core import Body
+from scanner_core import Body, leaves
 
 Meets = Callable[[Shape, Body], bool]
 Verdict = tuple[Matches, Matches]
@@ -33,6 +34,44 @@ def holding_text(index: Index, field: str, texts: Iterable[str]) -> Matches:
     texts = list(texts)
     numbers = _numbers_in(texts)
     return index.holding(field, [*texts, *numbers]) | _with_range_around(index, field, numbers)
+
+
+def in_one_member(index: Index, found: Matches, wanted: Mapping[str, Sequence[str]]) -> Matches:
+    """Keep the records in which fields such as `symbols.name` and `symbols.kind` meet in one."""
+    by_parent: dict[str, dict[str, set[object]]] = {}
+    for field, texts in wanted.items():
+        parent, _, key = field.rpartition(".")
+        by_parent.setdefault(parent, {})[key] = {*texts, *_numbers_in(list(texts))}
+    groups = {parent: keys for parent, keys in by_parent.items() if parent and len(keys) > 1}
+    if not groups:
+        return found
+
+    def meets(member: Body, keys: dict[str, set[object]]) -> bool:
+        return all(
+            any(
+                (str(v).lower() if type(v) is bool else v) in values
+                for _, v in leaves("", member.get(key))
+            )
+            for key, values in keys.items()
+        )
+
+    def holds(facets: Body) -> bool:
+        # Keys that themselves hold a dot have no members.
+        members = (
+            (list(_members(facets, parent.split("."))), keys) for parent, keys in groups.items()
+        )
+        return all(len(some) < 2 or any(meets(m, keys) for m in some) for some, keys in members)
+
+    return Matches([number for number, record in index.records(found) if holds(fields(record))])
+
+
+def _members(value: object, path: list[str]) -> Iterator[Body]:
+    """Yield the mappings at a path, through any lists on the way."""
+    if isinstance(value, list):
+        for each in value:
+            yield from _members(each, path)
+    elif isinstance(value, dict):
+        yield from _members(value.get(path[0]), path[1:]) if path else [value]
 
 
 class Selector:

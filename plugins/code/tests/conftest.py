@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from scanner_code.indexers.ctags import Ctags
+from scanner_code.indexers.language import Language
 from scanner_code.indexers.mimetype import Mimetype
 from scanner_core import Content, ScannerError
 
@@ -20,7 +21,7 @@ def _programs():
 
 @pytest.fixture(scope="session")
 def index():
-    """Give what an indexer says of one file."""
+    """Return what an indexer says of one file."""
 
     def run(indexer, name, data):
         data = data.encode() if isinstance(data, str) else data
@@ -28,6 +29,8 @@ def index():
         [facts] = Mimetype().index([Content(sha1, len(data), data, "", {})])
         if isinstance(indexer, Mimetype):
             return facts
+        if "language" in indexer.needs:
+            facts |= run(Language(), name, data)
         if (variant := indexer.variant(name)) is None or not indexer.wants(facts):
             return {}
         return indexer.index([Content(sha1, len(data), data, variant, facts)])[0]
@@ -54,7 +57,7 @@ def git(project):
 
 @pytest.fixture
 def commit(project, git):
-    """Write files into `repo`, commit everything, and give the commit's id."""
+    """Write files into `repo`, commit everything, and return the commit's id."""
 
     def run(files):
         for name, content in files.items():

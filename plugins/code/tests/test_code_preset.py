@@ -37,6 +37,9 @@ def test_a_folder_becomes_one_item_with_its_own_manifests_merged(project):
         "project": str(project.folder / "tides"),
         "name": "tides",
         "version": "1.0",
+        "version_key": "a1-5",
+        "purl": "pkg:pypi/tides@1.0",
+        "license": ["MIT", "ISC"],
         "languages": ["Python", "JSON", "TOML"],
         "licenses": ["Apache-2.0", "ISC", "MIT"],
         "codemeta": {
@@ -52,7 +55,13 @@ def test_a_folder_becomes_one_item_with_its_own_manifests_merged(project):
     assert assets["tides.py"]["properties"]["symbols"] == [
         {"name": "height", "kind": "function", "line": 2}
     ]
-    assert set(assets["logo.gif"]["properties"]) == {"project", "sha1", "mimetype", "encoding"}
+    assert set(assets["logo.gif"]["properties"]) == {
+        "project",
+        "sha1",
+        "swhid",
+        "mimetype",
+        "encoding",
+    }
     assert project.records("collections")["code"]["summaries"]["licenses"][0] == "Apache-2.0"
     found = project.scanner("search", "licenses=ISC", "--json").stdout
     assert "tides" in found
@@ -74,7 +83,7 @@ def test_only_a_manifest_at_the_top_names_a_project(project):
     write(project, "bundles", {"docs/PKG-INFO": manifest, "src/a.c": "int x;"})
     scan(project, "unpacked", "wheel", "site", "bundles")
     names = {folder: facets.get("name") for folder, facets in items(project).items()}
-    assert names == {"unpacked": "tides", "wheel": "tides", "site": None, "bundles": None}
+    assert names == {"unpacked": "tides", "wheel": "tides", "site": "site", "bundles": "bundles"}
 
 
 def test_a_folder_of_projects_gives_an_item_for_each(project):

@@ -21,6 +21,15 @@ SOFTWARE.
 GNU = """Tide Tables is free software; you can redistribute it and/or modify it under the terms
 of the GNU {}General Public License as published by the Free Software Foundation; {}.
 """
+SPHINX = """# General information about the project.
+project = 'X'
+license = 'This work is licensed under a Creative Commons {} 4.0 International License'
+"""
+OPENSSL = """Licensed under the {} (the "License").  You may not use
+this file except in compliance with the License.  You can obtain a copy
+in the file LICENSE in the source distribution or at
+https://www.openssl.org/source/license.html
+"""
 LATER = "either version {} of the License, or (at your option) any later version"
 
 
@@ -51,6 +60,13 @@ def found(index):
         (GNU.format("", "version 2 of the License"), ["GPL-2.0-only"]),
         (GNU.format("Lesser ", LATER.format(2.1)), ["LGPL-2.1-or-later"]),
         (GNU.format("Affero ", LATER.format(3)), ["AGPL-3.0-or-later"]),
+        (SPHINX.format("Attribution"), ["CC-BY-4.0"]),
+        (SPHINX.format("Attribution-ShareAlike"), ["CC-BY-SA-4.0"]),
+        (SPHINX.format("Attribution-NonCommercial"), ["CC-BY-NC-4.0"]),
+        (SPHINX.format("Attribution-NoDerivatives"), ["CC-BY-ND-4.0"]),
+        (SPHINX.format("Attribution-NonCommercial-ShareAlike"), ["CC-BY-NC-SA-4.0"]),
+        (OPENSSL.format("Apache License 2.0"), ["Apache-2.0"]),
+        (OPENSSL.format("OpenSSL license"), ["OpenSSL"]),
         (ISC, ["ISC"]),
         (ISC.replace("AUTHOR", "HARBOUR BOARD AND ITS STAFF").replace("FITNESS", "USE"), ["ISC"]),
         (ISC + GNU.format("", LATER.format(3)), ["GPL-3.0-or-later", "ISC"]),
@@ -122,3 +138,20 @@ def test_comment_marks_and_wrapping_change_nothing(found, mark, width):
 def test_any_jumble_of_words_gives_sorted_ids(found, words):
     ids = found(" ".join(words))
     assert ids == sorted(set(ids))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ids"),
+    [
+        ("LICENSE", f"{ISC}\nIt bundles a parser:\n{GNU.format('', LATER.format(3))}", ["ISC"]),
+        ("COPYING.md", f"{GNU.format('', LATER.format(3))}\nsrc/a.c:\n{ISC}", ["GPL-3.0-or-later"]),
+        ("LICENSE", f"Tides is dual-licensed.\n{ISC}\n{GNU.format('', LATER.format(2))}",
+         ["GPL-2.0-or-later", "ISC"]),
+        ("LICENSE-APACHE-2.0.txt", "SPDX-License-Identifier: Apache-2.0\n", ["Apache-2.0"]),
+        ("LICENSE-THIRD-PARTY", ISC, None),
+        ("license.py", ISC, None),
+    ],
+    ids=range(6),
+)  # fmt: skip
+def test_a_licence_file_states_its_own_licence_and_not_those_it_bundles(index, name, text, ids):
+    assert index(License(), name, text).get("stated_licenses") == ids

@@ -36,6 +36,11 @@ MANIFESTS = {
     "setup.cfg": "[metadata]\nname = tides\nversion = 1.10\ndescription = Tide tables\n"
     "license = MIT\nauthor = First Author\nauthor-email = one@example.org\n"
     "url = https://example.org/tides\n[options]\ninstall_requires =\n  moon 2\n",
+    "setup.py": """from setuptools import setup
+VERSION = "1.10"
+more = dict(license="MIT", install_requires=["moon 2"])
+setup(name="tides", version=VERSION, description="Tide " "tables", author="First Author",
+    author_email="one@example.org", url="https://example.org/tides", **more)""",
     "Cargo.toml": """[workspace.package]
         version = "1.10"
         [package]
@@ -102,7 +107,13 @@ doi: 10.1234/x\nauthors:\n- {given-names: First, name-particle: van, family-name
 def translate(index):
     def run(name, data):
         facts = index(Metadata(), name, data if isinstance(data, str | bytes) else json.dumps(data))
-        return facts if isinstance(facts, Exception) else facts.get("codemeta", {})
+        if isinstance(facts, Exception):
+            return facts
+        codemeta = facts.get("codemeta", {})
+        if nodes := codemeta.get("softwareRequirements"):
+            short = [f"{each['name']} {each.get('version', '')}".strip() for each in nodes]
+            return codemeta | {"softwareRequirements": short}
+        return codemeta
 
     return run
 
@@ -114,6 +125,11 @@ def terms(codemeta):
 @pytest.mark.parametrize("name", MANIFESTS)
 def test_manifests_of_every_kind_give_the_same_codemeta(translate, name):
     assert translate(name, MANIFESTS[name]) == EXPECTED
+
+
+@pytest.mark.parametrize("name", sorted(MANIFESTS.keys() - {"pubspec.yaml", "composer.json"}))
+def test_a_manifest_with_no_name_gives_the_same(translate, name):
+    assert translate("0a" * 20, MANIFESTS[name].replace("\n" + " " * 8, "\n")) == EXPECTED
 
 
 @pytest.mark.parametrize("name", MANIFESTS)
@@ -174,12 +190,12 @@ OPTIONAL = "<dependency><artifactId>comet</artifactId><optional>true</optional><
         ("pubspec.yaml", "environment: {sdk: ^3}\ndependencies: {moon: Null}", ["moon"], "Dart ^3"),
         ("go.mod", "require ()\nrequire `moon` v2\nrequire sun v3 //indirect", ["moon v2"], None),
         ("METADATA", f"{HEADERS}Requires-Dist: extra==2\nRequires-Dist: sun;extra=='a'",
-         ["extra==2"], None),
+         ["extra ==2"], None),
         ("pyproject.toml", '[tool.poetry.dependencies]\npython = "^3.11"\nmoon = "2"\n'
          'sun = {version = "3", optional = true}', ["moon 2"], "Python ^3.11"),
         ("setup.cfg", "[metadata]\n[options]\ninstall_requires = moon; sun", ["moon", "sun"], None),
         ("setup.cfg", "[metadata]\n[options]\ninstall_requires =\n moon; os_name=='nt' # Why",
-         ["moon; os_name=='nt'"], None),
+         ["moon"], None),
         ("pom.xml", POM.format("UTF-8").replace("<dependencies>", f"<dependencies>{OPTIONAL}"),
          ["g:moon"], None),
         ("a.nuspec", '<p><metadata><dependency id="moon" version="[$version$]"/></metadata></p>',
@@ -284,6 +300,69 @@ def test_python_authors_are_found_in_either_header(translate, headers, authors):
 def test_a_notice_in_the_licence_field_gives_its_id(translate):
     field = "License: Copyright 2020 Harbour\n  Licensed under the Apache License, Version 2.0\n"
     assert translate("METADATA", HEADERS + field)["license"] == APACHE
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "setup(name='tides', version=read('VERSION'), url=BASE + '/tides')",
+        "v = '0'\nif git:\n    v = describe()\nsetuptools.setup(name='tides', version=v)",
+        "print 'Python 2'\nsetup(name='tides',\n  packages=find(')'))\nprint 'done'",
+        "if a:\n  setup(name='tides', version='1')\nelse:\n  setup(name='tides', version='2')",
+    ],
+)
+def test_setup_py_gives_only_its_literals(translate, rest):
+    assert terms(translate("setup.py", f"import setuptools\n{rest}\n")) == {"name": "tides"}
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "version", "purl"),
+    [
+        ("METADATA", f"{HEADERS}Requires-Dist: Sea_Moon[a] (>=2,<3); os_name=='nt'",
+         ">=2,<3", "pkg:pypi/sea-moon"),
+        ("METADATA", f"{HEADERS}Requires-Dist: moon @ {HOME}", None, "pkg:pypi/moon"),
+        ("package.json", '{"dependencies": {"@sea/moon": "^2"}}', "^2", "pkg:npm/%40sea/moon"),
+        ("package.json", '{"dependencies": {"old": "npm:moon@1"}}', "1", "pkg:npm/moon"),
+        ("composer.json", '{"require": {"ext-json": "*"}}', "*", None),
+        ("pom.xml", POM.format("UTF-8"), None, "pkg:maven/g/moon"),
+        ("go.mod", "require a.org/sea/moon v1.0.0", "v1.0.0", "pkg:golang/a.org/sea/moon"),
+        ("a.gemspec", 's.add_dependency "moon", ">= 1", "< 2"', ">= 1, < 2", "pkg:gem/moon"),
+        ("DESCRIPTION", "Package: a\nDepends: R (>= 4),\n moon (>= 2)", ">= 2", "pkg:cran/moon"),
+        ("Project.toml", '[deps]\nMoon = "0-0"\n[compat]\nMoon = "2"', "2", None),
+        ("codemeta.json", '{"softwareRequirements": "moon >=2"}', ">=2", None),
+    ],
+    ids=range(11),
+)  # fmt: skip
+def test_a_dependency_has_a_range_and_a_package_url(index, name, source, version, purl):
+    [node] = index(Metadata(), name, source)["codemeta"]["softwareRequirements"]
+    assert (node.get("version"), node.get("identifier")) == (version, purl)
+
+
+@pytest.mark.realdata
+def test_dependencies_survive_as_rdf(index, real_data):
+    from pyld import jsonld
+
+    context = json.loads((real_data / "schemas/codemeta/codemeta.jsonld").read_text())
+    codemeta = index(Metadata(), "METADATA", f"{HEADERS}Requires-Dist: moon >=2")["codemeta"]
+    triples = jsonld.to_rdf(codemeta | context)["@default"]
+    objects = {triple["object"]["value"] for triple in triples}
+    assert objects >= {"moon", ">=2", "pkg:pypi/moon", "http://schema.org/SoftwareApplication"}
+
+
+@pytest.mark.parametrize(
+    ("declared", "id"),
+    [
+        ("The Apache Software License, Version 2.0", "Apache-2.0"),
+        ("https://www.apache.org/licenses/LICENSE-2.0.txt", "Apache-2.0"),
+        ("MIT License", "MIT"),
+        ("GNU General Public License v3 or later (GPLv3+)", "GPL-3.0-or-later"),
+        ("BSD License", None),
+    ],
+)
+def test_a_licences_name_gives_its_id_if_it_leaves_no_version_open(translate, declared, id):
+    vague = {"type": "schema:CreativeWork", "name": declared}
+    expected = f"https://spdx.org/licenses/{id}" if id else vague
+    assert translate("package.json", {"license": declared})["license"] == expected
 
 
 def test_a_gemspec_gives_only_its_literals(translate):

@@ -6,6 +6,6 @@ facets:
   extraction_methods:
     - name: project
   aggregation_facets: [project]
-  search_facets: [languages, licenses]
-indexers: [mimetype, language, ctags, license, metadata]
+  search_facets: [languages, license, licenses]
+indexers: [mimetype, swhid, language, ctags, license, metadata]
 aggregator: revision

@@ -2,8 +2,11 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote, unquote
@@ -19,6 +22,7 @@ from scanner_core import (
     Listed,
     Part,
     ScannerError,
+    Unlisted,
     hookimpl,
     option,
     path_to_uri,
@@ -27,6 +31,8 @@ from scanner_core import (
 )
 
 _SCHEME = "git+file://"
+_MANY = re.compile(r"[*?[]|\.\.")
+"""A pattern or a range. Git allows none of these in the name of a reference."""
 
 
 @attrs.define
@@ -37,11 +43,14 @@ class Git(Input):
     """
 
     path: Path = option("A working tree or a bare repository.")
-    revisions: list[str] = option("Branches, tags or commits.", ["HEAD"])
+    revisions: list[str] = option(
+        "Branches, tags, commits, patterns of tags (`v1.*`, or `*` for all) and ranges (`v1..v2`).",
+        ["HEAD"],
+    )
     base_uri: str | None = option("What URIs call the repository. Default: git+file://PATH.", None)
 
     hooks_version = 1
-    result_version = 1
+    result_version = 2
 
     _base: str = attrs.field(init=False)
 
@@ -70,16 +79,23 @@ class Git(Input):
 
     @hookimpl
     def roots(self) -> Sequence[str]:
-        return list(dict.fromkeys(f"{self._base}/@{quote(name, '^')}" for name in self.revisions))
+        # Only a root above all revisions still covers one that a pattern no longer matches.
+        if any(map(_MANY.search, self.revisions)):
+            return [self._base]
+        return list(dict.fromkeys(map(self._uri, self.revisions)))
 
     @hookimpl
     def list(self, part: Part | None) -> Iterator[Listed]:
         if part is None:
-            yield from (Part(f"{root}/") for root in self.roots())
+            expanded = {given: self._expand(given) for given in self.revisions}
+            for given in (given for given, names in expanded.items() if not names):
+                yield Unlisted(self._uri(given), f"no revision matches '{given}'")
+            names = dict.fromkeys(chain.from_iterable(expanded.values()))
+            yield from (Part(f"{self._uri(name)}/") for name in names)
             return
         revision, _ = self._split(part.uri)
         commit = self._repository().commit(revision)
-        facets = {"repository": self._base, "revision": revision}
+        facets = {"repository": self._base, "revision": path_to_uri(revision)}
         folders: dict[str, list[Entry]] = {}
         for blob in self._repository().blobs(commit):
             folder, name = split_uri(path_to_uri(blob.path))
@@ -89,25 +105,46 @@ class Git(Input):
         shown = [
             f for f, entries in folders.items() if any("/." not in f"/{f}{e.name}" for e in entries)
         ]
+        of_top = facets | self._repository().facets(commit)
         for entry in folders[min(shown, key=lambda f: f.count("/"))] if shown else ():
-            entry.facets = facets | {"commit": commit}
+            entry.facets = of_top
         yield from (Folder(part.uri + folder, entries) for folder, entries in folders.items())
 
     @hookimpl
     def stat(self, uri: str) -> Entry:
         revision, path = self._split(uri)
         if blob := self._repository().find(revision, path):
-            return _entry(uri, blob, {"repository": self._base, "revision": revision})
+            return _entry(uri, blob, {"repository": self._base, "revision": path_to_uri(revision)})
         raise FileNotFoundError(errno.ENOENT, "No such file", uri)
 
     @hookimpl
     def open(self, uri: str, entry: Entry | None) -> BinaryIO:
         return self._repository().open(str((entry and entry.tag) or self.stat(uri).tag))
 
+    def _expand(self, given: str) -> Sequence[str]:
+        """Return the revisions that a name, pattern or range stands for."""
+        if not _MANY.search(given):
+            return [given]
+        if ".." in given:
+            return self._repository().commits_in(given)
+        references = self._repository().references()
+        pattern = given if given.startswith("refs/") else f"refs/tags/{given}"
+        tags = {name.removeprefix("refs/tags/") for name in references}
+        return [
+            # To Git, a name that both a tag and a branch have means the tag.
+            name if short in tags and not name.startswith("refs/tags/") else short
+            for name in references
+            if fnmatchcase(name, pattern)
+            for short in [re.sub(r"^refs/(tags|heads|remotes)/", "", name)]
+        ]
+
+    def _uri(self, revision: str) -> str:
+        return f"{self._base}/@{quote(revision, '^', errors='surrogateescape')}"
+
     def _split(self, uri: str) -> tuple[str, str]:
         """Give a URI's revision, and its path in that."""
         revision, _, path = uri.removeprefix(f"{self._base}/@").partition("/")
-        return unquote(revision), uri_to_path(path)
+        return unquote(revision, errors="surrogateescape"), uri_to_path(path)
 
     def _repository(self) -> Repository:
         if not (folder := git_folder(self.path)):

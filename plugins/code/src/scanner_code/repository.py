@@ -4,15 +4,17 @@ import os
 import subprocess
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, BinaryIO, NamedTuple, cast
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from scanner_core import ScannerError, TransientError
 
 _IN_MEMORY = 8_000_000
+_LAST_SECOND = 253_402_300_799  # The year 9999.
 _FILE_MODE = b"100"
 
 
@@ -46,6 +48,33 @@ class Repository:
         arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         found = self._run("rev-parse", *arguments, otherwise=f"there is no commit '{revision}'")
         return found.decode().strip()
+
+    def facets(self, commit: str) -> dict[str, Any]:
+        """Return a commit's id, time, author, subject and parents."""
+        # Unlike `log`, `rev-list` obeys no setting that would run a program to check signatures.
+        options = ("--max-count=1", "--encoding=UTF-8", "--format=%ct%n%an%n%P%n%s")
+        lines = self._run("rev-list", *options, commit, "--").decode(errors="replace").split("\n")
+        seconds, author, parents, subject = lines[1:5]
+        is_date = seconds.isdigit() and int(seconds) <= _LAST_SECOND
+        found = {
+            "commit": commit,
+            "commit_time": is_date
+            and time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(seconds))),
+            "commit_author": author,
+            "commit_subject": subject,
+            "commit_parents": parents.split(),
+        }
+        return {name: value for name, value in found.items() if value}
+
+    def references(self) -> list[str]:
+        """Return the full names of the references, but for tags of a tree or a blob."""
+        lines = self._run("for-each-ref", "--format=%(refname) %(objecttype) %(*objecttype)")
+        rows = (line.split() for line in lines.splitlines())
+        return [os.fsdecode(row[0]) for row in rows if row[-1] not in (b"tree", b"blob")]
+
+    def commits_in(self, range: str) -> list[str]:
+        """Return the ids of the commits in a range such as `v1..v2`."""
+        return self._run("rev-list", "--end-of-options", range, "--").decode().split()
 
     def blobs(self, commit: str) -> Iterator[Blob]:
         """Give a commit's files. Links and submodules are not files."""

@@ -1,1 +1,1 @@
-"""The five indexers."""
+"""The indexers of source code."""

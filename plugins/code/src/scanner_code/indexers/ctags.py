@@ -11,7 +11,8 @@ from pathlib import Path
 
 import attrs
 
-from scanner_code.indexers.names import telling_part
+from scanner_code.indexers.language import SHARED_SUFFIXES
+from scanner_code.indexers.names import telling_part, usual_suffix
 from scanner_code.indexers.text import TextIndexer, text_of
 from scanner_code.programs import missing
 from scanner_core import Content, Facets, ScannerError, Size, hookimpl, option
@@ -19,7 +20,7 @@ from scanner_core import Content, Facets, ScannerError, Size, hookimpl, option
 _NO_OPTION_FILES = ("--quiet", "--options=NONE")
 _OPTIONS = (
     "--excmd=number",
-    "--fields=K",
+    "--fields=Kl",
     "--extras=-{anonymous}",
     "--sort=no",
     "--guess-language-eagerly",
@@ -28,8 +29,23 @@ _OPTIONS = (
     "-f",
     "-",
 )
-_TAG = re.compile(r'^([^\t\n]+)\t(\d+)[^\t\n]*\t(\d+);"\t([^\t\n]+)', re.MULTILINE)
+_TAG = re.compile(r'^([^\t\n]+)\t(\d+)[^\t\n]*\t(\d+);"\t([^\t\n]+)\tlanguage:(\S+)', re.MULTILINE)
+_Tag = tuple[str, int, str, str]
+"""A name, its line, its kind and the language."""
 _ESCAPE = re.compile(r"\\(x[0-9A-F]{2}|.)")
+_NOT_DEFINITIONS = {
+    "Elm": ("namespace",),
+    "Falcon": ("namespace",),
+    "Go": ("package", "packageName", "anonMember"),
+    "Java": ("package",),
+    "Julia": ("unknown",),
+    "Kotlin": ("package",),
+    "PHP": ("alias",),
+    "Python": ("namespace", "unknown"),
+    "Rust": ("implementation",),
+}
+"""The kinds that only refer to what is defined elsewhere, such as `import numpy as np`."""
+_JAVASCRIPT_IMPORT = re.compile(r"\s*import\b|[^=]*=\s*(\w+\(|await )?(require|import)\(")
 
 
 @attrs.define(slots=False)
@@ -39,7 +55,8 @@ class Ctags(TextIndexer):
     max_size: Size = option("A larger content is recorded as skipped.", 1_000_000)
 
     hooks_version = 1
-    result_version = 1
+    result_version = 2
+    needs = ("mimetype", "language")
     libraries = ("Pygments",)
 
     @hookimpl
@@ -59,19 +76,36 @@ class Ctags(TextIndexer):
         if done.returncode:
             message = done.stderr.decode(errors="replace").strip()[-300:]
             raise ScannerError(f"ctags ended with status {done.returncode}: {message}")
-        found: list[list[Facets]] = [[] for _ in contents]
-        for name, number, line, kind in _TAG.findall(done.stdout.decode(errors="replace")):
-            if "\\" in name:
-                name = _ESCAPE.sub(lambda m: m[0].encode().decode("unicode_escape"), name)
-            found[int(number)].append({"name": name, "kind": kind, "line": int(line)})
-        for symbols in found:
-            symbols.sort(key=lambda symbol: symbol["line"])
+        tags: list[list[_Tag]] = [[] for _ in contents]
+        output = done.stdout.decode(errors="replace")
+        for name, number, line, kind, language in _TAG.findall(output):
+            tags[int(number)].append((name, int(line), kind, language))
+        found = map(_definitions, tags, contents)
         return [{"symbols": symbols} if symbols else {} for symbols in found]
+
+
+def _definitions(tags: list[_Tag], content: Content) -> list[Facets]:
+    symbols: dict[tuple[str, int], Facets] = {}
+    lines: list[str] = []
+    for name, line, kind, language in tags:
+        if kind in _NOT_DEFINITIONS.get(language, ()):
+            continue
+        if language in ("JavaScript", "TypeScript") and kind in ("constant", "variable"):
+            lines = lines or text_of(content).split("\n")
+            if line <= len(lines) and _JAVASCRIPT_IMPORT.match(lines[line - 1], 0, 300):
+                continue
+        if "\\" in name:
+            name = _ESCAPE.sub(lambda m: m[0].encode().decode("unicode_escape"), name)
+        symbols.setdefault((name, line), {"name": name, "kind": kind, "line": line})
+    return sorted(symbols.values(), key=lambda symbol: symbol["line"])
 
 
 def _write(folder: str, number: int, content: Content) -> str:
     """Save a content under a name that starts with its number, and shows its language."""
-    part = re.sub(r"[^\w.+-]", "_", content.variant, flags=re.ASCII)
+    part = content.variant
+    if not part or part in SHARED_SUFFIXES:
+        part = usual_suffix(content.facts.get("language", ""))
+    part = re.sub(r"[^\w.+-]", "_", part, flags=re.ASCII)
     if part and part[0] != ".":
         os.mkdir(f"{folder}/{number}")
         part = f"/{part}"

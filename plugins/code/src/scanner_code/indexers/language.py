@@ -6,6 +6,7 @@ from functools import cache
 
 import attrs
 
+from scanner_code.indexers.classifier import classify
 from scanner_code.indexers.names import languages_named, telling_part
 from scanner_code.indexers.text import TextIndexer, text_of
 from scanner_core import Content, Facets, Size, hookimpl, option
@@ -17,13 +18,14 @@ _CPP = (
     r"|class \w+\s*[:{]|#include <[a-z_]+>)"
 )
 _OBJECTIVE_C = r"(?m)^(@interface|@implementation|@protocol|#import) "
-_SIGNS = {
+SHARED_SUFFIXES = {
     ".def": {"Modula-2": r"DEFINITION MODULE"},
     ".h": {"Objective-C": _OBJECTIVE_C, "C++": _CPP, "C": ""},
     ".inc": {"PHP": r"<\?php"},
     ".m": {"Objective-C": _OBJECTIVE_C, "Matlab": ""},
     ".mod": {"Modula-2": r"\bMODULE \w+;"},
     ".pl": {"Prolog": r"(?m)^(:- |[a-z]\w*(\(.*\))? :-)", "Perl": ""},
+    ".ts": {"XML": r"\A\s*<(\?xml|!DOCTYPE TS|TS\b)", "TypeScript": ""},
     ".v": {"verilog": r"\bendmodule\b", "Rocq Prover": r"\b(Qed|Require Import)\b"},
 }
 """Suffixes that languages share: the first language whose pattern the text has."""
@@ -49,14 +51,14 @@ _RENAMED = {"S": "R", "Text only": None}
 
 @attrs.define(slots=False)
 class Language(TextIndexer):
-    """Gives `language`, as Pygments names it, from a file's name or its first lines."""
+    """Gives `language`, as Pygments names it, from a file's name or its content."""
 
     max_size: Size = option("A larger content is judged by this much of its start.", 64_000)
 
     hooks_version = 1
-    result_version = 1
+    result_version = 2
     reads_head = True
-    libraries = ("Pygments",)
+    libraries = ("Pygments", "magika")
 
     @hookimpl
     def variant(self, name: str) -> str:
@@ -72,17 +74,26 @@ class Language(TextIndexer):
 def _language(part: str, text: str) -> str | None:
     if part in _BY_SUFFIX:
         return _BY_SUFFIX[part]
-    if signs := _SIGNS.get(part):
+    if signs := SHARED_SUFFIXES.get(part):
         return next((language for language, sign in signs.items() if re.search(sign, text)), None)
-    if len(candidates := languages_named(part)) == 1:
+    # Plain text may still have a `#!` line.
+    if len(candidates := languages_named(part)) == 1 and part != ".txt":
         return candidates[0]
     if declared := _INTERPRETER.match(text) or _MODE_LINE.search(text, 0, 300):
         alias = declared[1].lower()
         if language := _by_alias().get(_INTERPRETERS.get(alias, alias)):
             return language
+    if not part:
+        return _of_nameless(text)
     scores = {language: _likeness(language, text) for language in candidates}
     best = [language for language, score in scores.items() if score == max(scores.values())]
     return best[0] if len(best) == 1 else None
+
+
+def _of_nameless(text: str) -> str | None:
+    language = classify(text)
+    # The model sees only the two ends of a text, which in a header are often its licence.
+    return _language(".h", text) if language == "C" else language
 
 
 def _likeness(language: str, text: str) -> float:

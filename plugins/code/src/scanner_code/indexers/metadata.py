@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import attrs
 
+from scanner_code.indexers.names import is_nameless
 from scanner_code.indexers.text import TextIndexer, text_of
 from scanner_code.licenses import data_version
-from scanner_code.manifests import manifest_kind, translate
+from scanner_code.manifests import kind_of_text, manifest_kind, translate
 from scanner_core import Content, Facets, ScannerError, Size, hookimpl, option, reason
 
 
@@ -17,7 +18,7 @@ class Metadata(TextIndexer):
     max_size: Size = option("A larger content is recorded as skipped.", 1_000_000)
 
     hooks_version = 1
-    result_version = 1
+    result_version = 2
 
     @hookimpl
     def tool_version(self) -> str:
@@ -25,7 +26,7 @@ class Metadata(TextIndexer):
 
     @hookimpl
     def variant(self, name: str) -> str | None:
-        return manifest_kind(name)
+        return manifest_kind(name) or ("" if is_nameless(name) else None)
 
     @hookimpl
     def wants(self, facts: Facets) -> bool:
@@ -38,8 +39,14 @@ class Metadata(TextIndexer):
 
 
 def _facts(content: Content) -> Facets | Exception:
+    if not content.variant and content.facts["encoding"] == "binary":
+        return {}
+    text = text_of(content)
+    if not (kind := content.variant or kind_of_text(text)):
+        return {}
     try:
-        codemeta = translate(content.variant, content.data, text_of(content))
-    except (ValueError, ScannerError, RecursionError) as error:
-        return ScannerError(f"not a valid {content.variant}: {reason(error)}")
+        codemeta = translate(kind, content.data, text)
+    except (ValueError, SyntaxError, ScannerError, RecursionError, MemoryError) as error:
+        # A content with no name may only quote a manifest, as a manual does.
+        return ScannerError(f"not a valid {kind}: {reason(error)}") if content.variant else {}
     return {"codemeta": codemeta} if codemeta else {}

@@ -5,6 +5,22 @@ import re
 from functools import cache, lru_cache
 
 _SUFFIX = re.compile(r"\.[\w+-]{1,20}", re.ASCII)
+_USUAL_SUFFIX = {
+    "Assembly": ".asm", "Bash": ".sh", "C": ".c", "Delphi": ".pas", "HTML": ".html",
+    "Matlab": ".m", "Objective-C": ".mm", "Perl": ".pl", "R": ".r", "SQL": ".sql",
+    "TypeScript": ".ts", "verilog": ".v", "XML": ".xml",
+}  # fmt: skip
+"""For languages whose usual suffix is missing from Pygments, or is shared there."""
+_PLAIN_TEXT = re.compile(
+    r"(?![A-F]+$)[A-Z][A-Z_-]+"
+    r"|(?i:authors|change(s|log)|copy(ing|right)|licen[sc]e|news|notice|readme|todo)([-_].*)?"
+)
+"""Names such as `README`, whose files are not worth the classifier's time."""
+
+
+def is_nameless(name: str) -> bool:
+    """Return whether a name says nothing about the content, as a hash does."""
+    return not telling_part(name)
 
 
 @lru_cache(maxsize=4096)
@@ -13,7 +29,17 @@ def telling_part(name: str) -> str:
     if _patterns()[2].match(name):
         return name
     suffix = name[name.rfind(".") :]
-    return suffix if _SUFFIX.fullmatch(suffix) else ""
+    if _SUFFIX.fullmatch(suffix):
+        return suffix
+    return ".txt" if _PLAIN_TEXT.fullmatch(name) else ""
+
+
+@cache
+def usual_suffix(language: str) -> str:
+    """Return a suffix by which other tools know a language, or an empty string."""
+    by_suffix = _patterns()[0]
+    own = (suffix for suffix, languages in by_suffix.items() if languages == [language])
+    return _USUAL_SUFFIX.get(language) or next(own, "")
 
 
 @lru_cache(maxsize=4096)

@@ -45,7 +45,8 @@ def align(region: Array, rule: int, rules: Rules) -> Match | None:
     score = matched - _MISSING_COST * (length - matched) - _EXTRA_COST * len(gaps)
     differences = np.concatenate([words[~present], region[start:end][extra]])
     score -= _DECISIVE_COST * np.count_nonzero(rules.is_decisive[differences])
-    return Match(float(score), False, start, end, rule, gaps)
+    lacks_name = length < _LONG_RULE and bool((roles[~present] & Role.NAME).any())
+    return Match(float(score), False, start, end, rule, gaps, lacks_name)
 
 
 def _blocks(region: Array, rule: Array) -> list[Block]:

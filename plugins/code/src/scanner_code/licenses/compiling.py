@@ -24,6 +24,10 @@ _KINDS = {
 _WORDS_FOR_FULL_RELEVANCE = 18
 _FAMILIES = ("mit-old-style",)
 """Keys for many wordings, whose SPDX id is that of one: the STL is no cryptic dictionary."""
+_IN_ANY_NAME = frozenset(
+    b"agreement and for free general generic gnu in international license of only open or public "
+    b"software source the to unported version with".split()
+)
 
 Document = tuple[dict[str, Any], str]
 
@@ -48,7 +52,10 @@ def compile_rules(folder: Path) -> None:
         for fields, text in licenses
     ]
     matched = {key: id for key, id in spdx.items() if key not in _FAMILIES}
-    vocabulary, id_sets, arrays = _compile([*texts, *_documents(data / "rules")], matched)
+    names = {
+        fields["key"]: _name_words(fields) for fields, _ in licenses if fields["key"] in matched
+    }
+    vocabulary, id_sets, arrays = _compile([*texts, *_documents(data / "rules")], matched, names)
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array)
     (folder / "vocabulary.txt").write_bytes(b" ".join(vocabulary))
@@ -62,6 +69,13 @@ def compile_rules(folder: Path) -> None:
             (folder / file.name).write_bytes(file.read_binary())
 
 
+def _name_words(license: dict[str, Any]) -> set[bytes]:
+    """Return the words that set a licence apart from its relatives."""
+    words = set(fold(license["key"].encode()).split())
+    words |= set(fold(to_bytes(license.get("name", ""))).split()) - _IN_ANY_NAME
+    return words | {b"later"} if b"plus" in words else words
+
+
 def _documents(folder: Path) -> Iterator[Document]:
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     for file in sorted(folder.iterdir()):
@@ -72,7 +86,7 @@ def _documents(folder: Path) -> Iterator[Document]:
 
 
 def _compile(
-    documents: list[Document], spdx: dict[str, str]
+    documents: list[Document], spdx: dict[str, str], name_words: dict[str, set[bytes]]
 ) -> tuple[list[bytes], list[tuple[str, ...]], dict[str, Array]]:
     vocabulary: dict[bytes, int] = {}
     id_sets: dict[tuple[str, ...], int] = {}
@@ -82,8 +96,7 @@ def _compile(
     for fields, text in documents:
         start = len(words)
         keys = re.findall(r"[^\s()]+", fields.get("license_expression", "").lower())
-        names = {word for key in keys if key in spdx for word in fold(key.encode()).split()}
-        names |= {b"later"} if b"plus" in names else set()
+        names = {word for key in keys for word in name_words.get(key, ())}
         # Every second piece stood in double braces, which mark a phrase that must be there.
         for number, piece in enumerate(re.split(r"\{\{(.*?)\}\}", text, flags=re.DOTALL)):
             found = [SYNONYMS.get(w, w) for w in fold(to_bytes(piece)).split() if w not in MARKUP]

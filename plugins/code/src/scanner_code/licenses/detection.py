@@ -27,6 +27,13 @@ _OPERATOR = re.compile(rb"[a-z](\.[a-z]|\[|\(\w| ?= ?\w)")
 _USED = re.compile(rb"[ \t]*=|\(|\.[a-z]+ ?[(;)=]")
 _ABOUT_LICENSING = re.compile(rb"(?i)(?<![\w.])(licen[sc]|copyright|released under|terms)[a-z]*\b")
 
+_OPENING_BYTES = 1000
+_WHOLE_TEXT = 70
+_CHOICE = re.compile(
+    rb"(?i)\b(dual|doubly|either(?!\s+version)|your\s+choice|choose|two\s+(\w+\s+)?licen[sc]es|both)\b"
+)
+_OF_OTHERS = re.compile(rb"(?i)third.party|3rd.party|bundle|vendor|external|subcomponent")
+
 
 def detect(text: str) -> list[str]:
     """Give the sorted SPDX ids of the licences and exceptions in a text."""
@@ -46,6 +53,36 @@ def detect(text: str) -> list[str]:
         if not ids.issuperset(found := rules.ids(match.rule)) and _counts(match, passage, rules):
             ids.update(found)
     return sorted(ids)
+
+
+def stated(text: str) -> list[str]:
+    """Return the ids of the licence that a licence file grants, which is the one it starts with.
+
+    Later ones are those of bundled code, unless the file offers a choice.
+    """
+    rules, data = load_rules(), to_bytes(text)
+    tag = _TAG.search(data, 0, _OPENING_BYTES)
+    if tag and (ids := expression_ids(tag[1].decode())[0]):
+        return sorted(ids)
+    passage = Passage(data, rules)
+    own: list[Match] = []
+    has_choice, position = False, 0
+    for match in best_matches(passage, rules):
+        start, end = passage.extent(match)
+        is_text = match.end - match.start >= _WHOLE_TEXT
+        # The words of a licence's own text say nothing about the file.
+        prose, position = data[position : start if is_text else end], end
+        if own and _OF_OTHERS.search(prose):
+            break
+        has_text = any(each.end - each.start >= _WHOLE_TEXT for each in own)
+        has_choice |= not has_text and bool(_CHOICE.search(prose))
+        # A whole text with no SPDX id is the licence too, and what follows it is not.
+        if (is_text and not own) or (rules.ids(match.rule) and _counts(match, passage, rules)):
+            own.append(match)
+    # A title such as "BSD License" is vaguer than the notice or text below it.
+    long = [match for match in own if match.end - match.start >= _SHORT]
+    chosen = (long if len(long) > 1 else own) if has_choice else (long or own)[:1]
+    return sorted({id for match in chosen for id in rules.ids(match.rule)})
 
 
 def _outside_lists(matches: list[Match], rules: Rules) -> Iterator[Match]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from scanner_code.licenses.alignment import align
 from scanner_code.licenses.passage import Passage
-from scanner_code.licenses.rules import Kind, Match, Rules
+from scanner_code.licenses.rules import Kind, Match, Role, Rules
 from scanner_code.licenses.words import GRAM, Array, Hashes, runs
 
 _ANCHORS_AT_ONCE = 10_000
@@ -48,7 +48,25 @@ def best_matches(passage: Passage, rules: Rules) -> list[Match]:
                 match._replace(start=match.start + start, end=match.end + start)
                 for match in _partial(passage.words[start:end].tobytes(), rules)
             ]
+    partial = [_renamed(match, chosen, rules) for match in partial]
     return sorted(_choose(exact + partial, size) if partial else chosen, key=lambda m: m.start)
+
+
+def _renamed(match: Match, exact: list[Match], rules: Rules) -> Match:
+    """Credit a notice to the licence whose name stands in the place of the rule's own.
+
+    OpenSSL 3's header is that of OpenSSL 1, but for the name.
+    """
+    if not match.lacks_name:
+        return match
+    for other in exact:
+        if other.start < match.end and match.start < other.end:
+            ids, roles = rules.ids(other.rule), rules.roles[rules.span(other.rule)]
+            names = np.flatnonzero(roles & Role.NAME) + other.start - match.start
+            is_other = set(ids).isdisjoint(rules.ids(match.rule))
+            if is_other and len(names) and set(match.gaps).issuperset(names.tolist()):
+                return match._replace(rule=other.rule)
+    return match
 
 
 def _exact(passage: Passage, rules: Rules) -> Iterator[Match]:

@@ -12,7 +12,10 @@ from scanner_code.licenses.table import Table
 from scanner_code.licenses.words import MARKUP, SYNONYMS, Array
 
 UNKNOWN, IGNORED = 0, -1
-_DECISIVE = b"affero later lesser library agpl gpl lgpl".split()
+_DECISIVE = (
+    b"affero later lesser library agpl gpl lgpl "
+    b"noncommercial sharealike noderivatives noderivs nc nd sa"
+).split()
 
 
 class Kind(IntEnum):
@@ -41,6 +44,8 @@ class Match(NamedTuple):
     rule: int
     gaps: tuple[int, ...] = ()
     """The words inside it that are not the rule's, counted from `start`."""
+    lacks_name: bool = False
+    """At some place where the rule names its licence, the text does not."""
 
 
 class Rules:

@@ -4,6 +4,7 @@ import tomllib
 from typing import Any
 
 from scanner_code.manifests.codemeta import Document, document, mapping, platform, texts
+from scanner_code.manifests.requirements import requirements
 
 
 def cargo_toml(source: str) -> Document:
@@ -21,7 +22,9 @@ def cargo_toml(source: str) -> Document:
         codeRepository=get("repository"),
         softwareHelp=get("documentation"),
         runtimePlatform=platform("Rust", get("rust-version")),
-        softwareRequirements=[_inheriting(each, shared, "dependencies") for each in tables],
+        softwareRequirements=requirements(
+            "cargo", [_inheriting(each, shared, "dependencies") for each in tables]
+        ),
     )
 
 

@@ -10,8 +10,10 @@ from scanner_code.manifests.codemeta import (
     mapping,
     text,
     texts,
+    url,
 )
 from scanner_code.manifests.parsing import json_object, yaml_mapping
+from scanner_code.manifests.requirements import requirements
 
 _RENAMED = {
     "@id": "id",
@@ -52,10 +54,24 @@ def codemeta_json(source: str) -> Document:
             one if isinstance(one, dict) else {"type": "Person", "name": text(one)}
             for one in each(given["author"])
         ]
-    if isinstance(given.get("license"), str):
-        tidy |= document(license=given["license"])
+    if all(isinstance(one, str) for one in each(given.get("license"))):
+        tidy |= document(license=given.get("license"))
+    if needs := given.get("softwareRequirements"):
+        given["softwareRequirements"] = list(each([_requirement(one) for one in each(needs)]))
     tidy.pop("type", None)
     return HEADING | given | tidy if given else {}
+
+
+def _requirement(value: Any) -> Any:
+    """Make a node of plain text, which a JSON-LD processor would take for a broken URL."""
+    if (
+        isinstance(value, dict)
+        and value
+        and all(key.isdigit() or key == "SystemRequirements" for key in value)
+    ):
+        # R's codemetar writes the list as an object with numbered keys.
+        return [_requirement(one) for one in value.values()]
+    return value if isinstance(value, dict) or url(value) else requirements(None, value)
 
 
 def _cff_person(value: Any) -> Any:

@@ -14,6 +14,8 @@ SPDX = "https://spdx.org/licenses/"
 _URL = re.compile(r"[a-z][a-z0-9+.-]{0,30}://[^\s<>]+", re.IGNORECASE)
 _EMAIL = re.compile(r"<\s*([^<>\s@]+@[^<>\s]+)\s*>|(?<!\S)([^<>()\s/@]+@[^<>()\s]+)")
 _LINK = re.compile(r"[(<]\s*((?:https?://|www\.)[^()<>\s]+)\s*[)>]")
+_SPDX_URL = re.compile(r"https?://spdx\.org/licenses/(.+?)(?:\.html|\.json)?")
+_DEFINITE = re.compile(r"\d|\b(MIT|ISC|Unlicense)\b")
 _PLACEHOLDERS = ("", "UNKNOWN")
 _SPELT_ALIKE = ("name", "version", "description", "keywords", "license")
 
@@ -72,32 +74,21 @@ def people(value: Any) -> list[Document]:
 
 
 def licenses(value: Any) -> Any:
-    """Give SPDX's URL for an id, else the URL or the name as declared. Nothing is guessed."""
+    """Return SPDX's URL for a known licence, else the URL or the name as declared."""
     found: list[Any] = []
     for one in each(value):
         fields = one if isinstance(one, dict) else {"name": one}
         name = text([fields.get(key) for key in ("type", "name", "text")]) or ""
         ids, is_expression = expression_ids(name)
-        if is_expression or ("\n" in name and (ids := _ids_of_text(name))):
+        link = url([fields.get("url"), name])
+        if is_expression or (ids := _ids_of_text(name) or _ids_of_text(link or "")):
             found += [SPDX + id for id in ids]
-        elif link := url([fields.get("url"), name]):
+        elif link:
             found.append(link)
         elif name:
             term = "description" if "\n" in name else "name"
             found.append({"type": "schema:CreativeWork", term: " ".join(name.split())})
     return one_or_many(unique(found))
-
-
-def requirements(value: Any) -> list[str]:
-    """Read texts, and mappings of names to versions or to tables as Cargo and Poetry have them."""
-    found = []
-    for one in each(value):
-        found.append(one)
-        for name, wanted in mapping(one).items():
-            get = mapping(wanted).get
-            if not get("optional"):
-                found.append(f"{text(get('package')) or name} {text(get('version', wanted)) or ''}")
-    return texts(found)
 
 
 def platform(name: str, version: Any) -> str | None:
@@ -117,10 +108,14 @@ def _addresses(value: Any) -> list[str]:
 
 
 def _ids_of_text(text: str) -> list[str]:
-    """Some packages put a licence's whole text in the field."""
-    from scanner_code.licenses.detection import detect
+    """Identify a licence's whole text, its usual URL, or a name that leaves no version open."""
+    if listed := _SPDX_URL.fullmatch(text):
+        return expression_ids(listed[1])[0]
+    if "\n" not in text and not _DEFINITE.search(text):
+        return []
+    from scanner_code.licenses.detection import stated
 
-    return detect(text)
+    return stated(text if "\n" in text else f"License: {text}")
 
 
 def _person(value: Any) -> Document:
@@ -161,7 +156,7 @@ _TERMS: dict[str, Callable[[Any], Any]] = {
     "maintainer": people,
     "relatedLink": urls,
     "softwareHelp": url,
-    "softwareRequirements": requirements,
+    "softwareRequirements": list,
     "url": url,
 }
 """How each term's value is read. The others are text."""

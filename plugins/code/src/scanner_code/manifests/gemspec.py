@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from scanner_code.manifests.codemeta import Document, document, platform
+from scanner_code.manifests.requirements import requirements
 
 _STRING = (
     r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
@@ -50,16 +51,16 @@ def gemspec(source: str) -> Document:
         issueTracker=get("bug_tracker_uri"),
         softwareHelp=get("documentation_uri"),
         runtimePlatform=platform("Ruby", ", ".join(get("required_ruby_version", ()))),
-        softwareRequirements=_dependencies(source),
+        softwareRequirements=requirements("gem", _dependencies(source)),
     )
 
 
-def _dependencies(source: str) -> list[str]:
+def _dependencies(source: str) -> list[dict[str, str]]:
     found = _DEPENDENCY.findall(source)
     # Generated files add these again as plain ones, in a branch for old versions of RubyGems.
     for_tests = {name for is_for_tests, name, _ in found if is_for_tests}
     return [
-        " ".join(_settled(_strings(name + versions)))
+        {_strings(name)[0]: ", ".join(_settled(_strings(versions)))}
         for _, name, versions in found
         if name not in for_tests and "#{" not in name
     ]

@@ -3,6 +3,7 @@
 import re
 
 from scanner_code.manifests.codemeta import Document, document, platform, text
+from scanner_code.manifests.requirements import requirements
 
 _FORGES = ("github.com", "bitbucket.org", "codeberg.org")
 """Hosts where the first two segments of a path name the repository."""
@@ -27,5 +28,5 @@ def go_mod(source: str) -> Document:
         name=name,
         codeRepository=f"https://{'/'.join(path[:3])}" if path[0] in _FORGES else None,
         runtimePlatform=platform("Go", directives.get("go")),
-        softwareRequirements=directives.get("require"),
+        softwareRequirements=requirements("golang", directives.get("require")),
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 from scanner_code.manifests.codemeta import Document, document, mapping, platform, text
 from scanner_code.manifests.parsing import json_object
+from scanner_code.manifests.requirements import requirements
 
 _SHORTHAND = re.compile(r"(?:(github|gitlab|bitbucket|gist):)?([\w.-]+(?:/[\w.-]+)?)(#\S*)?")
 _HOSTS = {"gitlab": "gitlab.com", "bitbucket": "bitbucket.org", "gist": "gist.github.com"}
@@ -22,7 +23,7 @@ def package_json(source: str) -> Document:
         codeRepository=_repository(get("repository")),
         issueTracker=get("bugs"),
         runtimePlatform=platform("Node.js", mapping(get("engines")).get("node")),
-        softwareRequirements=get("dependencies"),
+        softwareRequirements=requirements("npm", get("dependencies")),
     )
 
 
@@ -37,7 +38,7 @@ def composer_json(source: str) -> Document:
         issueTracker=support.get("issues"),
         softwareHelp=support.get("docs"),
         runtimePlatform=platform("PHP", mapping(needs).pop("php", None)),
-        softwareRequirements=needs,
+        softwareRequirements=requirements("composer", needs),
     )
 
 

@@ -2,6 +2,7 @@
 
 from scanner_code.manifests.codemeta import Document, document, mapping, platform
 from scanner_code.manifests.parsing import yaml_mapping
+from scanner_code.manifests.requirements import requirements
 
 
 def pubspec(source: str) -> Document:
@@ -15,5 +16,5 @@ def pubspec(source: str) -> Document:
         issueTracker=get("issue_tracker"),
         softwareHelp=get("documentation"),
         runtimePlatform=platform("Dart", mapping(get("environment")).get("sdk")),
-        softwareRequirements=get("dependencies"),
+        softwareRequirements=requirements("pub", get("dependencies")),
     )

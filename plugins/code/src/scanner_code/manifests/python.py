@@ -17,6 +17,7 @@ from scanner_code.manifests.codemeta import (
     text,
     texts,
 )
+from scanner_code.manifests.requirements import requirements
 
 _LINKS = {
     "url": ("homepage", "home"),
@@ -87,21 +88,35 @@ def setup_cfg(source: str) -> Document:
         # These point at code or at another file.
         if value and not value.startswith(("attr:", "file:"))
     }
+    links = (line.partition("=")[::2] for line in _listed(fields.get("project_urls", "")))
+    lists = {
+        "project_urls": dict(links),
+        "classifiers": _listed(fields.get("classifiers") or fields.get("classifier", "")),
+        "install_requires": _listed(fields.get("install_requires", ""), ";"),
+    }
+    return setuptools_package(fields | lists)
+
+
+def setuptools_package(fields: dict[str, Any]) -> Document:
+    """Translate the arguments of `setup()`, which setup.cfg has too."""
     get = fields.get
-    links = [line.partition("=")[::2] for line in _listed(get("project_urls", ""))]
+    links = mapping(get("project_urls")).items()
+    needs = [line for each in texts(get("install_requires")) for line in each.splitlines()]
+
+    def joined(name: str) -> str:
+        return ", ".join(texts(get(name)))
+
     return _package(
         fields,
         [("homepage", get("url") or get("home_page")), ("download", get("download_url")), *links],
-        _listed(get("classifiers") or get("classifier", "")),
+        get("classifiers"),
         description=get("description") or get("summary"),
-        keywords=_keywords(get("keywords", "").replace("\n", ",")),
+        keywords=_keywords(joined("keywords").replace("\n", ",")),
         license=get("license_expression") or get("license"),
-        author=_people(get("author"), get("author_email")),
-        maintainer=_people(get("maintainer"), get("maintainer_email")),
+        author=_people(joined("author"), joined("author_email")),
+        maintainer=_people(joined("maintainer"), joined("maintainer_email")),
         runtimePlatform=get("python_requires"),
-        softwareRequirements=[
-            each.partition(" #")[0] for each in _listed(get("install_requires", ""), ";")
-        ],
+        softwareRequirements=[each.partition(" #")[0] for each in needs],
     )
 
 
@@ -116,6 +131,7 @@ def _package(
     for term, labels in _LINKS.items():
         fields[term] = [link for wanted in labels for label, link in links if label == wanted]
     fields["runtimePlatform"] = platform("Python", fields["runtimePlatform"])
+    fields["softwareRequirements"] = requirements("pypi", fields["softwareRequirements"])
     if not document(license=fields["license"]):
         named = [each for each in texts(classifiers) if each.startswith("License ::")]
         fields["license"] = [

@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from scanner_code.manifests.codemeta import Document, document
+from scanner_code.manifests.requirements import requirements
 from scanner_core import parse_xml
 
 if TYPE_CHECKING:
@@ -58,11 +59,14 @@ def pom(data: bytes) -> Document:
         codeRepository=[get("scm/url"), re.sub(r"^scm:\w+:", "", get("scm/connection"))],
         issueTracker=get("issueManagement/url"),
         continuousIntegration=get("ciManagement/url"),
-        softwareRequirements=[
-            f"{each['group']}:{each['name']} {each['version']}"
-            for each in listed("dependencies/dependency", optional="optional", **needs)
-            if each["scope"] != "test" and each["optional"] != "true"
-        ],
+        softwareRequirements=requirements(
+            "maven",
+            [
+                f"{each['group']}:{each['name']} {each['version']}"
+                for each in listed("dependencies/dependency", optional="optional", **needs)
+                if each["scope"] != "test" and each["optional"] != "true"
+            ],
+        ),
     )
 
 
@@ -84,11 +88,14 @@ def nuspec(data: bytes) -> Document:
         url=get("projectUrl"),
         codeRepository=[each.get("url") for each in root.iterfind("{*}repository")],
         releaseNotes=get("releaseNotes"),
-        softwareRequirements=[
-            f"{name} {_settled(each.get('version', ''))}"
-            for each in root.iter("{*}dependency")
-            if (name := _settled(each.get("id", "")))
-        ],
+        softwareRequirements=requirements(
+            "nuget",
+            [
+                f"{name} {_settled(each.get('version', ''))}"
+                for each in root.iter("{*}dependency")
+                if (name := _settled(each.get("id", "")))
+            ],
+        ),
     )
 
 
