@@ -11,6 +11,7 @@ from scanner_core.api.asset import Body
 from scanner_core.api.plugin import Plugin, hookspec
 
 Namespace = Literal["assets", "items", "collections"]
+"""The kind of a record: `assets`, `items` or `collections`."""
 NAMESPACES: tuple[Namespace, ...] = ("collections", "items", "assets")
 
 
@@ -51,6 +52,8 @@ class Feed(Protocol):
     """Marks what this catalog wrote at a destination."""
     take_over: bool
     """The user allows overwriting what another catalog wrote."""
+    is_complete: bool
+    """What this catalog wrote earlier and the feed lacks is surplus. False in a pipeline."""
     state: str
     """The output's own state of the destination, kept from one delivery to the next.
 
@@ -115,7 +118,7 @@ class Output(Plugin, ABC):
 
     @hookspec
     def wrote(self, file: Path) -> bool | None:
-        """Return whether a file inside one of its folders is its own, or None if it cannot tell.
+        """Return whether a file inside one of its folders is its own, or None if that is unknown.
 
         Called when the folder is inside a scanned tree, where other files would be skipped.
         """

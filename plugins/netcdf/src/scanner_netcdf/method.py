@@ -28,6 +28,9 @@ class HeaderMethod(ExtractionMethod):
     """Applies the installed conventions to a `Header`. A subclass reads one storage format."""
 
     attributes: list[str] | None = option("The global attributes to return. Default: all.", None)
+    sample_times: bool = option(
+        "Trust that time axes are sorted, and read 8 records of one that looks regular.", False
+    )
 
     reads_content = True
 
@@ -44,6 +47,9 @@ class HeaderMethod(ExtractionMethod):
         from scanner_netcdf.facets import describe
 
         with self.open(asset) as header:
+            if self.sample_times:
+                for variable in header.variables:
+                    variable.may_sample = True
             found, names = header.attributes, self.attributes
             if names is None:
                 names = [name for name in found if name not in _RESERVED]
@@ -83,6 +89,4 @@ class NetCdf(HeaderMethod):
         except OtherFormat as error:
             if not (self.skip_other_formats or error.format in self.skip_formats):
                 raise
-            for check in ("no_time", "no_box"):
-                asset.report(check, str(error))
-            return None
+            return None  # A finding would keep the file from the preset that can read it.
