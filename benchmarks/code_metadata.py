@@ -45,7 +45,7 @@ def manifests(seed):
 
 
 def values(value):
-    """Give the texts in a term's value, whatever its JSON-LD shape, and licences as bare ids."""
+    """Return the texts in a term's value, whatever its JSON-LD shape, and licences as bare ids."""
     if isinstance(value, list):
         return set().union(*map(values, value))
     if isinstance(value, dict):
@@ -58,7 +58,7 @@ def words(texts):
 
 
 def is_one_licence(ours, theirs, source):
-    """Tell whether ours are the names and theirs the URLs of the same `<license>` elements."""
+    """Return whether ours are the names and theirs the URLs of the same `<license>` elements."""
     elements = re.findall(r"(?s)<license>.*?</license>", source)
     return len(ours) == len(theirs) and all(
         any(
@@ -71,7 +71,7 @@ def is_one_licence(ours, theirs, source):
 
 
 def fault_of_peer(ours, theirs, source):
-    """Give the cause of a difference, if ours is in the manifest and holds all of theirs."""
+    """Return the cause of a difference, if ours is in the manifest and holds all of theirs."""
     # Scanner gives an old id, such as LGPL-2.1, in its current form.
     written = (re.escape(re.sub("-(only|or-later)$", "", word)) for word in words(ours))
     if not all(re.search(rf"(?i)(?<!\w){word}(?!\w)", source) for word in written):

@@ -26,7 +26,7 @@ def scancode_command(tree, output, processes=2):
 
 
 def roots():
-    """Give the folders of each kind of code."""
+    """Return the folders of each kind of code."""
     npm = subprocess.run(["npm", "root", "--global"], capture_output=True, text=True, check=True)
     return {
         "python": [scancode().parents[1] / "lib"],
@@ -45,7 +45,7 @@ def files_below(folders):
 
 
 def sample(count, seed, *, tuning=False):
-    """Give a folder of distinct files, a quarter of each kind.
+    """Return a folder of distinct files, a quarter of each kind.
 
     Half of all folders serve only for tuning, and the other half only for measuring.
     """
@@ -71,7 +71,7 @@ def sample(count, seed, *, tuning=False):
 
 
 def scan(tree, catalog, *options, allowed=(0,)):
-    """Time the `code` preset on a tree, and give the run's summary too."""
+    """Time the `code` preset on a tree, and return the run's summary too."""
     summary = catalog.with_suffix(".json")
     command = [SCANNER, "scan", tree, "--workflow", "code", "--quiet", "--catalog", catalog]
     timing = timed([*command, "--summary", summary, *options], allowed=allowed)
@@ -79,7 +79,7 @@ def scan(tree, catalog, *options, allowed=(0,)):
 
 
 def facets_by_path(tree):
-    """Scan a tree, and give each asset's facets by its path in the tree."""
+    """Scan a tree, and return each asset's facets by its path in the tree."""
     catalog = folder("code-catalog") / "scanner.db"
     scan(tree, catalog, allowed=(0, 1))
     with Catalog(catalog) as found:

@@ -142,7 +142,7 @@ class Git(Input):
         return f"{self._base}/@{quote(revision, '^', errors='surrogateescape')}"
 
     def _split(self, uri: str) -> tuple[str, str]:
-        """Give a URI's revision, and its path in that."""
+        """Return a URI's revision, and its path in that."""
         revision, _, path = uri.removeprefix(f"{self._base}/@").partition("/")
         return unquote(revision, errors="surrogateescape"), uri_to_path(path)
 

@@ -7,7 +7,7 @@ from scanner_core import Asset, ExtractionMethod, Facets, hookimpl, option
 
 @attrs.frozen
 class Project(ExtractionMethod):
-    """Gives `project`: the URI of the folder or Git revision that the source starts at."""
+    """Returns `project`: the URI of the folder or Git revision that the source starts at."""
 
     depth: int = option("Projects are this many folders below that: 1 for a folder of them.", 0)
 

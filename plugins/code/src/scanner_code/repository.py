@@ -26,7 +26,7 @@ class Blob(NamedTuple):
 
 
 def git_folder(path: Path) -> Path | None:
-    """Give what holds the objects of a working tree or a bare repository."""
+    """Return what holds the objects of a working tree or a bare repository."""
     if (path / ".git").exists():
         return path / ".git"
     return path if (path / "HEAD").is_file() and (path / "objects").is_dir() else None
@@ -44,7 +44,7 @@ class Repository:
         self._tree: tuple[str, dict[str, Blob]] = "", {}
 
     def commit(self, revision: str) -> str:
-        """Give the id of the commit that a branch, tag or other revision names."""
+        """Return the id of the commit that a branch, tag or other revision names."""
         arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         found = self._run("rev-parse", *arguments, otherwise=f"there is no commit '{revision}'")
         return found.decode().strip()
@@ -77,7 +77,7 @@ class Repository:
         return self._run("rev-list", "--end-of-options", range, "--").decode().split()
 
     def blobs(self, commit: str) -> Iterator[Blob]:
-        """Give a commit's files. Links and submodules are not files."""
+        """Return a commit's files. Links and submodules are not files."""
         for line in self._run("ls-tree", "-r", "-z", "--long", "--full-tree", commit).split(b"\0"):
             if line.startswith(_FILE_MODE):
                 fields, _, path = line.partition(b"\t")
@@ -85,7 +85,7 @@ class Repository:
                 yield Blob(os.fsdecode(path), id, int(size) if size.isdigit() else None)
 
     def find(self, revision: str, path: str) -> Blob | None:
-        """Give one file of a revision as it is now. A rerun asks this of every file."""
+        """Return one file of a revision as it is now. A rerun asks this of every file."""
         commit, file = self._read(f"{revision}^{{commit}}")
         file.close()
         if (tree := self._tree)[0] != commit:
@@ -123,12 +123,12 @@ class Repository:
 
 @lru_cache(maxsize=4)
 def repository(folder: Path, process: int) -> Repository:
-    """Give a repository whose one reader serves all of a process's batches."""
+    """Return a repository whose one reader serves all of a process's batches."""
     return Repository(folder)
 
 
 def _fetch(reader: "subprocess.Popen[bytes]", name: str) -> tuple[str, BinaryIO]:
-    """Give an object's id and bytes."""
+    """Return an object's id and bytes."""
     questions, answers = cast("tuple[IO[bytes], IO[bytes]]", (reader.stdin, reader.stdout))
     os.write(questions.fileno(), os.fsencode(f"{name}\n"))
     if (header := answers.readline().split())[-2:-1] not in ([b"blob"], [b"commit"]):
@@ -138,7 +138,7 @@ def _fetch(reader: "subprocess.Popen[bytes]", name: str) -> tuple[str, BinaryIO]
         left -= file.write(block)
     if left or answers.read(1) != b"\n":
         file.close()
-        raise TransientError(f"git gave only part of {name}")
+        raise TransientError(f"git returned only part of {name}")
     file.seek(0)
     return header[0].decode(), cast("BinaryIO", file)
 

@@ -87,7 +87,7 @@ class Tree:
             "license": one_or_many(spdx_ids(licenses)),
             "languages": sorted(self.sizes, key=lambda name: (-self.sizes[name], name)),
             "licenses": sorted(self.licenses),
-            "dependencies": sorted({id for id in needs if str(id).startswith("pkg:")}),
+            "dependencies": sorted(id for id in texts([*needs]) if id.startswith("pkg:")),
             # SWHIDs are not defined for a repository that uses SHA-256.
             "swhid": len(commit or "") == _SHA1_DIGITS and f"swh:1:rev:{commit}",
             "codemeta": codemeta,

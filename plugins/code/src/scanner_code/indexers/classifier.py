@@ -39,7 +39,7 @@ def classify(text: str) -> str | None:
 def _model() -> "Magika":
     # The runtime reads this when it is imported.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
+    import onnxruntime  # type: ignore[import-untyped]
     from magika import Magika
 
     class OneThread(Magika):

@@ -12,7 +12,7 @@ from pathlib import Path
 import attrs
 
 from scanner_code.indexers.language import SHARED_SUFFIXES
-from scanner_code.indexers.names import telling_part, usual_suffix
+from scanner_code.indexers.names import significant_part, usual_suffix
 from scanner_code.indexers.text import TextIndexer, text_of
 from scanner_code.programs import missing
 from scanner_core import Content, Facets, ScannerError, Size, hookimpl, option
@@ -50,7 +50,7 @@ _JAVASCRIPT_IMPORT = re.compile(r"\s*import\b|[^=]*=\s*(\w+\(|await )?(require|i
 
 @attrs.define(slots=False)
 class Ctags(TextIndexer):
-    """Gives `symbols`, each with its name, kind and line, by Universal Ctags."""
+    """Returns `symbols`, each with its name, kind and line, by Universal Ctags."""
 
     max_size: Size = option("A larger content is recorded as skipped.", 1_000_000)
 
@@ -65,7 +65,7 @@ class Ctags(TextIndexer):
 
     @hookimpl
     def variant(self, name: str) -> str:
-        return telling_part(name)
+        return significant_part(name)
 
     @hookimpl
     def index(self, contents: Sequence[Content]) -> Sequence[Facets]:
@@ -115,7 +115,7 @@ def _write(folder: str, number: int, content: Content) -> str:
 
 @cache
 def _program() -> tuple[str, str]:
-    """Give the path and version of Universal Ctags. Several other programs are called ctags."""
+    """Return the path and version of Universal Ctags. Several other programs are called ctags."""
     for path in filter(None, map(shutil.which, ("ctags-universal", "uctags", "ctags"))):
         done = subprocess.run(
             [path, *_NO_OPTION_FILES, "--version"], capture_output=True, text=True

@@ -7,7 +7,7 @@ from functools import cache
 import attrs
 
 from scanner_code.indexers.classifier import classify
-from scanner_code.indexers.names import languages_named, telling_part
+from scanner_code.indexers.names import languages_named, significant_part
 from scanner_code.indexers.text import TextIndexer, text_of
 from scanner_core import Content, Facets, Size, hookimpl, option
 
@@ -51,7 +51,7 @@ _RENAMED = {"S": "R", "Text only": None}
 
 @attrs.define(slots=False)
 class Language(TextIndexer):
-    """Gives `language`, as Pygments names it, from a file's name or its content."""
+    """Returns `language`, as Pygments names it, from a file's name or its content."""
 
     max_size: Size = option("A larger content is judged by this much of its start.", 64_000)
 
@@ -62,7 +62,7 @@ class Language(TextIndexer):
 
     @hookimpl
     def variant(self, name: str) -> str:
-        return telling_part(name)
+        return significant_part(name)
 
     @hookimpl
     def index(self, contents: Sequence[Content]) -> Sequence[Facets]:

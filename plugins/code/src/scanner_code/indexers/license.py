@@ -12,7 +12,7 @@ from scanner_core import Content, Facets, Size, hookimpl, option
 
 @attrs.define(slots=False)
 class License(TextIndexer):
-    """Gives `licenses`: the SPDX ids of a file's tags, notices and licence texts.
+    """Returns `licenses`: the SPDX ids of a file's tags, notices and licence texts.
 
     A file such as LICENSE also gets `stated_licenses`, without those of bundled code.
     """

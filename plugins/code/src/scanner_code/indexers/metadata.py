@@ -13,7 +13,7 @@ from scanner_core import Content, Facets, ScannerError, Size, hookimpl, option, 
 
 @attrs.define(slots=False)
 class Metadata(TextIndexer):
-    """Gives `codemeta`: a package's manifest, translated to CodeMeta 3."""
+    """Returns `codemeta`: a package's manifest, translated to CodeMeta 3."""
 
     max_size: Size = option("A larger content is recorded as skipped.", 1_000_000)
 

@@ -18,7 +18,7 @@ _ENCODING_BYTES = 7
 
 @attrs.define(slots=False)
 class Mimetype(Indexer):
-    """Gives `mimetype` and `encoding`, by libmagic."""
+    """Returns `mimetype` and `encoding`, by libmagic."""
 
     max_size: Size = option("A larger content is judged by this much of its start.", 2_000_000)
 

@@ -20,12 +20,12 @@ _PLAIN_TEXT = re.compile(
 
 def is_nameless(name: str) -> bool:
     """Return whether a name says nothing about the content, as a hash does."""
-    return not telling_part(name)
+    return not significant_part(name)
 
 
 @lru_cache(maxsize=4096)
-def telling_part(name: str) -> str:
-    """Give a name's suffix; or the name, if it is one like `Makefile` or `CMakeLists.txt`."""
+def significant_part(name: str) -> str:
+    """Return a name's suffix; or the name, if it is one like `Makefile` or `CMakeLists.txt`."""
     if _patterns()[2].match(name):
         return name
     suffix = name[name.rfind(".") :]
@@ -44,7 +44,7 @@ def usual_suffix(language: str) -> str:
 
 @lru_cache(maxsize=4096)
 def languages_named(part: str) -> list[str]:
-    """Give the languages that a result of `telling_part` may stand for."""
+    """Return the languages that a result of `significant_part` may stand for."""
     by_suffix, others, _ = _patterns()
     suffix = part[part.rfind(".") :]
     named = [language for pattern, language in others if fnmatch.fnmatchcase(part, pattern)]

@@ -1,5 +1,7 @@
 """What the indexers of text share."""
 
+from typing import ClassVar
+
 import attrs
 
 from scanner_core import Content, Facets, Indexer, hookimpl
@@ -15,9 +17,9 @@ _CODECS = {
 
 @attrs.define(slots=False)
 class TextIndexer(Indexer):
-    """Is given only what `mimetype` has found to be text."""
+    """Receives only what `mimetype` has found to be text."""
 
-    needs = ("mimetype",)
+    needs: ClassVar[tuple[str, ...]] = ("mimetype",)
 
     @hookimpl
     def wants(self, facts: Facets) -> bool:

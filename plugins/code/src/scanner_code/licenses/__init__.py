@@ -7,7 +7,7 @@ DATA_PACKAGE = "scanner_code_rules"
 
 
 def data_file(name: str) -> Path:
-    """Give a file of the compiled rules."""
+    """Return a file of the compiled rules."""
     return Path(import_module(DATA_PACKAGE).__path__[0], name)
 
 

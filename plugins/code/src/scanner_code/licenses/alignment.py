@@ -20,7 +20,7 @@ Block = tuple[int, int, int]
 
 
 def align(region: Array, rule: int, rules: Rules) -> Match | None:
-    """Give a rule's match among a region's words, if it is good enough."""
+    """Return a rule's match among a region's words, if it is good enough."""
     words, roles = rules.words[rules.span(rule)], rules.roles[rules.span(rule)]
     length = len(words)
     if not (blocks := _blocks(runs(region)[_SEED - 1], runs(words)[_SEED - 1])):

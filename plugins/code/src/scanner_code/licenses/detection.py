@@ -36,7 +36,7 @@ _OF_OTHERS = re.compile(rb"(?i)third.party|3rd.party|bundle|vendor|external|subc
 
 
 def detect(text: str) -> list[str]:
-    """Give the sorted SPDX ids of the licences and exceptions in a text."""
+    """Return the sorted SPDX ids of the licences and exceptions in a text."""
     ids: set[str] = set()
 
     def take_tag(tag: re.Match[bytes]) -> bytes:
@@ -122,7 +122,7 @@ def _counts(match: Match, passage: Passage, rules: Rules) -> bool:
 
 
 def _is_code(data: bytes, start: int, end: int) -> bool:
-    """Tell `MIT_LICENSE` and `gpl = 2` from `__license__ = "MIT"` and `MODULE_LICENSE("GPL")`."""
+    """Return True for `MIT_LICENSE` and `gpl = 2`, but not for `MODULE_LICENSE("GPL")`."""
     matched = data[start:end]
     if b"/" in matched:  # A URL or path may hold anything.
         return False

@@ -28,7 +28,7 @@ _TAKEN, _GAP = 1, 2
 
 
 def best_matches(passage: Passage, rules: Rules) -> list[Match]:
-    """Give matches that hardly overlap, in the order of the text."""
+    """Return matches that hardly overlap, in the order of the text."""
     size = len(passage.words)
     exact = list(_exact(passage, rules))
     chosen = _choose(exact, size)

@@ -28,7 +28,7 @@ class Passage:
         return int(np.count_nonzero(between != IGNORED)) - (end - start)
 
     def extent(self, match: Match) -> tuple[int, int]:
-        """Give the offsets in `data` of a match's first byte, and of the one after its last."""
+        """Return the offsets in `data` of a match's first byte, and of the one after its last."""
         first, last = self._places[match.start], self._places[match.end - 1]
         return int(self._edges[2 * first]), int(self._edges[2 * last + 1])
 

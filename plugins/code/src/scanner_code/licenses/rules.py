@@ -57,7 +57,7 @@ class Rules:
         self.numbers |= dict.fromkeys(MARKUP, IGNORED)
         self.numbers |= {word: self.numbers[usual] for word, usual in SYNONYMS.items()}
         self.is_decisive = np.zeros(len(vocabulary) + 1, bool)
-        """For each word, whether it tells one licence of a family from another."""
+        """For each word, whether it distinguishes one licence of a family from another."""
         self.is_decisive[[self.numbers[word] for word in _DECISIVE]] = True
         self.words, self.roles = _array("words"), _array("roles")
         self.lengths, self.hashes = _array("lengths"), _array("hashes")
@@ -75,7 +75,7 @@ class Rules:
         return slice(self._starts[rule], self._starts[rule] + self.lengths[rule])
 
     def ids(self, rule: int) -> list[str]:
-        """Give a rule's SPDX ids. One with none still claims its words, so no other can."""
+        """Return a rule's SPDX ids. One with none still claims its words, so no other can."""
         return self._id_sets[int(self._id_set_of[rule])]
 
 

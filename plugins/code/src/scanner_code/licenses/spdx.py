@@ -10,7 +10,7 @@ _OPERATORS = ("and", "or", "with")
 
 
 def expression_ids(text: str) -> tuple[list[str], bool]:
-    """Give the current ids of the expression that starts a text, and whether they say it all."""
+    """Return the current ids of the expression that starts a text, and whether they say it all."""
     ids, is_clean = [], True
     for word in re.findall(r"[\w.+:-]+", text.lower()):
         word = word.rstrip(".-")

@@ -38,7 +38,7 @@ class Table(NamedTuple):
         return {f"{name}_{field}": array for field, array in self._asdict().items()}
 
     def find(self, hashes: Array) -> tuple[Array, Array]:
-        """Give the indexes of the hashes that are here, and the slot of each."""
+        """Return the indexes of the hashes that are here, and the slot of each."""
         tops = (hashes >> _SIEVE_SHIFT).view(np.int64)
         likely = np.flatnonzero(self.sieve[tops >> 3] >> (tops & 7).astype(np.uint8) & 1)
         slots = self.keys.searchsorted(hashes[likely]).clip(max=len(self.keys) - 1)
@@ -46,7 +46,7 @@ class Table(NamedTuple):
         return likely[found], slots[found]
 
     def rules_in(self, slots: Array) -> tuple[Array, Array]:
-        """Give the rules of some slots, after the index of the slot that each came from."""
+        """Return the rules of some slots, after the index of the slot that each came from."""
         owners, places = spread(self.bounds[slots], self.bounds[slots + 1])
         return owners, self.rules[places]
 

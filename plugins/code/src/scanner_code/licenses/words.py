@@ -30,7 +30,7 @@ _INVERSE = pow(_BASE, -1, 1 << 64)
 
 
 def to_bytes(text: str) -> bytes:
-    """Give UTF-8 in which all that is not ASCII is part of a word."""
+    """Return UTF-8 in which all that is not ASCII is part of a word."""
     return (text if text.isascii() else _OTHER_PUNCTUATION.sub(" ", text)).encode()
 
 
@@ -40,7 +40,7 @@ def fold(data: bytes) -> bytes:
 
 
 class Hashes:
-    """Gives the hash of any run of some word numbers in constant time."""
+    """Returns the hash of any run of some word numbers in constant time."""
 
     def __init__(self, words: Array) -> None:
         count = len(words) + 1
@@ -53,7 +53,7 @@ class Hashes:
 
 
 def runs(words: Array) -> list[Array]:
-    """Give the hashes of all runs of one word, of two, and so on up to the grams."""
+    """Return the hashes of all runs of one word, of two, and so on up to the grams."""
     found = [words.astype(np.uint64) * np.uint64(_BASE)]
     for before in range(1, GRAM):
         found.append((found[-1][:-1] ^ words[before:]) * np.uint64(_BASE))
@@ -61,7 +61,7 @@ def runs(words: Array) -> list[Array]:
 
 
 def spread(starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Give every number of some ranges, after the index of the range that each came from."""
+    """Return every number of some ranges, after the index of the range that each came from."""
     lengths = ends.astype(np.int64) - starts
     owners = np.repeat(np.arange(len(starts)), lengths)
     return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]

@@ -29,7 +29,7 @@ def cargo_toml(source: str) -> Document:
 
 
 def _inheriting(own: Any, workspace: dict[str, Any], table: str) -> dict[str, Any]:
-    """Give a table with the workspace's value for each `workspace = true` that is not optional."""
+    """Return a table with the workspace's value for each required `workspace = true`."""
     shared = mapping(workspace.get(table))
     return {
         key: shared.get(key) if get("workspace") and not get("optional") else value

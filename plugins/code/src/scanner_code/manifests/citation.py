@@ -45,7 +45,7 @@ def cff(source: str) -> Document:
 
 
 def codemeta_json(source: str) -> Document:
-    """Keep every term, and give the commonest the shape that other manifests' have."""
+    """Keep every term, and put the commonest in the shape that other manifests' have."""
     given = _renamed(json_object(source))
     given.pop("@context", None)
     tidy = document(**{term: given.get(term) for term in ("name", "version", "keywords")})

@@ -21,7 +21,7 @@ _SPELT_ALIKE = ("name", "version", "description", "keywords", "license")
 
 
 def document(manifest: dict[str, Any] | None = None, /, **fields: Any) -> Document:
-    """Give those of the terms that have a usable value. A manifest gives any that it spells so."""
+    """Return the terms that have a usable value, with those that the manifest spells alike."""
     fields = {term: mapping(manifest).get(term) for term in _SPELT_ALIKE} | fields
     found = _filled({term: (_TERMS.get(term) or text)(value) for term, value in fields.items()})
     return HEADING | found if found else {}
@@ -32,7 +32,7 @@ def mapping(value: Any) -> dict[str, Any]:
 
 
 def each(value: Any) -> Iterator[Any]:
-    """Give the members of a list, however nested, or a lone value."""
+    """Return the members of a list, however nested, or a lone value."""
     if isinstance(value, list | tuple):
         for member in value:
             yield from each(member)

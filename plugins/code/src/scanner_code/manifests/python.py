@@ -148,7 +148,7 @@ def _people(names: str | None, emails: str | None) -> list[Document]:
     """Join the two fields. The second may hold bare addresses, or `Name <address>` of its own."""
     name = text(_decoded(names))
     boxes = people(_MAILBOX.findall(_decoded(emails)))
-    # In `Acme, Inc. <a@acme.example>`, the comma parts nothing.
+    # In `Acme, Inc. <a@acme.example>`, the comma is no delimiter.
     for first, second in pairwise(boxes):
         if "email" not in first and "name" in first and "name" in second:
             second["name"] = f"{first.pop('name')}, {second['name']}"
