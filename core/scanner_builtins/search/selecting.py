@@ -11,6 +11,7 @@ from scanner_builtins.search.store import Matches
 from scanner_builtins.search.terms import (
     EAST,
     END,
+    GAPS,
     NORTH,
     SOUTH,
     START,
@@ -79,7 +80,13 @@ class Selector:
         self._index, self._field, self._meets = index, field, meets
 
     def in_time(self, span: Time) -> Matches:
-        return _overlapping(self._index, START, END, span.start, span.end)
+        found = _overlapping(self._index, START, END, span.start, span.end)
+        for shelf in self._index.shelves(GAPS):
+            for gap, members in self._index.postings(shelf):
+                first, _, last = str(gap).partition("/")
+                if first <= span.start and span.end <= last:
+                    found -= members
+        return found
 
     def in_space(self, shape: Shape) -> Matches:
         west, south, east, north = shape.box
