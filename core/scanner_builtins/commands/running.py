@@ -1,9 +1,7 @@
 """The commands that change a catalog: run, rerun, forget and move."""
 
-import logging
 import os
 import shlex
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -45,9 +43,9 @@ from scanner_core.cli import (
     many,
     print_json,
     print_table,
-    redact,
     say,
     set_option,
+    start_logging,
     written_paths,
 )
 
@@ -231,7 +229,7 @@ def _perform(
             raise ConfigError("--metrics needs a real run, and a file of its own")
         check_report(config, "--metrics", metrics, OPENING, flags.get("take_over", False))
     config.workers = workers or config.workers
-    _start_logging(config.logging | ({"filename": None} if is_dry else {}))
+    start_logging(config.logging | ({"filename": None} if is_dry else {}))
     result = None
     try:
         with nullcontext() if quiet else progress_bar() as progress:
@@ -270,7 +268,7 @@ def _run_jobs(
         raise ConfigError(f"--{name.replace('_', '-')} is for run configs, not pipelines")
     check_pipeline_overwrites(pipeline, summary, take_over, jobs)
     pipeline.workers = workers or pipeline.workers
-    _start_logging({})
+    start_logging({})
     result = run_pipeline(
         pipeline,
         jobs=jobs,
@@ -287,21 +285,3 @@ def _run_jobs(
 
 def _paths(*files: Path | None) -> list[Path]:
     return [path for file in files if file for path in written_paths(file.absolute())]
-
-
-class _Redacting(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))
-
-
-def _start_logging(settings: dict[str, Any]) -> None:
-    # A library's warning may quote a URL, and its file and source line mean nothing to a user.
-    warnings.showwarning = lambda message, *_, **__: logging.getLogger("warning").warning(message)
-    try:
-        logging.basicConfig(level=settings.get("level"), filename=settings.get("filename"))
-        layout = settings.get("format") or "%(levelname)s %(name)s: %(message)s"
-        for handler in logging.root.handlers:
-            handler.setLevel(logging.root.level)  # Some libraries set a lower one of their own.
-            handler.setFormatter(_Redacting(layout, settings.get("datefmt")))
-    except (ValueError, OSError) as error:
-        raise ConfigError(f"logging: {error}") from error

@@ -33,6 +33,7 @@ from scanner_core.engine.registry import (
 from scanner_core.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from scanner_core.cli.logs import start_logging
     from scanner_core.engine.catalog.reading import to_namespace
     from scanner_core.engine.config.overwrites import check_overwrites, check_report
     from scanner_core.engine.config.schema import schema_of
@@ -81,6 +82,7 @@ __all__ = [
     "say",
     "schema_of",
     "set_option",
+    "start_logging",
     "to_namespace",
     "to_size",
     "written_paths",

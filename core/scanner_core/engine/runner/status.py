@@ -74,6 +74,8 @@ class Status(msgspec.Struct):
     outputs: list[OutputLag] = []
     runs: list[RunRecord] = []
     """The last five of each config, the latest first."""
+    summaries: list[dict[str, Any]] = []
+    """Of each config's last finished run. A rerun does not replace it."""
 
 
 def status(target: Config | str | os.PathLike[str]) -> Status:
@@ -181,6 +183,7 @@ def _add(report: Status, config: ConfigOutline, name: str, db: Database | None) 
         has_run = set(numbers)
         usage = {key: count_by_workflow(db, table.assets_of(numbers[key])) for key in usage}
     started = config.runs.get("", {}).get("started")
+    report.summaries += [config.runs[""]] if started else []
     report.sources += [
         SourceStatus(
             s.name,

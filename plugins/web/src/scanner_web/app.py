@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -10,8 +11,8 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.staticfiles import StaticFiles
 
-from scanner_web import browsing, workflows
-from scanner_web.guard import MAX_BODY, Guard
+from scanner_web import browsing, files, reports, workflows
+from scanner_web.guard import MAX_BODY, Guard, StacCors
 from scanner_web.replies import explain_errors
 from scanner_web.reruns import Reruns
 from scanner_web.stac import add_stac
@@ -20,10 +21,14 @@ _STATIC = Path(__file__).with_name("static")
 
 
 def make_app(
-    catalogs: Sequence[Path], configs: Sequence[Path], token: str, hosts: Sequence[str]
+    catalogs: Sequence[Path],
+    configs: Sequence[Path],
+    token: str,
+    hosts: Sequence[str],
+    origins: Sequence[str] = (),
 ) -> FastAPI:
     """Return the server of some catalogs. It can rerun the workflows of the first config."""
-    reruns = Reruns(configs[0]) if configs else None
+    reruns = Reruns(configs[0], catalogs[0]) if configs else None
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -33,13 +38,16 @@ def make_app(
 
     app = FastAPI(
         title="Scanner STAC API",
+        version=version("scanner-plugin-web"),
         openapi_url="/stac/api",
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
     )
     add_stac(app, catalogs, configs)
-    app.include_router(browsing.routes(catalogs), include_in_schema=False)
+    app.include_router(browsing.routes(catalogs, configs), include_in_schema=False)
+    app.include_router(files.routes(catalogs), include_in_schema=False)
+    app.include_router(reports.routes(catalogs), include_in_schema=False)
     app.include_router(workflows.routes(catalogs[0], reruns, token), include_in_schema=False)
 
     @app.get("/", include_in_schema=False)
@@ -55,5 +63,6 @@ def make_app(
     explain_errors(app)
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
+    app.add_middleware(StacCors, origins=origins)
     app.add_middleware(Guard, hosts=hosts)
     return app

@@ -1,66 +1,53 @@
 """The JSON routes of the search page."""
 
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-import fastapi
 import msgspec
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 
 from scanner_builtins.search import (
-    OWN_FIELDS,
     CatalogSet,
     Matches,
-    Query,
     Search,
     open_catalogs,
     open_search,
 )
-from scanner_core import Body, Record
+from scanner_core import Body, Record, digest
+from scanner_stac import PREVIEW
+from scanner_web.facets import facet_lists
 from scanner_web.periods import histogram
-from scanner_web.replies import from_token, reply, to_token
+from scanner_web.replies import Skip, from_token, page_of, reply, to_token
+from scanner_web.selection import Selection, is_unwritten, selection
 
 PAGE = 25
 ASSETS_IN_PAGE = 100
-MAX_FACETS = 24
-MAX_VALUES = 2000
 MAX_FOOTPRINTS = 300
-_LONGEST_VALUE = 80
-_NO_USE_TO_COUNT = frozenset(
-    ("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1")
-) | {"datetime", "start_datetime", "end_datetime", "too_many_values", "time:gaps"}
 
 
 class _Placed(msgspec.Struct):
     bbox: tuple[float, float, float, float]
 
 
-def routes(catalogs: Sequence[Path]) -> APIRouter:
+def routes(catalogs: Sequence[Path], configs: Sequence[Path]) -> APIRouter:
     router = APIRouter(prefix="/api")
+    scan = ["scan", "FOLDER", "--catalog", str(catalogs[0])]
+    fill = shlex.join(["scanner", *(["run", str(configs[0])] if configs else scan)])
 
     @router.get("/search")
     def search(
-        request: Request,
-        namespace: Literal["items", "assets"] = "items",
-        text: str = "",
-        time: str = "",
-        bbox: str = "",
-        where: str = "",
-        sort: str = "",
-        after: str = "",
+        wanted: Annotated[Selection, Depends(selection)], sort: str = "", after: str = ""
     ) -> Response:
-        if len(catalogs) == 1 and not catalogs[0].exists():  # The config has not been run yet.
-            return reply({"all": 0, "total": 0, "records": []})
-        given = request.query_params
-        facets = {key[2:]: given.getlist(key) for key in given if key.startswith("f.")}
-        query = Query(text=text, time=time or None, bbox=bbox or None, where=where or None)
-        with open_search(catalogs, namespace) as search:
+        if is_unwritten(catalogs):
+            return reply({"all": 0, "total": 0, "records": [], "edition": "", "fill": fill})
+        text = wanted.query.text
+        with open_search(catalogs, wanted.namespace) as search:
             search.facets()  # The page needs them all, so index them in one pass.
-            unfaceted = search.find(query)
-            chosen = {name: search.find(Query(facets={name: facets[name]})) for name in facets}
+            unfaceted, chosen = search.find(wanted.query), wanted.by_facet(search)
             matches = unfaceted.intersection(*chosen.values())
             order = [sort] if sort and matches else []
             records = list(islice(search.records(matches, order, from_token(after)), PAGE + 1))
@@ -72,19 +59,47 @@ def routes(catalogs: Sequence[Path]) -> APIRouter:
             if not after:
                 page |= {
                     "all": len(search.find()),
-                    "facets": list(islice(_facets(search, unfaceted, chosen), MAX_FACETS)),
-                    "histogram": histogram(search, matches, time),
+                    "edition": _edition(search.catalog),
+                    "fill": fill,
+                    "unknown_facets": [name for name in wanted.facets if name not in chosen],
+                    **facet_lists(search, unfaceted, chosen, wanted.pinned),
+                    "histogram": histogram(search, matches, wanted.query.time or ""),
                     "footprints": _footprints(search, matches),
                 }
         return reply(page)
 
+    @router.get("/edition")
+    def edition() -> Response:
+        if is_unwritten(catalogs):
+            return reply({"edition": ""})
+        with open_catalogs(catalogs) as opened:
+            return reply({"edition": _edition(opened)})
+
     @router.get("/item")
-    def item(id: str, skip: Annotated[int, fastapi.Query(ge=0, le=10**9)] = 0) -> Response:
+    def item(id: str, asset: str = "") -> Response:
         with open_catalogs(catalogs) as opened:
             if (record := opened.get("items", id)) is None:
                 raise HTTPException(404, f"there is no item '{id}'")
-            assets = list(islice(opened.assets_of(id), skip, skip + ASSETS_IN_PAGE))
-            return reply(_shown(record, opened) | {"assets": [_shown(a, opened) for a in assets]})
+            shown, first = _shown(record, opened), islice(opened.assets_of(id), ASSETS_IN_PAGE)
+            chosen = opened.get("assets", asset) if asset else None
+            timelines = (catalog.timeline(id) for catalog in opened.members)
+            shown |= {
+                "assets": _assets(opened, id, 0),
+                "chosen": _shown(chosen, opened)
+                if chosen and chosen.body["item_id"] == id
+                else None,
+                "timeline": next(filter(None, timelines), None),
+                "thumbnail": _thumbnail([chosen, *first] if chosen else first),
+                "edition": _edition(opened),
+            }
+        return reply(shown)
+
+    @router.get("/assets")
+    def assets(id: str, edition: str, skip: Skip = 0) -> Response:
+        with open_catalogs(catalogs) as opened:
+            if edition != _edition(opened):  # `skip` could now repeat some assets or miss some.
+                raise HTTPException(409, "the catalog has changed. Open the item again")
+            return reply(_assets(opened, id, skip))
 
     return router
 
@@ -97,43 +112,29 @@ def _shown(record: Record, catalog: CatalogSet) -> Body:
     }
 
 
-def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> Iterator[Body]:
-    """Count each facet under all choices but its own, so that its other values are still shown."""
-    facets = search.catalog.declared_facets()
-    named = ["collection_id", *(f"properties.{n}" if n in OWN_FIELDS else n for n in facets)]
-    declared = {search.field(name, strict=False): at for at, name in enumerate(named)}
-    matches, sizes = unfaceted.intersection(*chosen.values()), search.facets()
-    reach = {
-        name: search.having(name).intersection_cardinality(matches)
-        for name, size in sizes.items()
-        if size <= MAX_VALUES
-        and name not in _NO_USE_TO_COUNT
-        and (name in declared or "." not in name.removeprefix("properties."))
-    }
-
-    def order(name: str) -> tuple[bool, int, int]:
-        return 2 * reach[name] < len(matches), declared.get(name, len(named)), -reach[name]
-
-    for name in sorted(reach, key=order):
-        distinguishes = reach[name] and (sizes[name] > 1 or reach[name] < len(matches))
-        if distinguishes or name in chosen:
-            rest = [each for other, each in chosen.items() if other != name]
-            counts = search.counts(unfaceted.intersection(*rest), name, skip_long=True)
-            if name in chosen or (counts and _is_category(counts, name in declared)):
-                # As text, since a browser would round a long number.
-                yield {"name": name, "values": [(str(value), n) for value, n in counts.items()]}
+def _edition(catalog: CatalogSet) -> str:
+    return digest(repr(catalog.editions))
 
 
-def _is_category(counts: dict[Any, int], is_declared: bool) -> bool:
-    """Return whether a facet's values name groups, and are not prose or identifiers."""
-    longest = max(len(str(value)) for value in islice(counts, 5))
-    if max(counts.values()) > 1:
-        return is_declared or longest <= _LONGEST_VALUE
-    return is_declared and longest <= _LONGEST_VALUE // 2
+def _assets(catalog: CatalogSet, item_id: str, skip: int) -> Body:
+    page = page_of(catalog.assets_of(item_id), skip, ASSETS_IN_PAGE)
+    return page | {"rows": [_shown(record, catalog) for record in page["rows"]]}
+
+
+def _thumbnail(assets: Iterable[Record]) -> str | None:
+    for record in assets:
+        if (facets := record.body["properties"]).get(PREVIEW) and "sha1" in facets:
+            return f"/stac/previews/{facets['sha1']}.png"
+    return None
 
 
 def _footprints(search: Search, matches: Matches) -> Body:
-    placed = matches & search.having("bbox")
+    placed = matches & (all_placed := search.having("bbox"))
     sample = search.sample(placed, MAX_FOOTPRINTS)
     boxes = Counter(msgspec.json.decode(record.json, type=_Placed).bbox for record in sample)
-    return {"boxes": list(boxes), "sampled": boxes.total(), "total": len(placed)}
+    return {
+        "boxes": list(boxes),
+        "sampled": boxes.total(),
+        "total": len(placed),
+        "is_mapped": bool(all_placed),
+    }

@@ -1,6 +1,7 @@
 """The `serve` command."""
 
 import logging
+import re
 import secrets
 import socket
 from collections.abc import Sequence
@@ -33,14 +34,22 @@ from scanner_core.cli import say
 @click.option(
     "--allow-host", metavar="NAME", multiple=True, help="Another host name of this server."
 )
+@click.option(
+    "--allow-origin",
+    metavar="ORIGIN",
+    multiple=True,
+    help="A site whose scripts may read the STAC API, such as https://example.org, or * for all.",
+)
 def serve_command(
     configs: Sequence[Path],
     catalog: Sequence[Path],
     port: int,
     host: str,
     allow_host: Sequence[str],
+    allow_origin: Sequence[str],
 ) -> None:
     """Serve a search page and a STAC API. The page can rerun the first CONFIG's workflows."""
+    origins = list(map(_origin, allow_origin))
     catalogs = [path.absolute() for path in catalogs_of(configs, catalog)]
     # A lone config may be served before its first run, which the page can then report.
     if catalogs[0].exists() or len(configs) != 1:
@@ -54,7 +63,8 @@ def serve_command(
     from scanner_web.app import make_app
 
     token = secrets.token_urlsafe(24)
-    app = make_app(catalogs, [path.absolute() for path in configs], token, [host, *allow_host])
+    config_files = [path.absolute() for path in configs]
+    app = make_app(catalogs, config_files, token, [host, *allow_host], origins)
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
@@ -73,6 +83,16 @@ def serve_command(
             uvicorn.Server(settings).run([listener])
         except KeyboardInterrupt:
             say("Stopped.")
+
+
+def _origin(text: str) -> str:
+    """Return an origin as a browser sends it."""
+    origin = text.lower().removesuffix("/")
+    if not re.fullmatch(r"\*|https?://[^/?#@*\s]+", origin):
+        raise ConfigError(
+            f"--allow-origin takes * or a site such as https://example.org, not '{text}'"
+        )
+    return origin.removesuffix(":443" if origin.startswith("https:") else ":80")
 
 
 def _listen(host: str, port: int) -> socket.socket:

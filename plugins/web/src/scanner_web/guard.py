@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -44,6 +45,18 @@ class Guard:
         if int(headers.get("content-length", 0)) > MAX_BODY:
             return problem(413, f"the body is past the limit of {MAX_BODY:,} bytes")
         return None
+
+
+class StacCors:
+    """Lets the scripts of some other sites read the STAC API, and nothing else."""
+
+    def __init__(self, app: ASGIApp, origins: Sequence[str]) -> None:
+        self._app = app
+        self._stac = CORSMiddleware(app, origins, ("GET", "POST")) if origins else app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_stac = f"{scope.get('path')}/".startswith("/stac/")
+        await (self._stac if is_stac else self._app)(scope, receive, send)
 
 
 def _name(host: str) -> str:

@@ -1,24 +1,33 @@
 """JSON replies, page tokens, and errors that name their cause."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from http import HTTPStatus
+from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from scanner_builtins.search import QueryError
-from scanner_core import ScannerError, reason
+from scanner_core import Body, ScannerError, reason
 
+ROWS_IN_PAGE = 50
+Skip = Annotated[int, Query(ge=0, le=10**9)]
 _Place = list[str | Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)] | float | None]
 
 
 def reply(content: Any, status: int = 200, kind: str = "application/json") -> Response:
     return Response(msgspec.json.encode(content), status, media_type=kind)
+
+
+def page_of(rows: Iterable[Any], skip: int = 0, size: int = ROWS_IN_PAGE) -> Body:
+    """Return some rows, and the `skip` of the next page if there is one."""
+    found = list(islice(rows, skip, skip + size + 1))
+    return {"rows": found[:size], "next": skip + size if found[size:] else None}
 
 
 def problem(status: int, description: str) -> Response:

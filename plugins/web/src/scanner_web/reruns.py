@@ -6,19 +6,22 @@ import subprocess
 import sys
 import threading
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
-from scanner_core import Body, Summary, reason, rerun
+from scanner_core import Body, Config, ConfigError, Summary, load_config, reason, rerun, to_time
+from scanner_core.cli import start_logging
 
+OTHER_CATALOG = "the config now names another catalog. Start `scanner serve` again to see that one"
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
 class Reruns:
-    def __init__(self, config: Path) -> None:
-        self.config = config
+    def __init__(self, config: Path, catalog: Path) -> None:
+        self.config, self._catalog = config, catalog
         self.state: Body = {"running": False}
         """Of the latest rerun: its `stage` and `summary` so far, or its `error`."""
         self._lock = threading.Lock()
@@ -31,10 +34,10 @@ class Reruns:
                 return False
             reading, writing = os.pipe()
             # -P keeps the files of the current folder from being imported.
-            command = [sys.executable, "-P", "-m", __name__, str(self.config), mode, str(writing)]
+            command = [sys.executable, "-P", "-m", __name__, str(self.config), str(self._catalog)]
             try:
                 self._child = subprocess.Popen(
-                    [*command, msgspec.json.encode(workflow)],
+                    [*command, mode, str(writing), msgspec.json.encode(workflow)],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     pass_fds=[writing],
@@ -42,6 +45,7 @@ class Reruns:
             finally:
                 os.close(writing)
             self.state = {"running": True, "workflow": workflow, "mode": mode, "stage": "starting"}
+            self.state["started"] = to_time(datetime.now(UTC))
             threading.Thread(target=self._follow, args=(self._child, reading), daemon=True).start()
             return True
 
@@ -60,7 +64,11 @@ class Reruns:
         self.state = ended | self.state | {"running": False}
 
 
-def _perform(config: str, workflow: str, mode: Any, pipe: BinaryIO) -> None:
+def has_other_catalog(config: Config, served: Path) -> bool:
+    return config.catalog.resolve() != served.resolve()
+
+
+def _perform(config_file: str, catalog: str, workflow: str, mode: Any, pipe: BinaryIO) -> None:
     reported = 0.0
 
     def report(**news: object) -> None:
@@ -74,6 +82,9 @@ def _perform(config: str, workflow: str, mode: Any, pipe: BinaryIO) -> None:
             report(stage=stage, summary=summary)
 
     try:
+        if has_other_catalog(config := load_config(config_file), Path(catalog)):
+            raise ConfigError(OTHER_CATALOG)
+        start_logging(config.logging)
         report(stage="done", summary=rerun(config, workflow, mode, progress=progress))
     except KeyboardInterrupt:
         report(error="it was interrupted")
@@ -82,6 +93,6 @@ def _perform(config: str, workflow: str, mode: Any, pipe: BinaryIO) -> None:
 
 
 if __name__ == "__main__":
-    config_file, named_mode, descriptor, name = sys.argv[1:]
+    config_path, served, named_mode, descriptor, name = sys.argv[1:]
     with open(int(descriptor), "wb") as parent:
-        _perform(config_file, msgspec.json.decode(name), named_mode, parent)
+        _perform(config_path, served, msgspec.json.decode(name), named_mode, parent)

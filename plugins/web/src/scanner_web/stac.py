@@ -19,9 +19,15 @@ from stac_fastapi.api.models import (
     create_post_request_model,
 )
 from stac_fastapi.api.routes import create_async_endpoint
-from stac_fastapi.extensions import FilterExtension, SortExtension, TokenPaginationExtension
+from stac_fastapi.extensions import (
+    FilterExtension,
+    FreeTextExtension,
+    SortExtension,
+    TokenPaginationExtension,
+)
 from stac_fastapi.extensions.filter import FilterConformanceClasses
 from stac_fastapi.extensions.filter.client import BaseFiltersClient
+from stac_fastapi.extensions.free_text import FreeTextConformanceClasses
 from stac_fastapi.types.config import ApiSettings
 from stac_fastapi.types.core import BaseCoreClient
 from stac_fastapi.types.requests import get_base_url
@@ -37,7 +43,17 @@ MAX_PAGE = 1000
 MAX_ASSETS_IN_PAGE = 20_000
 _JSON, _GEOJSON = "application/json", "application/geo+json"
 _QUERYABLES = "http://www.opengis.net/def/rel/ogc/1.0/queryables"
-_OF_ITEMS = ("bbox", "datetime", "limit", "filter", "filter-lang", "filter-crs", "sortby", "token")
+_OF_ITEMS = (
+    "bbox",
+    "datetime",
+    "limit",
+    "filter",
+    "filter-lang",
+    "filter-crs",
+    "sortby",
+    "token",
+    "q",
+)
 _OF_SEARCH = (*_OF_ITEMS, "collections", "ids", "intersects")
 _HARMLESS = ("f", "fields")
 """Clients send these to any API. They choose no items, so they can be ignored."""
@@ -60,7 +76,10 @@ def add_stac(app: FastAPI, catalog: Sequence[Path], configs: Sequence[Path]) -> 
             "https://api.stacspec.org/v1.0.0/ogcapi-features#sort",
         ]
     )
-    extensions = [filtering, sorting, TokenPaginationExtension()]
+    free_text = FreeTextExtension(
+        conformance_classes=[FreeTextConformanceClasses.SEARCH, FreeTextConformanceClasses.ITEMS]
+    )
+    extensions = [filtering, sorting, free_text, TokenPaginationExtension()]
     post_model = create_post_request_model(extensions, _SearchBody)
     client = _Client(catalog, post_model)
     if root:
@@ -104,6 +123,8 @@ class _SearchBody(BaseSearchPostRequest):
         msgspec.json.encode(body)  # Refuses text that is not Unicode.
         _refuse_unknown((key for key in body if body[key] is not None), _OF_SEARCH)
         lone = {key: [body[key]] for key in ("collections", "ids") if type(body.get(key)) is str}
+        if type(body.get("q")) is str:
+            lone["q"] = body["q"].split(",")
         return body | lone
 
 

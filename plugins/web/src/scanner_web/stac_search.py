@@ -14,6 +14,7 @@ from scanner_builtins.search import OWN_FIELDS, Matches, Query, QueryError, Sear
 from scanner_core import Body, Record, box_geometry
 from scanner_stac import stac_item
 
+MAX_TERMS = 16
 _CRS = "http://www.opengis.net/def/crs/OGC/1.3/CRS84"
 _MOST_LISTED = 100
 _TIME = {"type": "string", "format": "date-time"}
@@ -51,6 +52,10 @@ def find(search: Search, wanted: Any, where: Condition | None) -> Matches:
         where=Op("and", tuple(conditions)) if conditions else None,
     )
     matches = search.find(query, strict=False, meets=partial(_meets, {}))
+    if terms := [term for term in wanted.q or () if term.strip()]:
+        if len(terms) > MAX_TERMS:
+            raise QueryError(f"q is past the limit of {MAX_TERMS} terms")
+        matches &= Matches().union(*(search.find(Query(text=term)) for term in terms))
     return _in_time(search, matches, wanted.datetime.upper()) if wanted.datetime else matches
 
 

@@ -1,8 +1,11 @@
 // The address holds the whole state of the page, so that it can be bookmarked, shared and gone back to.
 
+// The parameters that open a dialog over a view.
+export const OVERLAYS = { item: "", asset: "", rerun: "" };
+
 export const current = () => new URLSearchParams(location.search);
 
-// Gives the address with some parameters replaced. A list repeats one, and "" or [] removes it.
+// Returns the address with some parameters replaced. A list repeats one, and "" or [] removes it.
 export function changed(changes) {
   const parameters = current();
   for (const [name, value] of Object.entries(changes)) {
@@ -12,16 +15,22 @@ export function changed(changes) {
   return parameters.size ? `/?${parameters}` : "/";
 }
 
-export function visit(url) {
-  if (url !== location.pathname + location.search) history.pushState(null, "", url);
+export function visit(url, { replace = false } = {}) {
+  const here = location.pathname + location.search;
+  if (replace) history.replaceState(history.state, "", url);
+  else if (url !== here) history.pushState({ from: here }, "", url);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-export const change = (changes) => visit(changed(changes));
+export const change = (changes, options) => visit(changed(changes), options);
 
-export function toggle(facet, value) {
-  const chosen = current().getAll(`f.${facet}`);
-  change({ [`f.${facet}`]: chosen.includes(value) ? chosen.filter((each) => each !== value) : [...chosen, value] });
+// Closing a dialog undoes the step that opened it, so that Back does not open it again.
+export function closeWithAddress(dialog, parameter) {
+  dialog.addEventListener("close", () => {
+    if (dialog.open || !current().has(parameter)) return;
+    if (history.state?.from === changed(OVERLAYS)) history.back();
+    else change(OVERLAYS, { replace: true });
+  });
 }
 
 // The click handler of a link within the page.

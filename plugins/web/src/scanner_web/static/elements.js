@@ -15,11 +15,17 @@ export const html = (tag, attributes = {}, ...children) => fill(document.createE
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// Replaces a node's children. The focus moves to the new child that has the old one's `data-key`.
+const keyed = (node, key) => [...node.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+
+export const focusOn = (node, key) => keyed(node, key)?.focus();
+
+// Replaces a node's children. A new one takes the focus, and stays open, if the old one with its `data-key` did.
 export function show(node, ...children) {
   const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
+  const opened = [...node.querySelectorAll("[open] > summary[data-key]")];
   node.replaceChildren(...children.flat(Infinity).filter(Boolean));
-  if (key) [...node.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key)?.focus();
+  for (const summary of opened) keyed(node, summary.dataset.key)?.parentElement.setAttribute("open", "");
+  if (key) focusOn(node, key);
   return node;
 }
 

@@ -1,8 +1,12 @@
-import { changed, current, follow } from "./address.js";
+import { OVERLAYS, changed, current, follow } from "./address.js";
 import { byId } from "./elements.js";
 import { showItem } from "./item.js";
+import { showAudit, showChanges, showCollections } from "./reports.js";
+import { showRerun } from "./rerun.js";
 import { showSearch } from "./search.js";
 import { showWorkflows } from "./workflows.js";
+
+const VIEWS = { search: showSearch, collections: showCollections, audit: showAudit, changes: showChanges, workflows: showWorkflows };
 
 function route() {
   // A fragment is never sent to a server. The token leaves the address, which may be shared.
@@ -10,19 +14,21 @@ function route() {
     sessionStorage.setItem("token", location.hash.slice("#token=".length));
     history.replaceState(null, "", changed({}));
   }
-  const view = current().get("view") === "workflows" ? "workflows" : "search";
-  for (const name of ["search", "workflows"]) {
+  const view = Object.keys(VIEWS).find((name) => name === current().get("view")) ?? "search";
+  const isArriving = byId(view).hidden;
+  for (const name in VIEWS) {
     const link = byId(`to-${name}`);
     byId(name).hidden = name !== view;
-    link.setAttribute("href", changed({ view: name === "search" ? "" : name, item: "" }));
+    link.setAttribute("href", changed({ ...OVERLAYS, check: "", view: name === "search" ? "" : name }));
     link.ariaCurrent = name === view ? "page" : null;
   }
   document.title = `${byId(`to-${view}`).textContent} · Scanner`;
-  if (view === "search") showSearch();
-  else showWorkflows();
-  showItem(current().get("item"));
+  document.querySelector(".skip").hidden = view !== "search";
+  VIEWS[view]({ isForced: isArriving });
+  showItem();
+  showRerun();
 }
 
-for (const id of ["to-search", "to-workflows"]) byId(id).addEventListener("click", follow);
+for (const name in VIEWS) byId(`to-${name}`).addEventListener("click", follow);
 addEventListener("popstate", route);
 route();

@@ -1,135 +1,140 @@
-// The search view: the form, the filters in use, and the results.
+// The search view: the results of the search in the address.
 
-import { change, changed, current, follow, toggle } from "./address.js";
-import { byId, html, show } from "./elements.js";
+import { OVERLAYS, change, changed, follow } from "./address.js";
+import { byId, html, notice, show } from "./elements.js";
 import { showFacets } from "./facets.js";
+import { filesPanel } from "./files.js";
+import { narrow, showForm } from "./form.js";
 import { showHistogram } from "./histogram.js";
-import { drawMap } from "./map.js";
-import { ask } from "./server.js";
-import { bytes, many, number, period, sentence, text, title } from "./words.js";
+import { explorableMap } from "./map.js";
+import { pagedList } from "./paging.js";
+import { ask, latestOnly } from "./server.js";
+import { bytes, itemName, many, number, period, sentence, text, title } from "./words.js";
 
-const LIMITS = ["text", "time", "bbox", "where"];
-const FIELDS = [...LIMITS, "namespace", "sort"];
 const MOST_TAGS = 6;
-const form = byId("query");
-let asked, pending, nextPage, tagged, map;
+const POLL_MILLISECONDS = 2000;
+const view = byId("search");
+const askLatest = latestOnly();
+const map = explorableMap((box) => narrow({ bbox: box.join(",") }));
+let asked, shown;
 
-export async function showSearch() {
-  const query = current();
-  query.delete("item");
-  if (String(query) === asked) return;
+export async function showSearch({ isForced = false } = {}) {
+  const query = new URL(changed(OVERLAYS), location).searchParams;
+  query.sort();
+  if (String(query) === asked && !isForced) return;
+  if (String(query) !== asked) showForm(query);
   asked = String(query);
-  for (const name of FIELDS) form.elements[name].value = query.get(name) ?? "";
-  showChoices(query);
-  const page = await load(asked);
-  if (!page) return;
+  show(byId("search-notes"));
+  view.ariaBusy = "true";
+  byId("stale").hidden = byId("list").inert = byId("files").inert = true;
+  try {
+    shown = await askLatest(`/api/search?${query}`);
+    if (shown.unknown_facets?.length) return void dropFacets(shown.unknown_facets, query);
+    draw(shown, query);
+  } catch (failure) {
+    shown = null;
+    show(byId("search-notes"), notice(sentence(failure.message)));
+    for (const id of ["list", "files", "facets"]) show(byId(id));
+    byId("total").textContent = "The search failed";
+    byId("found").hidden = byId("query").hidden = false;
+    byId("charts").hidden = byId("nothing").hidden = true;
+  }
+  view.ariaBusy = "false";
+  byId("list").inert = byId("files").inert = false;
+}
 
-  const noun = query.get("namespace") === "assets" ? "asset" : "item";
+const nounOf = (query) => (query.get("namespace") === "assets" ? "asset" : "item");
+
+function dropFacets(names, query) {
+  change(Object.fromEntries(names.map((name) => [`f.${name}`, ""])), { replace: true });
+  show(byId("search-notes"), html("p", { class: "notice busy", role: "status" },
+    `No ${nounOf(query)} has the facet ${names.join(" or ")}, so that filter was removed.`));
+}
+
+function draw(page, query) {
+  const noun = nounOf(query);
+  byId("fill").textContent = page.fill;
   byId("nothing").hidden = page.all > 0;
-  byId("found").hidden = form.hidden = page.all === 0;
+  byId("found").hidden = byId("query").hidden = page.all === 0;
   if (page.all === 0) return;
   byId("total").textContent = (page.total < page.all ? `${number(page.total)} of ` : "") + many(page.all, noun);
-  const varies = ({ name, values }) => values.length > 1 && query.getAll(`f.${name}`).length !== 1;
-  tagged = page.facets.filter(varies).map((facet) => facet.name);
-  showFacets(page.facets, query);
+  byId("query").elements.sort.options[0].text = query.get("text") ? "Best match" : "By name";
+  showFacets(page, query);
   showHistogram(page.histogram, noun);
   showFootprints(page.footprints, query, noun);
-  byId("charts").hidden = !page.histogram.length && !page.footprints.total;
-  show(byId("results"), page.total ? page.records.map(result) : noMatch(noun));
+  byId("charts").hidden = [...byId("charts").children].every((chart) => chart.hidden);
+  show(byId("files"), page.total > 0 && filesPanel(query));
+
+  const varies = ({ name, values }) => values.length > 1 && query.getAll(`f.${name}`).length !== 1;
+  const tagged = page.facets.filter(varies).map((facet) => facet.name);
+  const rowsOf = ({ records, next }) => ({ rows: records, next });
+  const load = (next) => ask(`/api/search?${query}&after=${encodeURIComponent(next)}`).then(rowsOf);
+  const list = html("ol", { id: "results", class: "card" }, !page.total && noMatch(noun));
+  show(byId("list"), pagedList(list, rowsOf(page), (record) => result(record, tagged), load));
 }
 
-async function load(query) {
-  pending?.abort();
-  const { signal } = (pending = new AbortController());
-  const error = byId("search-error");
-  byId("search").ariaBusy = "true";
-  try {
-    const page = await ask(`/api/search?${query}`, { signal });
-    error.hidden = true;
-    nextPage = page.next;
-    byId("more").hidden = !nextPage;
-    return page;
-  } catch (failure) {
-    if (signal.aborted) return null;
-    error.textContent = sentence(failure.message);
-    error.hidden = false;
-    byId("found").hidden = true;
-    asked = null;
-    return null;
-  } finally {
-    if (!signal.aborted) byId("search").ariaBusy = "false";
-  }
-}
-
-function showChoices(query) {
-  const choices = [...query].filter(([key, value]) => key.startsWith("f.") || (LIMITS.includes(key) && value));
-  const remove = (action) => () => {
-    action();
-    byId("total").focus({ preventScroll: true });
-  };
-  const chip = ([key, value]) => {
-    const facet = key.startsWith("f.") && key.slice(2);
-    const name = facet ? title(facet) : key;
-    const onclick = remove(() => (facet ? toggle(facet, value) : change({ [key]: "" })));
-    return html("button", { type: "button", class: "chip", "aria-label": `Remove ${name} ${text(value)}`, onclick },
-      html("span", { class: "muted" }, name), text(value), html("span", {}, "×"));
-  };
-  const clear = remove(() => change(Object.fromEntries(choices.map(([key]) => [key, ""]))));
-  const buttons = choices.map(chip);
-  if (choices.length > 1) buttons.push(html("button", { type: "button", class: "link", onclick: clear }, "Clear all"));
-  show(byId("choices"), buttons.map((button) => html("li", {}, button)));
-}
-
-function showFootprints({ boxes, sampled, total }, query, noun) {
+function showFootprints({ boxes, sampled, total, is_mapped }, query, noun) {
   const chosen = query.get("bbox")?.match(/-?[\d.]+/g)?.map(Number);
-  map = drawMap(boxes, chosen?.length === 4 ? chosen : null, (box) => change({ bbox: box.join(",") }));
-  show(byId("map"), map.element);
-  byId("map").closest("section").hidden = !total;
-  byId("map-note").textContent =
-    `${sampled < total ? `A sample of ${number(sampled)} from ` : ""}${many(total, noun)}. Drag to choose a box.`;
+  map.update(boxes, chosen?.length === 4 ? chosen : null);
+  byId("map").closest("section").hidden = !is_mapped;
+  byId("map-note").textContent = `${sampled < total ? `A sample of ${number(sampled)} from ` : ""}${many(total, noun)}. Drag to choose a box.`;
 }
 
-function result({ id, body }) {
+function result({ id, body, snippet }, tagged) {
   const isAsset = body.type === "asset";
   const facets = { ...body.properties, collection_id: body.collection_id };
   const tags = tagged.filter((name) => Object.hasOwn(facets, name) && isBrief(facets[name])).slice(0, MOST_TAGS);
   const details = [period(facets), !isAsset && many(body.asset_count, "asset"), bytes(body.size)];
+  const href = changed(isAsset ? { item: body.item_id, asset: id } : { item: id, asset: "" });
+  const name = isAsset ? body.filename : itemName(id, body);
   const point = () => map.highlight(body.bbox);
   const away = () => map.highlight(null);
   return html("li", { onpointerenter: point, onpointerleave: away, onfocusin: point, onfocusout: away },
     html("div", { class: "heading" },
-      html("a", { href: changed({ item: body.item_id ?? id }), onclick: follow }, isAsset ? body.filename : name(id)),
+      html("a", { href, onclick: follow, "data-key": id }, name),
       html("span", { class: "muted" }, details.filter(Boolean).join(" · "))),
-    isAsset && html("code", { class: "muted" }, body.location),
+    (isAsset || name !== itemName(id)) && html("code", { class: "muted" }, isAsset ? body.location : itemName(id)),
+    snippet && html("p", { class: "snippet" },
+      html("span", { class: "muted" }, snippet.filename, snippet.page && `, page ${snippet.page}`, ": "),
+      snippet.parts.map((part, at) => (at % 2 ? html("mark", {}, part) : part))),
     html("p", { class: "tags" },
       tags.map((tag) => html("span", {}, html("span", { class: "muted" }, title(tag)), " ", text(facets[tag])))));
 }
 
 const isBrief = (value) => value !== "" && text(value).length <= 40;
 
-// An id may end in a hash, which tells a reader nothing.
-const name = (id) => id.replace(/\.[0-9a-f]{32}$/, "");
-
 const noMatch = (noun) =>
   html("li", { class: "empty" },
     html("h2", {}, `No ${noun} matches`),
     html("p", {}, noun === "item" ? "Remove a filter, or show assets to search file names." : "Remove a filter to see more."));
 
-form.addEventListener("submit", (event) => {
+// An empty page fills itself. Results are not replaced under the reader, who is offered the new ones.
+async function watchCatalog() {
+  const before = shown;
+  if (before && !view.hidden && !document.hidden) {
+    const now = await ask("/api/edition").catch(() => before); // The next search reports a lost server.
+    if (shown === before && view.ariaBusy === "false" && now.edition !== before.edition) {
+      if (before.all) byId("stale").hidden = false;
+      else showSearch({ isForced: true });
+    }
+  }
+  setTimeout(watchCatalog, POLL_MILLISECONDS);
+}
+
+show(byId("map"), map.element);
+watchCatalog();
+byId("query").addEventListener("submit", (event) => {
   event.preventDefault();
-  asked = null;
-  change(Object.fromEntries(FIELDS.map((field) => [field, form.elements[field].value.trim()])));
+  const before = asked;
+  narrow();
+  if (asked === before) showSearch({ isForced: true });
 });
-for (const field of ["namespace", "sort"]) form.elements[field].addEventListener("change", () => form.requestSubmit());
-
-byId("more").addEventListener("click", async () => {
-  const page = await load(`${asked}&after=${encodeURIComponent(nextPage)}`);
-  const rows = page?.records.map(result) ?? [];
-  byId("results").append(...rows);
-  rows[0]?.querySelector("a").focus();
+byId("refresh").addEventListener("click", () => {
+  byId("total").focus({ preventScroll: true });
+  showSearch({ isForced: true });
 });
 
-const narrow = matchMedia("(max-width: 800px)");
-const fold = () => (byId("filters").open = !narrow.matches);
-narrow.addEventListener("change", fold);
+const phone = matchMedia("(max-width: 800px)");
+const fold = () => (byId("filters").open = !phone.matches);
+phone.addEventListener("change", fold);
 fold();

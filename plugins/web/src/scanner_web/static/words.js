@@ -22,6 +22,14 @@ export function bytes(size) {
   return `${Number((size / 1000 ** power).toPrecision(3))} ${["bytes", "kB", "MB", "GB", "TB", "PB"][power]}`;
 }
 
+export const exactBytes = (size) => (size >= 1000 ? `${bytes(size)} (${many(size, "byte")})` : bytes(size));
+
+// An item's title, or else its id without the hash, which tells a reader nothing.
+export function itemName(id, body) {
+  const name = body?.properties?.title;
+  return (typeof name === "string" && name.trim()) || body?.name || id.replace(/\.[0-9a-f]{32}$/, "");
+}
+
 export const moment = (time) => time.replace("T", " ").replace("Z", " UTC");
 
 export function period(facets, spell = (time) => time.slice(0, 10)) {
@@ -31,6 +39,14 @@ export function period(facets, spell = (time) => time.slice(0, 10)) {
 }
 
 export const TIME_FACETS = ["datetime", "start_datetime", "end_datetime"];
+
+// What a run could not do, though nothing failed.
+export const warnings = ({ unserved, raw_gone, expired, notes }) => [
+  ...Object.entries(unserved).map(([step, count]) => `The step ${step} needs the bytes of ${many(count, "asset")}: records kept.`),
+  raw_gone && `The raw data of ${many(raw_gone, "asset")} is missing, or has changed since the last run: records kept.`,
+  expired && `${many(expired, "asset")} used cached results of an older plugin version.`,
+  ...notes.map(sentence),
+].filter(Boolean);
 
 // What a run's summary says.
 export function outcome(summary) {

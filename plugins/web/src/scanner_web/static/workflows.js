@@ -1,75 +1,110 @@
-// The Workflows view.
+// The Workflows view. It updates itself while it is shown.
 
+import { change } from "./address.js";
 import { byId, facts, html, notice, show } from "./elements.js";
-import { offerRerun } from "./rerun.js";
-import { ask } from "./server.js";
-import { many, moment, number, outcome, sentence } from "./words.js";
+import { pagedList } from "./paging.js";
+import { rerunState, showRerun } from "./rerun.js";
+import { ask, latestOnly } from "./server.js";
+import { many, moment, number, outcome, sentence, warnings } from "./words.js";
+
+const POLL_MILLISECONDS = { idle: 2000, running: 400 };
+const view = byId("workflows");
+const askLatest = latestOnly();
+let timer, drawn;
 
 export async function showWorkflows() {
-  const view = byId("workflows");
-  const heading = html("h1", {}, "Workflows");
-  if (!view.children.length) show(view, heading, html("p", { class: "muted" }, "Loading…"));
-  const content = await ask("/api/workflows").then(overview, (error) => notice(sentence(error.message)));
-  show(view, heading, content);
+  clearTimeout(timer);
+  if (view.hidden) return;
+  const start = performance.now();
+  const report = await askLatest("/api/workflows", { withToken: true }).catch((error) => ({ error: error.message }));
+  const { rerun, ...rest } = report;
+  show(byId("latest-rerun"), rerun?.workflow && rerunState(report));
+  // Drawing again would close a menu, and shorten the lists that were extended.
+  if (JSON.stringify(rest) !== drawn && !view.querySelector(":popover-open")) {
+    drawn = JSON.stringify(rest);
+    show(byId("workflow-list"), report.error ? notice(sentence(report.error)) : overview(report));
+  }
+  showRerun(report.error ? null : report);
+  // A large catalog's report is slow, and must not keep the server busy.
+  const wait = Math.max(POLL_MILLISECONDS[rerun?.running ? "running" : "idle"], 4 * (performance.now() - start));
+  timer = setTimeout(showWorkflows, wait);
 }
 
+addEventListener("rerunstart", showWorkflows);
+
+const section = (title, ...content) =>
+  html("section", { class: "card padded", "aria-label": title }, html("h2", {}, title), content);
+
+const problem = (words) => html("p", { class: "notice" }, sentence(words));
+
 function overview(report) {
-  const sources = new Map(report.sources.map((source) => [source.name, source]));
   const totals = ["asset", "item", "collection", "failure"].map((noun) => many(report[`${noun}s`], noun));
   const cards = (isUsed) => report.workflows.flatMap((workflow, place) =>
-    workflow.sources.length > 0 === isUsed ? card(workflow, sources, place) : []);
+    workflow.sources.length > 0 === isUsed ? card(workflow, report, place) : []);
   const [used, idle] = [cards(true), cards(false)];
+  const claimed = new Set(report.workflows.flatMap((workflow) => [...workflow.sources, ...workflow.problems]));
+  const unclaimed = report.sources.filter(({ name }) => !claimed.has(name));
+  const problems = report.problems.filter((each) => !claimed.has(each));
   return [
     html("p", { class: "muted" }, totals.join(" · ")),
+    report.mistake && notice(sentence(report.mistake)),
+    report.runs[0]?.outcome === "interrupted" && problem(`the run of ${moment(report.runs[0].started)} was interrupted`),
+    problems.length > 0 && section("Problems of the last run", problems.map(problem)),
     used,
     !report.workflows.length && html("div", { class: "empty card" },
       html("h2", {}, "No workflows yet"),
       html("p", {}, "A workflow says what is done to each file. ", html("code", {}, "scanner init FOLDER"), " drafts one.")),
-    report.other_failures.length > 0 && html("section", { class: "card padded" },
-      html("h2", {}, "Failures outside workflows"), failures(report.other_failures)),
+    unclaimed.length > 0 && section("Sources with no workflow", unclaimed.map(source)),
+    report.outputs.length > 0 && section("Outputs", report.outputs.map(output)),
+    report.other_failures.total > 0 &&
+      section("Failures outside these workflows", failures(report.other_failures, "", report.workflows)),
     idle.length > 0 && html("details", { class: "idle", open: !used.length },
-      html("summary", {}, `${many(idle.length, "workflow")} that no source uses`), idle),
+      html("summary", { "data-key": "idle" }, `${many(idle.length, "workflow")} that no source uses`), idle),
   ];
 }
 
-function card(workflow, sources, place) {
-  const run = workflow.last_run;
-  const [tone, state] = workflow.failed ? ["bad", `${number(workflow.failed)} failed`]
-    : run?.problems.length ? ["bad", "Run incomplete"]
-    : run ? ["good", "No failures"]
-    : ["", workflow.sources.length ? "Not run yet" : "Not in use"];
-  const scope = workflow.sources.some((name) => sources.get(name).last_run === run?.started) ? "All workflows" : "Rerun";
-  const source = (name) => {
-    const { input, location } = sources.get(name);
-    return html("div", {}, name.includes(location) ? "" : `${name} `, html("code", {}, location), " ",
-      html("span", { class: "muted" }, input));
-  };
+const source = ({ name, input, location, assets }) =>
+  html("div", {}, name.includes(location) ? "" : `${name} `, html("code", {}, location), " ",
+    html("span", { class: "muted" }, `${input} · ${many(assets, "asset")}`));
+
+function output({ name, destination, namespace, lag, refused }) {
+  const faults = [lag && `${many(lag, "change")} behind`, refused && `${number(refused)} refused`].filter(Boolean);
+  return html("p", { class: "heading" },
+    html("span", {}, `${name} `, html("code", {}, destination), " ", html("span", { class: "muted" }, namespace)),
+    html("span", { class: `badge ${faults.length ? "bad" : "good"}` }, faults.join(", ") || "Up to date"));
+}
+
+function card(workflow, report, place) {
+  const run = workflow.assets > 0 && workflow.last_run;
+  const sources = report.sources.filter(({ name }) => workflow.sources.includes(name));
   return html("section", { class: "workflow card padded", "aria-label": workflow.name },
     html("div", { class: "heading" },
-      html("h2", {}, workflow.name), html("span", { class: `badge ${tone}` }, state), menu(workflow, place)),
+      html("h2", {}, workflow.name), html("span", { class: `badge ${workflow.tone}` }, workflow.state), menu(workflow, place)),
+    workflow.problems.map(problem),
     facts([
       ["Steps", workflow.steps.length ? html("ol", { class: "steps" }, workflow.steps.map((step) => html("li", {}, step))) : "None"],
-      ["Sources", workflow.sources.length ? workflow.sources.map(source) : "None"],
-      ["Assets", workflow.sources.length && number(workflow.assets)],
+      ["Sources", sources.length ? sources.map(source) : "None"],
+      ["Assets", sources.length && number(workflow.assets)],
       ["Last run", run && [
         moment(run.started),
-        html("div", { class: "muted" }, `${scope}, ${outcome(run)}`),
-        run.problems.slice(0, 5).map((problem) => notice(sentence(problem))),
+        html("div", { class: "muted" }, `${workflow.was_rerun ? "Rerun" : "All workflows"}, ${outcome(run)}`),
+        workflow.was_rerun && warnings(run).map((words) => html("p", { class: "notice busy" }, words)),
       ]],
       ["Defined in", workflow.file && html("code", {}, workflow.file)],
     ]),
-    workflow.failures.length > 0 && html("details", { open: workflow.failures.length <= 5 },
-      html("summary", {}, "Failures"), failures(workflow.failures, workflow.failed)));
+    workflow.failures.total > 0 && html("details", { open: workflow.failures.total <= 5 },
+      html("summary", { "data-key": `failures ${workflow.name}` }, many(workflow.failures.total, "failure")),
+      failures(workflow.failures, workflow.name)));
 }
 
 function menu(workflow, place) {
   const id = `menu-${place}`;
   const opener = html("button", {
-    popovertarget: id, "aria-label": `Actions for ${workflow.name}`, "aria-haspopup": "menu", "data-key": workflow.name,
+    popovertarget: id, "aria-label": `Actions for ${workflow.name}`, "aria-haspopup": "menu", "data-key": `actions ${workflow.name}`,
   }, "Actions ▾");
   const rerun = () => {
     list.hidePopover();
-    offerRerun(workflow, showWorkflows);
+    change({ rerun: workflow.name });
   };
   const position = () => {
     const { right, bottom } = opener.getBoundingClientRect();
@@ -80,8 +115,9 @@ function menu(workflow, place) {
   return [opener, list];
 }
 
-const failures = (listed, total = 0) => [
-  html("ul", { class: "failures" }, listed.map(({ uri, step, reason }) =>
-    html("li", {}, html("code", {}, uri), html("div", {}, html("b", {}, `${step}: `), reason)))),
-  total > listed.length && html("p", { class: "muted" }, html("code", {}, "scanner failures"), " lists them all."),
-];
+function failures(first, workflow, among = []) {
+  const query = new URLSearchParams([["workflow", workflow], ...among.map(({ name }) => ["among", name])]);
+  const draw = ({ uri, step, reason }) =>
+    html("li", {}, html("code", {}, uri), html("div", {}, html("b", {}, `${step}: `), reason));
+  return pagedList(html("ul", { class: "failures" }), first, draw, (skip) => ask(`/api/failures?${query}&skip=${skip}`));
+}
