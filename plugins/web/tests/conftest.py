@@ -1,10 +1,12 @@
 import re
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -14,13 +16,16 @@ NAME = (
     r"/(?P<site>[^/_]+)_(?P<sensor>[a-z]+)_(?P<datetime>\d{8})"
     r"_(?P<w>-?\d+)_(?P<s>-?\d+)_(?P<e>-?\d+)_(?P<n>-?\d+)"
 )
+QUIET = "gpu quic background-networking component-update sync"
 BOXES = {"exeter": "-4_50_-3_51", "fiji": "176_-20_-178_-15", "oslo": "10_59_11_60"}
 
 
 @contextmanager
-def serving(folder, *arguments):
+def serving(folder, *arguments, **options):
     command = [Path(sys.executable).with_name("scanner"), "serve", *arguments, "--port", "0"]
-    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=folder, stderr=subprocess.PIPE, text=True, **options
+    ) as process:
         try:
             said = ""
             while "Ctrl+C" not in said and (line := process.stderr.readline()):
@@ -42,7 +47,7 @@ def serving(folder, *arguments):
 
 @pytest.fixture
 def serve():
-    """Give a context manager that runs `scanner serve` in a folder."""
+    """Return a context manager that runs `scanner serve` in a folder."""
     return serving
 
 
@@ -75,3 +80,33 @@ def surveys(tmp_path_factory):
     subprocess.run(run, cwd=folder, check=True, capture_output=True)
     with serving(folder, "scanner.yml") as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "install Chromium: nox -s system"
+    flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET.split())]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=8_000)
+    return expect
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must neither throw nor load anything from elsewhere."""
+    errors, hosts = [], set()
+    with browser.new_page() as page:
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        yield page
+    assert (errors, hosts) == ([], {"127.0.0.1"})

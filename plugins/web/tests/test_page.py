@@ -7,37 +7,6 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 pytestmark = pytest.mark.services
-QUIET = "gpu quic background-networking component-update sync"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium")
-    assert chromium, "install Chromium: nox -s system"
-    flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET.split())]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=30_000)
-    return expect
-
-
-@pytest.fixture
-def page(browser):
-    """A page that must neither throw nor load anything from elsewhere."""
-    errors, hosts = [], set()
-    with browser.new_page() as page:
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-        yield page
-    assert (errors, hosts) == ([], {"127.0.0.1"})
 
 
 def test_filtering_and_opening_an_item_are_kept_in_the_address(surveys, page, expect):
@@ -68,7 +37,7 @@ def test_filtering_and_opening_an_item_are_kept_in_the_address(surveys, page, ex
 
 def test_a_box_can_be_dragged_across_the_antimeridian(surveys, page, expect):
     page.goto(surveys.url + "?f.site=fiji")
-    area = page.locator("#map svg").bounding_box()
+    area = page.locator("#map > svg").bounding_box()
     page.mouse.move(area["x"] + area["width"] * 0.3, area["y"] + area["height"] * 0.3)
     page.mouse.down()
     page.mouse.move(area["x"] + area["width"] * 0.7, area["y"] + area["height"] * 0.7)
@@ -137,7 +106,7 @@ def test_a_workflow_is_rerun_from_its_menu_and_values_stay_text(project, serve, 
         dialog = page.get_by_role("dialog")
         expect(dialog.get_by_role("radio", name="Raw data")).to_be_disabled()
         expect(dialog).to_contain_text("Not available: its sources' folders are gone")
-        for token, outcome in ("wrong", "needs the token"), (server.token, "2 changed"):
+        for token, outcome in ("wrong", "token is wrong"), (server.token, "2 changed"):
             dialog.get_by_label("The token").fill(token)
             dialog.get_by_role("button", name="Start rerun").click()
             expect(dialog.get_by_role("status")).to_contain_text(outcome)
@@ -151,3 +120,78 @@ def test_a_workflow_is_rerun_from_its_menu_and_values_stay_text(project, serve, 
         page.goto(f"{server.url}?view=workflows#token={server.token}")
         expect(page.get_by_text("Rerun, 2 assets")).to_be_visible()
         assert server.token not in page.url
+
+
+def parameter(page, name):
+    page.wait_for_url(re.compile(f"{name}="))
+    return parse_qs(urlsplit(page.url).query)[name][0]
+
+
+def test_a_range_of_time_is_chosen_by_mouse_touch_or_keyboard(surveys, page, expect):
+    def centre(name):
+        box = page.get_by_role("button", name=name).bounding_box()
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+    first, last = "2003-01 to 2003-06", "2004-07 to 2004-12"
+    page.goto(surveys.url)
+    page.mouse.move(**centre(last))
+    page.mouse.down()
+    page.mouse.move(**centre(first))
+    page.mouse.up()
+    assert parameter(page, "time") == "2003-01/2004-12"
+    expect(page.locator("#total")).to_have_text("12 of 120 items")
+
+    page.goto(surveys.url)
+    page.get_by_role("button", name=first).focus()
+    for key in ["Shift+ArrowRight"] * 3 + ["Enter"]:
+        page.keyboard.press(key)
+    assert parameter(page, "time") == "2003-01/2004-12"
+
+    page.goto(surveys.url)
+    session = page.context.new_cdp_session(page)
+    for kind, points in ("Start", [centre(first)]), ("Move", [centre(last)]), ("End", []):
+        session.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    assert parameter(page, "time") == "2003-01/2004-12"
+
+
+def test_the_map_moves_across_the_antimeridian_and_stays_with_no_match(surveys, page, expect):
+    page.goto(surveys.url + "?text=nowhere")
+    for name in ("Move east", "Move east", "Zoom in", "Search this view"):
+        page.get_by_role("button", name=name).click()
+    assert parameter(page, "bbox") == "90,-45,-90,45"
+    page.get_by_role("button", name="Remove text").click()
+    expect(page.locator("#total")).to_have_text("40 of 120 items")
+
+
+def test_an_items_paths_are_copied_and_downloaded(surveys, page, expect):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(surveys.url + "?item=surveys.oslo.lidar.2000")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_text("Get the files").click()
+    expect(dialog).to_contain_text("open_mfdataset")
+    dialog.get_by_role("button", name="Copy all paths").click()
+    expect(dialog).to_contain_text("Copied 2 paths")
+    with page.expect_download() as download:
+        dialog.get_by_role("button", name="Download the list").click()
+    paths = "".join(f"/archive/oslo_lidar_20000601_10_59_11_60.{end}\n" for end in ("dat", "log"))
+    assert page.evaluate("navigator.clipboard.readText()") == paths
+    assert download.value.path().read_text() == paths
+
+
+def test_a_gap_is_shown_in_the_audit_and_the_items_timeline(project, serve, page, expect):
+    for year in (2000, 2001, 2002, 2004):
+        project.write(f"data/Zürich_{year}01-{year}12.dat", "x" * 1001)
+    regex = r"(?P<site>[^/_]+)_(?P<start_datetime>\d{6})-(?P<end_datetime>\d{6})"
+    step = {"name": "regex", "inputs": {"regex": regex}}
+    project.configure({"facets": {"extraction_methods": [step], "aggregation_facets": ["site"]}})
+    project.run()
+    with serve(project.folder, "scanner.yml") as server:
+        page.goto(server.url + "?view=collections")
+        expect(page.locator("#collections")).to_contain_text("1 item, 4 assetsVolume4 kB")
+        page.get_by_role("link", name="Audit").click()
+        page.locator("#audit .failures a").click()
+        dialog = page.get_by_role("dialog")
+        expect(dialog.get_by_role("heading").first).to_have_text("main.Zürich")
+        expect(dialog.get_by_role("img", name="with 1 gap")).to_be_visible()
+        expect(dialog).to_contain_text("2003-01-01 00:00:00 UTC to 2003-12-31 23:59:59 UTC")
+        expect(dialog).to_contain_text("4,004 bytes")

@@ -44,7 +44,6 @@ def routes(catalogs: Sequence[Path], configs: Sequence[Path]) -> APIRouter:
     ) -> Response:
         if is_unwritten(catalogs):
             return reply({"all": 0, "total": 0, "records": [], "edition": "", "fill": fill})
-        text = wanted.query.text
         with open_search(catalogs, wanted.namespace) as search:
             search.facets()  # The page needs them all, so index them in one pass.
             unfaceted, chosen = search.find(wanted.query), wanted.by_facet(search)

@@ -106,6 +106,13 @@ def add_stac(app: FastAPI, catalog: Sequence[Path], configs: Sequence[Path]) -> 
     landing = create_async_endpoint(client.landing_page, EmptyRequest)
     app.add_api_route("/stac", landing, include_in_schema=False, response_model=None)
 
+    # stac-fastapi labels the document as OpenAPI 3.0, whatever version FastAPI writes.
+    app.router.routes = [each for each in app.routes if getattr(each, "name", "") != "openapi"]
+
+    @app.get("/stac/api", include_in_schema=False)
+    def openapi() -> Response:
+        return reply(app.openapi(), kind=_openapi_type(app))
+
     @app.get("/stac/previews/{sha1}.png", include_in_schema=False)
     def preview(sha1: Annotated[str, PathParameter(pattern="^[0-9a-f]{40}$")]) -> Response:
         with open_catalogs(catalog) as opened:
@@ -138,6 +145,9 @@ class _Client(BaseCoreClient):
         landing, root = super().landing_page(**kwargs), get_base_url(kwargs["request"])
         with open_catalogs(self._catalog) as catalog:
             ids = [record.id for record in catalog.records("collections")]
+        for link in landing["links"]:
+            if link["rel"] == "service-desc":
+                link["type"] = _openapi_type(kwargs["request"].app)
         landing["links"] += [_link("child", _collection_url(root, id)) for id in ids]
         return landing
 
@@ -223,6 +233,10 @@ class _Queryables(BaseFiltersClient):
                 _existing(search.catalog, collection_id)
             schema = stac_search.queryables(search, collection_id)
         return {"$id": str(kwargs["request"].url.replace(query="")), **schema}
+
+
+def _openapi_type(app: FastAPI) -> str:
+    return f"application/vnd.oai.openapi+json;version={app.openapi_version.rpartition('.')[0]}"
 
 
 def _refuse_unknown(names: Iterable[str], known: tuple[str, ...]) -> None:

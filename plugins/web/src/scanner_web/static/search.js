@@ -93,7 +93,7 @@ function result({ id, body, snippet }, tagged) {
     html("div", { class: "heading" },
       html("a", { href, onclick: follow, "data-key": id }, name),
       html("span", { class: "muted" }, details.filter(Boolean).join(" · "))),
-    (isAsset || name !== itemName(id)) && html("code", { class: "muted" }, isAsset ? body.location : itemName(id)),
+    (isAsset || name === facets.title) && html("code", { class: "muted" }, isAsset ? body.location : itemName(id)),
     snippet && html("p", { class: "snippet" },
       html("span", { class: "muted" }, snippet.filename, snippet.page && `, page ${snippet.page}`, ": "),
       snippet.parts.map((part, at) => (at % 2 ? html("mark", {}, part) : part))),

@@ -27,7 +27,16 @@ export const exactBytes = (size) => (size >= 1000 ? `${bytes(size)} (${many(size
 // An item's title, or else its id without the hash, which tells a reader nothing.
 export function itemName(id, body) {
   const name = body?.properties?.title;
-  return (typeof name === "string" && name.trim()) || body?.name || id.replace(/\.[0-9a-f]{32}$/, "");
+  return (typeof name === "string" && name.trim()) || spelt(id.replace(/\.[0-9a-f]{32}$/, ""), body);
+}
+
+// An id has "_" where a facet's value has a space or an accent. This puts the value back.
+function spelt(id, body) {
+  const values = Object.values(body?.properties ?? {}).filter((value) => typeof value === "string");
+  const safe = (value) => value.replace(/[^\w-]+/g, "_");
+  const [collection, ...parts] = id.split(".");
+  const original = (part) => (values.includes(part) ? part : values.find((value) => safe(value) === part) ?? part);
+  return [collection, ...parts.map(original)].join(".");
 }
 
 export const moment = (time) => time.replace("T", " ").replace("Z", " UTC");
