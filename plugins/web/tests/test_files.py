@@ -14,6 +14,7 @@ from scanner_core import run
     [
         ("f.site=fiji&f.site=it's&f.year=2003&f.year=2004&time=2004/..", 2, 4),
         ("bbox=170, -25, -170, -10&f.collection_id=surveys&time=2001", 2, 4),
+        ("f.id=surveys.oslo.lidar.2000", 1, 2),
         ("namespace=assets&text=oslo 2003&f.extension=.log", 2, 2),
     ],
 )

@@ -37,7 +37,7 @@ def test_filtering_and_opening_an_item_are_kept_in_the_address(surveys, page, ex
 
 def test_a_box_can_be_dragged_across_the_antimeridian(surveys, page, expect):
     page.goto(surveys.url + "?f.site=fiji")
-    area = page.locator("#map > svg").bounding_box()
+    area = page.locator("#map svg").bounding_box()
     page.mouse.move(area["x"] + area["width"] * 0.3, area["y"] + area["height"] * 0.3)
     page.mouse.down()
     page.mouse.move(area["x"] + area["width"] * 0.7, area["y"] + area["height"] * 0.7)

@@ -74,8 +74,8 @@ def test_a_rerun_takes_up_the_edited_config_and_reports_failures(project, serve)
         assert workflow["unavailable"]["raw"] == "its sources have listed no assets yet"
         project.run(status=1)
         report = server.get("api/workflows").json()
-        (failure,) = report["workflows"][0]["failures"]
-        assert (failure["step"], report["other_failures"]) == ("json_extract", [])
+        (failure,) = report["workflows"][0]["failures"]["rows"]
+        assert (failure["step"], report["other_failures"]["total"]) == ("json_extract", 0)
 
         configure(licence="open")
         state = rerun(server, "main", "raw")

@@ -23,7 +23,7 @@ def test_the_page_and_the_api_show_two_catalogs_as_one(project, serve):
         page = server.get("api/search").json()
         facets = {each["name"]: dict(each["values"]) for each in page["facets"]}
         assert (page["total"], facets["part"]) == (5, {"a": 2, "b": 3})
-        (asset,) = server.get("api/item?id=main.2002").json()["assets"]
+        (asset,) = server.get("api/item?id=main.2002").json()["assets"]["rows"]
         assert asset["body"]["location"] == "/a/2002"
 
         (collection,) = server.get("stac/collections").json()["collections"]

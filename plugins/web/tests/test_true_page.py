@@ -19,7 +19,7 @@ class Wait(ExtractionMethod):
     result_version = 1
 
     @hookimpl
-    def extract(self, asset):
+    def extract(self, asset, facets):
         while os.path.exists("hold"):
             time.sleep(0.05)
         return {}
@@ -115,7 +115,8 @@ def test_a_filter_is_applied_or_removed_when_the_namespace_changes(surveys, page
     page.goto(surveys.url + "?f.asset_count=3")
     expect(page.locator("#total")).to_have_text("0 of 120 items")
     page.locator("[name=namespace]").select_option("Assets")
-    expect(page.locator("#total")).to_have_text("0 of 240 assets")
+    expect(page.locator("#total")).to_have_text("240 assets")
+    expect(page.locator("#choices .chip")).to_have_count(0)
 
 
 def test_the_page_follows_the_catalog_from_before_its_first_run(project, serve, page, expect):

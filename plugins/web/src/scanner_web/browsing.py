@@ -63,6 +63,7 @@ def routes(catalogs: Sequence[Path], configs: Sequence[Path]) -> APIRouter:
                     "unknown_facets": [name for name in wanted.facets if name not in chosen],
                     **facet_lists(search, unfaceted, chosen, wanted.pinned),
                     "histogram": histogram(search, matches, wanted.query.time or ""),
+                    "has_boxes": bool(search.having("bbox")),
                     "footprints": _footprints(search, matches),
                 }
         return reply(page)
@@ -128,12 +129,11 @@ def _thumbnail(assets: Iterable[Record]) -> str | None:
 
 
 def _footprints(search: Search, matches: Matches) -> Body:
-    placed = matches & (all_placed := search.having("bbox"))
+    placed = matches & search.having("bbox")
     sample = search.sample(placed, MAX_FOOTPRINTS)
     boxes = Counter(msgspec.json.decode(record.json, type=_Placed).bbox for record in sample)
     return {
         "boxes": list(boxes),
         "sampled": boxes.total(),
         "total": len(placed),
-        "is_mapped": bool(all_placed),
     }

@@ -97,19 +97,25 @@ def _pystac_client(wanted: Selection, root: str, ids_url: str) -> str:
             "items = []\nfor start in range(0, len(ids), 1000):\n"
             "    items += client.search(ids=ids[start : start + 1000], limit=1000).items()\n"
         )
+    facets = dict(wanted.facets)
+    ids = facets.pop("id", None)
     tests = [
         f'"{name}" IN ({", ".join(each for value in values for each in _literals(value))})'
-        for name, values in wanted.facets.items()
+        for name, values in facets.items()
     ]
     if query.time:
         span = to_span(query.time)
         tests.append(f"T_INTERSECTS(datetime, INTERVAL('{span.start}', '{span.end}'))")
-    options = {
-        "filter": " AND ".join(tests),
-        "bbox": ",".join(re.findall(r"[-+.\de]+", str(query.bbox or ""))),
-    }
-    arguments = "".join(f"{name}={value!r}, " for name, value in options.items() if value)
-    return f"{imports}{client}items = list(client.search({arguments}limit=1000).items())\n"
+    edges = re.findall(r"[-+.\deE]+", str(query.bbox or ""))
+    options = {"ids": ids, "filter": " AND ".join(tests), "bbox": ",".join(edges), "limit": 1000}
+    arguments = "".join(f"    {name}={_python(each)},\n" for name, each in options.items() if each)
+    return f"{imports}{client}search = client.search(\n{arguments})\nitems = list(search.items())\n"
+
+
+def _python(value: object) -> str:
+    """Return a literal. Text with both kinds of quote is easier to read without backslashes."""
+    is_plain = isinstance(value, str) and value.isprintable() and not re.search(r"\\|'''", value)
+    return f"'''{value}'''" if is_plain and str(value).endswith(")") else repr(value)
 
 
 def _literals(value: str) -> list[str]:

@@ -39,7 +39,7 @@ const footprints = (boxes, view) =>
 
 export function stillMap(boxes) {
   const view = frame(boxes);
-  return svg("svg", { class: "map", viewBox: view.join(" "), role: "img", "aria-label": "Map of the footprint" },
+  return svg("svg", { class: "map still", viewBox: view.join(" "), role: "img", "aria-label": "Map of the footprint" },
     land(), footprints(boxes, view));
 }
 
@@ -125,7 +125,7 @@ export function explorableMap(choose) {
     button("Search this view", null, () =>
       choose(boxBetween({ x: view[0], y: view[1] }, { x: view[0] + view[2], y: view[1] + view[3] }))));
   return {
-    element: [map, controls],
+    element: [html("div", { class: "frame" }, map, html("p", { class: "credit" }, "Made with Natural Earth")), controls],
     highlight: (box) => show(highlighted, box && outline(box, view)),
     update(...shown) {
       [boxes, chosen] = shown;

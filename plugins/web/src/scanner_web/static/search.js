@@ -16,13 +16,16 @@ const POLL_MILLISECONDS = 2000;
 const view = byId("search");
 const askLatest = latestOnly();
 const map = explorableMap((box) => narrow({ bbox: box.join(",") }));
-let asked, shown;
+let asked, shown, wasEmpty;
 
 export async function showSearch({ isForced = false } = {}) {
   const query = new URL(changed(OVERLAYS), location).searchParams;
   query.sort();
   if (String(query) === asked && !isForced) return;
-  if (String(query) !== asked) showForm(query);
+  if (String(query) !== asked) {
+    showForm(query);
+    wasEmpty = false;
+  }
   asked = String(query);
   show(byId("search-notes"));
   view.ariaBusy = "true";
@@ -56,12 +59,13 @@ function draw(page, query) {
   byId("fill").textContent = page.fill;
   byId("nothing").hidden = page.all > 0;
   byId("found").hidden = byId("query").hidden = page.all === 0;
+  wasEmpty ||= page.all === 0;
   if (page.all === 0) return;
   byId("total").textContent = (page.total < page.all ? `${number(page.total)} of ` : "") + many(page.all, noun);
   byId("query").elements.sort.options[0].text = query.get("text") ? "Best match" : "By name";
   showFacets(page, query);
   showHistogram(page.histogram, noun);
-  showFootprints(page.footprints, query, noun);
+  showFootprints(page, query, noun);
   byId("charts").hidden = [...byId("charts").children].every((chart) => chart.hidden);
   show(byId("files"), page.total > 0 && filesPanel(query));
 
@@ -73,10 +77,10 @@ function draw(page, query) {
   show(byId("list"), pagedList(list, rowsOf(page), (record) => result(record, tagged), load));
 }
 
-function showFootprints({ boxes, sampled, total, is_mapped }, query, noun) {
+function showFootprints({ footprints: { boxes, sampled, total }, has_boxes }, query, noun) {
   const chosen = query.get("bbox")?.match(/-?[\d.]+/g)?.map(Number);
   map.update(boxes, chosen?.length === 4 ? chosen : null);
-  byId("map").closest("section").hidden = !is_mapped;
+  byId("map").closest("section").hidden = !has_boxes;
   byId("map-note").textContent = `${sampled < total ? `A sample of ${number(sampled)} from ` : ""}${many(total, noun)}. Drag to choose a box.`;
 }
 
@@ -85,7 +89,7 @@ function result({ id, body, snippet }, tagged) {
   const facets = { ...body.properties, collection_id: body.collection_id };
   const tags = tagged.filter((name) => Object.hasOwn(facets, name) && isBrief(facets[name])).slice(0, MOST_TAGS);
   const details = [period(facets), !isAsset && many(body.asset_count, "asset"), bytes(body.size)];
-  const href = changed(isAsset ? { item: body.item_id, asset: id } : { item: id, asset: "" });
+  const href = changed(isAsset ? { item: body.item_id, asset: body.location } : { item: id, asset: "" });
   const name = isAsset ? body.filename : itemName(id, body);
   const point = () => map.highlight(body.bbox);
   const away = () => map.highlight(null);
@@ -108,19 +112,20 @@ const noMatch = (noun) =>
     html("h2", {}, `No ${noun} matches`),
     html("p", {}, noun === "item" ? "Remove a filter, or show assets to search file names." : "Remove a filter to see more."));
 
-// An empty page fills itself. Results are not replaced under the reader, who is offered the new ones.
+// A page that was empty follows the run that fills it. Other results are not replaced under the reader.
 async function watchCatalog() {
   const before = shown;
   if (before && !view.hidden && !document.hidden) {
     const now = await ask("/api/edition").catch(() => before); // The next search reports a lost server.
     if (shown === before && view.ariaBusy === "false" && now.edition !== before.edition) {
-      if (before.all) byId("stale").hidden = false;
-      else showSearch({ isForced: true });
+      if (wasEmpty) showSearch({ isForced: true });
+      else byId("stale").hidden = false;
     }
   }
   setTimeout(watchCatalog, POLL_MILLISECONDS);
 }
 
+view.addEventListener("click", () => (wasEmpty &&= !shown?.all));
 show(byId("map"), map.element);
 watchCatalog();
 byId("query").addEventListener("submit", (event) => {
