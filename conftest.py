@@ -68,7 +68,7 @@ class Project:
         )
 
     def scanner(self, *arguments, status=0):
-        """Run a command, check its exit status, and give its `stdout` and `stderr`."""
+        """Run a command, check its exit status, and return its `stdout` and `stderr`."""
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         with self.start(*arguments, **pipes) as process:
             try:
@@ -80,7 +80,7 @@ class Project:
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
     def summary(self, *arguments, status=0):
-        """Run `run`, `scan` or `rerun`, and give its summary."""
+        """Run `run`, `scan` or `rerun`, and return its summary."""
         self.scanner(*arguments, "--summary", "summary.json", status=status)
         return json.loads((self.folder / "summary.json").read_text())
 
@@ -88,12 +88,12 @@ class Project:
         return self.summary("run", "scanner.yml", *arguments, status=status)
 
     def records(self, namespace):
-        """Give bodies by id."""
+        """Return bodies by id."""
         with Catalog(self.catalog) as catalog:
             return {record.id: record.body for record in catalog.records(namespace)}
 
     def assets(self):
-        """Give bodies by file name."""
+        """Return bodies by file name."""
         return {body["filename"]: body for body in self.records("assets").values()}
 
     def failures(self):

@@ -32,14 +32,14 @@ class Timing:
 
 
 def folder(name):
-    """Give an empty folder."""
+    """Return an empty folder."""
     shutil.rmtree(WORK / name, ignore_errors=True)
     (WORK / name).mkdir(parents=True)
     return WORK / name
 
 
 def prepared(name, make):
-    """Give a folder that `make` has filled, in this run or an earlier one."""
+    """Return a folder that `make` has filled, in this run or an earlier one."""
     if not (done := WORK / f"{name}.done").exists():
         print(f"making {name}", file=sys.stderr)
         make(folder(name))
@@ -48,7 +48,7 @@ def prepared(name, make):
 
 
 def peer(name, *requirements, python=None):
-    """Install a peer in an environment of its own, and give its `bin` folder. Needs uv."""
+    """Install a peer in an environment of its own, and return its `bin` folder. Needs uv."""
 
     def install(path):
         uv = [sys.executable, "-m", "uv", "--quiet"]

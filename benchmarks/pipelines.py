@@ -33,7 +33,7 @@ joined.groupby(["year", "base"]).agg(
 
 
 def tables(count):
-    """Give a folder with the two tables, and the report as plain Python works it out."""
+    """Return a folder with the two tables, and the report as plain Python works it out."""
 
     def make(path):
         pick = random.Random(1)

@@ -11,7 +11,7 @@ def servers_of(plugin):
 
 
 def netcdf_bytes(path, months, rows):
-    """Give a NetCDF-4 file as models write them: compressed, one chunk for each time step."""
+    """Return a NetCDF-4 file as models write them: compressed, one chunk for each time step."""
     import netCDF4
     import numpy
 

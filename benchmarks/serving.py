@@ -13,7 +13,7 @@ from harness import SCANNER
 
 @contextmanager
 def served(*arguments):
-    """Give a function that makes a request, and gives its seconds and the reply."""
+    """Return a function that makes a request, and returns its seconds and the reply."""
     command = [SCANNER, "serve", *arguments, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:

@@ -8,7 +8,7 @@ def configure(project, *companions, facets=("flight",)):
 
 
 def items_of(project):
-    """Give each file's item, checking that the items agree."""
+    """Return each file's item, checking that the items agree."""
     placed = {name: body["item_id"] for name, body in project.assets().items()}
     counts = {id: body["asset_count"] for id, body in project.records("items").items()}
     assert counts == {id: list(placed.values()).count(id) for id in placed.values()}

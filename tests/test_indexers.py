@@ -103,7 +103,7 @@ def _plugins(project):
 
 
 def calls(project):
-    """Give what the indexers were given since the last call."""
+    """Return what the indexers were given since the last call."""
     log = project.folder / "calls.log"
     lines = sorted(log.read_text().splitlines()) if log.exists() else []
     log.unlink(missing_ok=True)

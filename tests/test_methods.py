@@ -10,7 +10,7 @@ from scanner_core.pipelines import run_pipeline
 
 @pytest.fixture
 def extract(project):
-    """Run steps on one file, and give its record."""
+    """Run steps on one file, and return its record."""
 
     def extract(*steps, name="a.nc", content=b"", **defaults):
         project.write(f"data/{name}", content)

@@ -41,7 +41,7 @@ class IsoDate(ExtractionMethod):
 class DateCombinator(ExtractionMethod):
     """Makes a time of the facets year, month, day, hour, minute and second, as far as they go."""
 
-    output_key: str = option("The facet to give.", "datetime")
+    output_key: str = option("The facet to set.", "datetime")
     destructive: bool = option("Take the parts away.", True)
     format: str | None = option(_FORMAT + " The parts are joined as in %Y-%m-%dT%H:%M:%S.", None)
 

@@ -21,10 +21,10 @@ def facet_named(output_key: str) -> str:
 
 @attrs.frozen
 class Template(ExtractionMethod):
-    """Fills a text with facets. Gives nothing if one of them is lacking."""
+    """Fills a text with facets. Returns nothing if one of them is lacking."""
 
     template: FacetTemplate = option("Text with $facet, ${facet}, $uri or $filename in it.")
-    output_key: str = option("The facet to give.")
+    output_key: str = option("The facet to set.")
 
     hooks_version = 1
     result_version = 1
@@ -56,7 +56,7 @@ class StringJoin(ExtractionMethod):
 
     key_list: list[str] = option("The facets, in order.")
     delimiter: str = option("What goes between them.", "")
-    output_key: str = option("The facet to give.")
+    output_key: str = option("The facet to set.")
     destructive: bool = option("Take the joined facets away.", True)
 
     hooks_version = 1

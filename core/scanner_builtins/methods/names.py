@@ -9,7 +9,7 @@ from scanner_core import Asset, Drop, ExtractionMethod, Facets, hookimpl, option
 
 @attrs.frozen
 class Regex(ExtractionMethod):
-    """Gives the named groups of a pattern, which is searched for in the URI.
+    """Returns the named groups of a pattern, which is searched for in the URI.
 
     An optional group that took no part in the match is empty.
     """
@@ -56,10 +56,10 @@ class FilenameReducer(ExtractionMethod):
 
 @attrs.frozen
 class PathParts(ExtractionMethod):
-    """Gives the folders of the URI as facets: by `names`, or as dir1, dir2 and so on."""
+    """Returns the folders of the URI as facets: by `names`, or as dir1, dir2 and so on."""
 
     names: list[str | None] = option("A facet for each folder. ~ passes a folder over.", [])
-    skip: int = option("Folders to pass over first.", 0)
+    skip: int = option("Folders to skip first.", 0)
     from_end: bool = option("Count from the file upwards: the last name is its folder.", False)
 
     hooks_version = 1

@@ -24,7 +24,7 @@ def uncovered_notes(config: Config) -> Iterator[str]:
 
 
 def nearest_dataset(config: Config, uri: str) -> str:
-    """Give a sentence on the dataset that comes closest to holding a URI, if there is any."""
+    """Return a sentence on the dataset that comes closest to holding a URI, if there is any."""
     pairs = [(dataset, each.name) for each in config.descriptions for dataset in each.datasets]
     if not pairs:
         return ""

@@ -37,7 +37,7 @@ class _Branch:
 
 
 def sample(source: Source, size: int) -> Sample:
-    """Give up to `size` assets, by URI. The same source gives the same sample.
+    """Return up to `size` assets, by URI. The same source has the same sample.
 
     The branches of a folder take turns, so a small branch is heard as well as a large one.
     """

@@ -20,7 +20,7 @@ KEY, SECRET = "test-access-key", "test-secret-key"
 
 
 def keys_for(endpoint):
-    """Give an environment in which no client looks anywhere else for a store or for keys."""
+    """Return an environment in which no client looks anywhere else for a store or for keys."""
     return {
         "AWS_ENDPOINT_URL": endpoint,
         "AWS_ACCESS_KEY_ID": KEY,

@@ -113,7 +113,7 @@ class Broker:
             sender.wait()
 
     def state(self, queue):
-        """Give a queue's `message_count`, less those in flight, and `consumer_count`."""
+        """Return a queue's `message_count`, less those in flight, and `consumer_count`."""
         with self.channel() as channel:
             return channel.queue_declare(queue, durable=True).method
 

@@ -51,6 +51,6 @@ class Table(NamedTuple):
         return owners, self.rules[places]
 
     def count_rules(self, slots: Array, rule_count: int) -> Array:
-        """Give, for every rule, the number of these slots that hold it."""
+        """Return, for every rule, the number of these slots that hold it."""
         bounds = zip(self.bounds[slots].tolist(), self.bounds[slots + 1].tolist(), strict=True)
         return np.bincount(np.concatenate([self.rules[a:b] for a, b in bounds]), None, rule_count)
