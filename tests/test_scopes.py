@@ -245,3 +245,11 @@ def test_an_asset_that_another_config_shows_stays_hidden_until_it_is_meant(proje
     assert held(project) == ["open"]
     assert run(config, allow_unhiding=True).ok
     assert held(project) == ["embargoed", "open"]
+
+
+def test_status_leaves_out_an_output_that_no_config_names_any_more(project):
+    project.write("data/a")
+    run(project.configure(outputs=[JSON_LINES]))
+    run(project.configure(outputs=[JSON_LINES | {"path": "new.jsonl"}]))
+    outputs = json.loads(project.scanner("status", "--json").stdout)["outputs"]
+    assert {each["destination"] for each in outputs} == {str(project.folder / "new.jsonl")}

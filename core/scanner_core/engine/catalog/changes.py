@@ -228,9 +228,12 @@ class OutputLag(msgspec.Struct):
 
 def lags(db: Database) -> list[OutputLag]:
     scopes, found = read_scopes(db), []
-    for number, destination, namespace, name, position in db.execute(
-        "SELECT number, destination, namespace, name, position FROM outputs ORDER BY 2, 3"
+    for number, destination, namespace, name, position, options in db.execute(
+        "SELECT number, destination, namespace, name, position, options FROM outputs ORDER BY 2, 3"
     ).fetchall():
+        # No config names it any more. Of an output from format 1, that may not be known yet.
+        if options and not scopes[destination].configs:
+            continue
         lag = _lag(db, View(db, scopes[destination].sources), namespace, number, position)
         refused = db.value("SELECT count(refusal) FROM pending WHERE output = ?", number)
         found.append(OutputLag(name, destination, namespace, max(lag - refused, 0), refused))
