@@ -4,8 +4,10 @@ import inspect
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
+import tomllib
 from importlib import import_module
 from pathlib import Path
 
@@ -48,6 +50,24 @@ def follow(page, folder, **options):
 @pytest.mark.parametrize("page", ["tutorial.md", "migrating.md"])
 def test_a_pages_commands_print_what_it_says(tmp_path, page):
     follow(page, tmp_path)
+
+
+def test_the_readme_shows_what_its_commands_print(project):
+    shutil.copytree(DOCS.parent / "examples", project.folder / "examples")
+    [session] = [text for language, text in blocks("../README.md") if language == "console"]
+    for command, expected in re.findall(
+        r"^\$ scanner (.*)\n((?:[^$].*\n)+)", session, re.MULTILINE
+    ):
+        done = project.scanner(*command.split(), status=int(command == "audit"))
+        assert_shows(expected, done.stdout + done.stderr)
+    assert command.startswith("search")
+
+
+def test_the_extra_all_names_every_package():
+    extra = tomllib.loads((DOCS.parent / "pyproject.toml").read_text())["project"]
+    named = {each.partition("}/")[2] for each in extra["optional-dependencies"]["all"]}
+    files = DOCS.parent.glob("[pc]*/*/pyproject.toml")
+    assert named == {str(file.parent.relative_to(DOCS.parent)) for file in files}
 
 
 @pytest.mark.install
