@@ -79,7 +79,8 @@ REAL_FILES = {
 # Their own packages' tests run these: the first against a server, the others in pipelines.
 NEED_A_SERVER = {"elasticsearch", "opensearch", "stac_api", "object_store", "rabbitmq", "rabbit_mq"}
 NEED_A_PIPELINE = {"scan", "group", "join", "sort", "derive", "explode", "limit", "union"}
-NOT_ALONE = {*REAL_FILES, *NEED_A_SERVER, *NEED_A_PIPELINE, "dask", "vector"}
+ARCHIVE_FORMATS = {"email", "tar", "zip"}  # See test_archives.py.
+NOT_ALONE = {*ARCHIVE_FORMATS, *REAL_FILES, *NEED_A_SERVER, *NEED_A_PIPELINE, "dask", "vector"}
 
 FACETS = {"facets": {"defaults": {"year": "2005", "edge": "1", "tags": ["a", "b"]}}}
 FILES = {**SAMPLE_FILES, "a/page.xml": "<page><title>Rain</title></page>"}

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from scanner_core.api.aggregators import Aggregator, Grouping
+from scanner_core.api.archives import ArchiveFormat
 from scanner_core.api.asset import Asset, Body, Facets
 from scanner_core.api.credentials import hiding_credentials
 from scanner_core.api.errors import ConfigError, Drop, ScannerError, TransientError, nearest, reason
@@ -73,6 +74,7 @@ __all__ = [
     "TRANSIENT_STATUSES",
     "ZARR_MARKERS",
     "Aggregator",
+    "ArchiveFormat",
     "AsTyped",
     "Asset",
     "Batch",

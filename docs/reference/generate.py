@@ -35,6 +35,7 @@ CLASSES = {
     "output": "Output Feed Batch Record WholeFile",
     "row_step": "RowStep Streams Rows Stream Context",
     "listener": "Hooks CheckedAsset Finding",
+    "archive_format": "ArchiveFormat",
     "executor": "Executor Setup Stopped",
 }
 PAGES = (*CLASSES, "api")

@@ -9,7 +9,7 @@ import click
 from scanner_builtins.commands.overview import report_collections
 from scanner_builtins.commands.running import run_and_report, run_options
 from scanner_core import ConfigError, load_config
-from scanner_core.cli import catalog_option, claimant, say
+from scanner_core.cli import catalog_option, claimant, qualified_names, say
 
 _OPTIONS = {
     "item_descriptions": "--descriptions",
@@ -23,6 +23,7 @@ _OPTIONS = {
 @click.option("--workflow", metavar="NAME", help="A preset, or the name of a description.")
 @click.option("--descriptions", metavar="DIR", type=click.Path(), help="A folder of descriptions.")
 @click.option("--listing", is_flag=True, help="Each PATH is a file with one URI a line.")
+@click.option("--expand", is_flag=True, help="Also catalogue the members of archives and e-mails.")
 @click.option("--namespace", multiple=True, help="Print only assets, items or collections.")
 @click.option("--quiet", "-q", is_flag=True, help="Print no records.")
 @click.option(
@@ -35,6 +36,7 @@ def scan_command(
     workflow: str | None,
     descriptions: str | None,
     listing: bool,
+    expand: bool,
     namespace: tuple[str, ...],
     quiet: bool,
     concurrency: int | None,
@@ -47,12 +49,11 @@ def scan_command(
     schemes that they know, and other dated files form series.
     """
     workflow = workflow or (None if descriptions else "default")
+    keys = {"workflow": workflow, "expand": qualified_names("archive_format") if expand else []}
     config = {
         "catalog": catalog,
         "item_descriptions": descriptions,
-        "inputs": [
-            _input(path, listing, catalog, workflow) | {"workflow": workflow} for path in paths
-        ],
+        "inputs": [_input(path, listing, catalog, workflow) | keys for path in paths],
         "outputs": [] if quiet else [{"name": "standard_out", "namespace": namespace}],
     }
     try:

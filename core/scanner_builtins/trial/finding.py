@@ -11,6 +11,7 @@ from scanner_core import (
     is_within,
     path_to_uri,
     split_uri,
+    trace_all,
     without_credentials,
 )
 from scanner_core.cli import Source
@@ -22,6 +23,8 @@ def find(sources: Sequence[Source], typed: str) -> tuple[Source, Asset, str]:
         raise ConfigError("the config has no inputs")
     uri = path_to_uri(without_credentials(typed) if "://" in typed else os.path.abspath(typed))
     uri = uri.rstrip("/")
+    if member := _member(sources, uri):
+        return member
     trees = [(s, inside) for s in sources for root in s.roots if (inside := _below(s, root, uri))]
     for source, inside in trees:
         asset, note = _stat(source, inside)
@@ -37,6 +40,22 @@ def find(sources: Sequence[Source], typed: str) -> tuple[Source, Asset, str]:
     source, (folder, name) = (listings or sources)[0], split_uri(uri)
     note = "" if source.input.is_live else "no source gives it"
     return source, source.asset(folder, Entry(name)), note
+
+
+def _member(sources: Sequence[Source], uri: str) -> tuple[Source, Asset, str] | None:
+    """Find a member of an archive through the source that gives the archive."""
+    around, mark, path = uri.rpartition("!/")
+    if not (mark and any(each.archives and each.archives.format_of(around) for each in sources)):
+        return None
+    source, archive, note = find(sources, around)
+    if not (source.archives and source.archives.format_of(archive.uri)):
+        return None
+    asset, missing = _stat(source, archive.uri + mark + path)
+    if not source.accepts(split_uri(asset.uri)[0], asset.entry):
+        note = note or "the source's filters drop it"
+    [trace] = trace_all(source, [archive], source.timeout)
+    hidden = "" if trace.state == "kept" else f"its archive is {trace.state}"
+    return source, asset, note or hidden or missing
 
 
 def _below(source: Source, root: str, uri: str) -> str | None:

@@ -11,6 +11,7 @@ import pluggy
 from stevedore.driver import DriverManager
 
 from scanner_core.api.aggregators import Aggregator
+from scanner_core.api.archives import ArchiveFormat
 from scanner_core.api.errors import ConfigError, nearest, reason
 from scanner_core.api.executors import Executor
 from scanner_core.api.extraction import ExtractionMethod
@@ -29,6 +30,7 @@ SPECS: dict[str, type[Plugin]] = {
     "aggregator": Aggregator,
     "output": Output,
     "row_step": RowStep,
+    "archive_format": ArchiveFormat,
     "executor": Executor,
 }
 """The base class of each kind of plugin that is a class."""

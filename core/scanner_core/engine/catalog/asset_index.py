@@ -18,7 +18,9 @@ from scanner_core.engine.catalog.rows import (
     StoredAsset,
     below,
     numbers,
+    unpack_entry,
 )
+from scanner_core.engine.workflow.members import enclosing, is_member, members_root
 
 if TYPE_CHECKING:
     from pyroaring import BitMap64
@@ -56,6 +58,17 @@ class AssetIndex:
         folder, name = split_uri(uri)
         found = self.folders([folder]).get(folder)
         return self.in_folder(found[0], [name]).get(name) if found else None
+
+    def with_members(self, root: str) -> list[str]:
+        """Return a root and, if it is a file, the root of the members that it may have."""
+        return [root, members_root(root)] if self.get(root) else [root]
+
+    def holder(self, folder: str, asset: StoredAsset) -> Located:
+        """Return the outermost archive around a member, or any other asset itself."""
+        for uri in enclosing(folder):
+            if is_member(unpack_entry("", asset.entry)) and (archive := self.get(uri)):
+                return split_uri(uri)[0], archive
+        return folder, asset
 
     def select(self, selection: Selection) -> Iterator[Located]:
         """Yield the selected assets, and hold no transaction open in between."""

@@ -7,6 +7,7 @@ import msgspec
 from scanner_core.api.ids import number_for
 from scanner_core.api.rows import batched
 from scanner_core.api.uris import is_within, split_uri
+from scanner_core.engine.catalog.archives import forget_listings, move_listings
 from scanner_core.engine.catalog.asset_store import AssetStore
 from scanner_core.engine.catalog.compression import compress_all
 from scanner_core.engine.catalog.database import EACH, each
@@ -16,10 +17,11 @@ from scanner_core.engine.catalog.rows import AssetRow, Selection, State, StoredA
 def forget_below(store: AssetStore, root: str) -> int:
     """Remove everything at or below a URI, and return the number of assets."""
     count = 0
-    for assets in batched(store.select(Selection([root]))):
+    for assets in batched(store.select(Selection(store.with_members(root)))):
         store.remove(assets)
         store.distrust_digests({folder for folder, _ in assets})
         count += len(assets)
+    forget_listings(store.db, root)
     store.set_mounts(root, [])
     store.set_unlisted(root, [])
     return count
@@ -31,7 +33,7 @@ def move_below(store: AssetStore, old: str, new: str, source: int | None = None)
     With `source`, only that source's assets move, and other sources keep theirs where they are.
     The next run makes their records again. Until then only `location` differs.
     """
-    db, (where, parameters) = store.db, Selection([old]).sql()
+    db, (where, parameters) = store.db, Selection(store.with_members(old)).sql()
     if source is not None:
         where += f" AND {store.sources.assets_of([source]).sql()[0]}"
     # All leave before any arrives, since the old and new places may overlap.
@@ -56,6 +58,7 @@ def move_below(store: AssetStore, old: str, new: str, source: int | None = None)
             _arrive(store, rows, writer, msgspec.json.decode(members))
             count += len(rows)
     db.execute("DROP TABLE moving")
+    move_listings(db, old, new, source)
     store.set_mounts(old, [])
     store.set_unlisted(old, [])
     return count
@@ -85,6 +88,7 @@ def mark_moved(store: AssetStore, source: int) -> None:
     db.execute(f"UPDATE folders SET digest = NULL WHERE id IN ({folders})")
     for root in store.sources[source].roots:
         store.set_mounts(root, [])
+        move_listings(db, root, root, source)
 
 
 def _members(store: AssetStore, asset: StoredAsset, source: int | None) -> list[int]:

@@ -64,6 +64,18 @@ CREATE TABLE spare_rows (
     uri TEXT, source INTEGER, row BLOB NOT NULL, PRIMARY KEY (uri, source)
 );
 
+-- The members of the archives that a source expands. See archives.py.
+CREATE TABLE archives (
+    uri TEXT NOT NULL,
+    source INTEGER NOT NULL,
+    fingerprint BLOB NOT NULL,
+    formats TEXT NOT NULL,
+    was_moved INTEGER NOT NULL,
+    contents BLOB NOT NULL,
+    UNIQUE (uri, source)
+);
+CREATE INDEX archives_by_source ON archives (source, uri);
+
 CREATE TABLE plans (key INTEGER PRIMARY KEY, summary BLOB NOT NULL);
 CREATE TABLE dictionaries (key INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE finding_lists (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, findings BLOB NOT NULL);

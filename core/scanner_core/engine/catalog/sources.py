@@ -68,6 +68,7 @@ class SourceTable:
     def delete(self, source: KnownSource) -> None:
         self._db.execute("DELETE FROM sources WHERE number = ?", (source.number,))
         self._db.execute("DELETE FROM spare_rows WHERE source = ?", (source.number,))
+        self._db.execute("DELETE FROM archives WHERE source = ?", (source.number,))
         del self.all[source.number]
 
     def assets_of(self, sources: Iterable[int]) -> Selection:

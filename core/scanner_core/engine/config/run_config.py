@@ -21,6 +21,7 @@ from scanner_core.engine import registry
 from scanner_core.engine.catalog.database import DEFAULT_CATALOG, own_paths, raw_folder
 from scanner_core.engine.catalog.reading import to_namespace
 from scanner_core.engine.config.overlaps import check_overlaps
+from scanner_core.engine.workflow.archive_formats import read_formats
 from scanner_core.engine.workflow.configured import ConfiguredPlugin, changed_settings
 from scanner_core.engine.workflow.description import (
     Description,
@@ -63,6 +64,7 @@ class SourceSection:
     )
     workflow: Node | None = option("A workflow or preset, merged last.", None)
     filters: list[Node] = option("Extraction methods that drop assets by their URIs.", [])
+    expand: list[Node] = option("Archive formats to expand, whatever the description.", [])
     retain: RetainSection | None = option("Keep copies of the raw data, for reruns.", None)
     trust_mtime: bool = option(
         "Do not read a file again if its size and mtime are the same.", False
@@ -356,9 +358,18 @@ def _source(
         if method.reads_content:
             raise each.error(f"'{filter_name}' reads content; make it a step of the workflow")
     planner = planner_for(workflow, (section.retain is not None, section.read_offline))
-    source = Source(name, plugin, planner, filters, section.id, where=node.where)
-    source.trust_mtime, source.read_offline = section.trust_mtime, section.read_offline
-    source.concurrency = section.concurrency
+    source = Source(
+        name,
+        plugin,
+        planner,
+        filters,
+        section.id,
+        trust_mtime=section.trust_mtime,
+        read_offline=section.read_offline,
+        concurrency=section.concurrency,
+        where=node.where,
+        expand=read_formats(section.expand),
+    )
     if retain := section.retain:
         folder = raw_folder(catalog) / f"{source.key:x}"
         source.retention = Retention(folder, retain.days, retain.max_size)

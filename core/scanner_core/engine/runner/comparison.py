@@ -8,6 +8,7 @@ from pyroaring import BitMap64
 
 from scanner_core.api.inputs import Checkpoint, Entry, Listed, Part, Removed, Unlisted
 from scanner_core.engine.catalog.rows import State, StoredAsset, pack_entry
+from scanner_core.engine.runner.expansion import Expansion
 from scanner_core.engine.runner.listing import ENOUGH, ListingBuilder
 from scanner_core.engine.runner.session import Session
 from scanner_core.engine.runner.tasks import AssetJob, Listing, ListTask, decode_entries
@@ -39,6 +40,7 @@ class Comparison:
         self._visited: BitMap64 = next((each._visited for each in earlier.values()), BitMap64())
         # The first source of a new catalog need look nothing up.
         self._may_know = bool(earlier or session.store.start)
+        self.expansion = Expansion(session, self) if self.source.archives else None
 
     def scan(self) -> None:
         """List the source in full, and commit what has changed in it."""
@@ -52,7 +54,13 @@ class Comparison:
         for listing in listings:
             if isinstance(listing, Listing):
                 self.compare(listing)
+        self.finish()
+
+    def finish(self) -> None:
+        """Commit every job, and then those for the members of the archives that were listed."""
         self._session.drain()
+        if self.expansion:
+            self.expansion.run()
 
     def list_here(self, listed: Iterable[Listed]) -> Iterator[Listing | Checkpoint | Removed]:
         builder = ListingBuilder(self.source, self.number)
@@ -71,6 +79,8 @@ class Comparison:
         self.has_plain_name |= listing.has_plain_name
         self.unlisted += listing.unlisted
         self.mounts += listing.mounts
+        if self.expansion and listing.archives:
+            self.expansion.expect(listing.archives)
         uris = itertools.chain(
             (page.folder for page in listing.pages),
             listing.entries,

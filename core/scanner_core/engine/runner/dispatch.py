@@ -4,6 +4,8 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Collection
 
+from msgspec.structs import replace
+
 from scanner_core.api.errors import ScannerError
 from scanner_core.api.executors import Executor, Stopped
 from scanner_core.api.inputs import Unlisted
@@ -131,12 +133,11 @@ class Dispatcher:
         self._again(task, jobs[number + 1 :], [job], jobs[:number])
 
     def _relist(self, task: ListTask, stop: Stopped) -> Listing:
-        source = task.source, task.source_number
         if task.descend:
-            self._queue.extend(ListTask(*source, [part], descend=False) for part in task.parts)
+            self._queue.extend(replace(task, parts=[part], descend=False) for part in task.parts)
         elif stop.timed_out or task.crashes:
             why = f"the listing {stop.reason}"
             return Listing(unlisted=[Unlisted(p.uri if p else "", why) for p in task.parts])
         else:
-            self._queue.append(ListTask(*source, task.parts, descend=False, crashes=1))
+            self._queue.append(replace(task, crashes=1))
         return Listing()

@@ -4,6 +4,7 @@ Those are in a folder that could not be listed, of another workflow than the one
 from a live feed. Without this, an output could be sent an asset that a description hides.
 """
 
+from scanner_core.engine.runner.expansion import release_hidden_members
 from scanner_core.engine.runner.removal import may_remove
 from scanner_core.engine.runner.session import Session
 
@@ -25,6 +26,7 @@ def apply_hiding(session: Session) -> None:
         session.drain()
         session.write_withheld([index] if may_remove(session, index, 0) else [], may_show=False)
         if not session.is_hiding_held:
+            release_hidden_members(session, known.number)
             known.hiding_key = key
             with session.db.writing():
                 store.sources.save(known)

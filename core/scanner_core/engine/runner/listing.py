@@ -9,6 +9,7 @@ from queue import SimpleQueue
 
 from scanner_core.api.inputs import Entry, Folder, Listed, Part, Unlisted
 from scanner_core.api.uris import split_uri
+from scanner_core.engine.runner.archive_listing import list_archive
 from scanner_core.engine.runner.tasks import Listing, ListTask, Page, encode
 from scanner_core.engine.workflow.position import Position
 from scanner_core.engine.workflow.source import Source
@@ -29,8 +30,12 @@ class PartLister:
         self._source, self._position = source, position
         self._slow_parts = 0
         self._probe_at = 0.0
+        if source.archives:
+            source.archives.spool.on_progress = self._made_progress
 
     def run(self, task: ListTask) -> Listing:
+        if task.are_archives and (storage := self._source.archives):
+            return Listing(expanded=[list_archive(storage, part) for part in task.parts if part])
         builder = ListingBuilder(self._source, task.source_number, self._made_progress)
         parts, effort = task.parts, 0
         finished: SimpleQueue[Future[list[Listed]]] = SimpleQueue()
@@ -129,11 +134,13 @@ class ListingBuilder:
     def _filtered(self, folder: str, entries: list[Entry]) -> list[Entry]:
         source, listing = self._source, self._listing
         listing.has_plain_name = listing.has_plain_name or self._has_plain_name(folder, entries)
-        if not source.filters:
-            return entries
-        results = source.filter(((folder, entry) for entry in entries), self._on_progress)
-        listing.undecided += [(folder, entry, why) for _, entry, why in results if why]
-        return [entry for _, entry, why in results if not why]
+        if source.filters:
+            results = source.filter(((folder, entry) for entry in entries), self._on_progress)
+            listing.undecided += [(folder, entry, why) for _, entry, why in results if why]
+            entries = [entry for _, entry, why in results if not why]
+        if source.archives:
+            listing.archives += source.archives.archives_among(folder, entries)
+        return entries
 
     def _has_plain_name(self, folder: str, entries: Iterable[Entry]) -> bool:
         start = len(self._source.root_of(folder))

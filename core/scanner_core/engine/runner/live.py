@@ -7,12 +7,14 @@ from time import monotonic
 from typing import cast
 
 from scanner_core.api.inputs import Checkpoint, LiveFeed, Removed
+from scanner_core.engine.catalog.archives import forget_listings
 from scanner_core.engine.catalog.rows import Selection
 from scanner_core.engine.runner.comparison import Comparison
 from scanner_core.engine.runner.delivery import Delivery
 from scanner_core.engine.runner.removal import may_remove
 from scanner_core.engine.runner.session import Session
 from scanner_core.engine.runner.tasks import Listing
+from scanner_core.engine.workflow.members import enclosing, members_root
 
 _RETRY_SECONDS = 30
 _DELIVERY_SHARE = 0.25
@@ -61,7 +63,9 @@ class _Follower:
             listing.entries[folder] = list({entry.name: entry for entry in entries}.values())
         comparison = Comparison(session, self._index, {})
         comparison.compare(listing)
-        session.drain()
+        comparison.finish()
+        if comparison.expansion:
+            self._remove_members(comparison, comparison.expansion.listed)
         if is_revealing := session.is_revealing():
             _log.warning(session.summary.problems[-1])
         session.write_withheld([self._index], may_show=not is_revealing)
@@ -93,6 +97,18 @@ class _Follower:
             self._delivered = position
             self._deliver_at = start + (monotonic() - start) / _DELIVERY_SHARE
 
+    def _remove_members(self, comparison: Comparison, archives: set[str]) -> None:
+        """Remove the members that some archives, which were just listed, have no more."""
+        session, store = self._session, self._session.store
+        for uri in archives:
+            older = store.older(Selection([members_root(uri)]), comparison.kept)
+            seqs = [seq for seq, born in older if born not in comparison.seen]
+            if not may_remove(session, self._index, len(seqs)):
+                _log.warning(session.summary.problems[-1])
+            elif gone := [(*each, {comparison.number}) for each in store.numbered(seqs)]:
+                with session.db.writing():
+                    session.summary.removed += store.release(gone)
+
     def _remove(self) -> None:
         """A file that is gone is gone for every tree. A listing that names it still counts."""
         if not self.removals:
@@ -103,9 +119,9 @@ class _Follower:
         own = session.numbers[self._index]
         with session.db.writing():
             for removal in removals:
-                gone = []
-                for folder, old in store.select(Selection([removal.uri.rstrip("/")])):
-                    if folder + old.name not in removal.but_for:
+                gone, root = [], removal.uri.rstrip("/")
+                for folder, old in store.select(Selection(store.with_members(root))):
+                    if removal.but_for.isdisjoint((folder + old.name, *enclosing(folder))):
                         members = map(abs, session.db.source_sets[old.sources])
                         gone.append(
                             (
@@ -118,4 +134,6 @@ class _Follower:
                     _log.warning(session.summary.problems[-1])
                 elif gone:
                     session.summary.removed += store.release(gone)
+                    if not removal.but_for:
+                        forget_listings(session.db, root)
         self._is_durable = False

@@ -49,7 +49,7 @@ def _share_found(session: Session, old: KnownSource, new: KnownSource, source: S
     """Return the share of a sample of the old source's files that are at the new place."""
     store, found = session.store, 0
     sample = store.sample(store.sources.assets_of([old.number]), _SAMPLE)
-    for folder, asset in sample:
+    for folder, asset in (store.holder(*each) for each in sample):
         uri = folder + asset.name
         for root, new_root in zip(old.roots, new.roots, strict=True):
             if is_within(uri, root) and not _is_part_or_whole(old, new, root, new_root, uri):

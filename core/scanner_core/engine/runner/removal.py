@@ -10,10 +10,11 @@ from pyroaring import BitMap64
 from scanner_core.api.errors import ScannerError
 from scanner_core.api.inputs import Unlisted
 from scanner_core.api.rows import batched
-from scanner_core.api.uris import is_within, parents_of
+from scanner_core.api.uris import is_within, parents_of, split_uri
 from scanner_core.engine.catalog.rows import Selection, StoredAsset
 from scanner_core.engine.runner.comparison import Comparison
 from scanner_core.engine.runner.session import Session
+from scanner_core.engine.workflow.members import members_root
 
 MANY = 100
 """A run removes or hides no more than this many assets if they are over half of their source."""
@@ -61,6 +62,7 @@ class Sweep:
             self._find_gaps(each, missing[each.number])
         # What one source failed to list, no other may remove.
         unknown = {uri for each in comparisons for uri in self._unknown_places(each)}
+        unknown |= set(map(members_root, unknown))
         gone = BitMap64().union(*(each.borns for each in missing.values()))
         is_revealing = session.is_revealing(gone)
         dropped: Dropped = defaultdict(BitMap64)
@@ -83,7 +85,8 @@ class Sweep:
     def _missing(self, comparison: Comparison) -> Missing:
         store, roots = self._store, comparison.source.roots
         own = store.sources.assets_of([comparison.number])
-        older = store.older(Selection(roots) if roots else own, comparison.kept)
+        places = [each for root in roots for each in store.with_members(root)]
+        older = store.older(Selection(places) if roots else own, comparison.kept)
         moved_away = store.moved(own.source_sets) if roots else []
         missing = Missing(BitMap64(), BitMap64())
         for seq, born in chain(older, moved_away):
@@ -156,7 +159,11 @@ class Sweep:
         trees = [each for each in others if each.roots]
         droppers += [each.number for each in trees if not sources.is_active(each)]
         same_place = [s.number for s in trees if sources.is_active(s) and s.place_of(uri) == place]
-        return droppers + same_place if same_place and _is_gone(comparison, uri) else droppers
+        if not same_place:
+            return droppers
+        # This source may not expand archives, so it knows only whether the archive is there.
+        folder, holder = self._store.holder(split_uri(uri)[0], old)
+        return droppers + same_place if _is_gone(comparison, folder + holder.name) else droppers
 
     def _has_only_hidden_files(self, comparison: Comparison, missing: int) -> bool:
         """Return whether a tree looks like an empty mount point with a marker file in it."""

@@ -17,6 +17,7 @@ from scanner_core.engine.catalog.rows import AssetRow, State
 from scanner_core.engine.catalog.sources import SourceTable
 from scanner_core.engine.config.run_config import Config, load_config
 from scanner_core.engine.runner.delivery import Delivery
+from scanner_core.engine.runner.expansion import release_hidden_members
 from scanner_core.engine.runner.hiding import apply_hiding
 from scanner_core.engine.runner.registration import config_name, match_sources
 from scanner_core.engine.runner.removal import may_remove
@@ -64,6 +65,8 @@ def rerun(
             may_hide = [n for n in range(len(session.numbers)) if may_remove(session, n, 0)]
             session.write_withheld(may_hide, may_show=not session.is_revealing())
             apply_hiding(session)
+            for number in session.numbers:
+                release_hidden_members(session, number)
         session.publisher.publish()
         if found:
             session.summary.problems += Delivery(session).run()

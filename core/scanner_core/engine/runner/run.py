@@ -17,6 +17,7 @@ from scanner_core.engine.config.overwrites import check_overwrites
 from scanner_core.engine.config.run_config import Config, load_config
 from scanner_core.engine.runner.comparison import Comparison
 from scanner_core.engine.runner.delivery import Delivery, outputs_named
+from scanner_core.engine.runner.expansion import forget_unlisted
 from scanner_core.engine.runner.hiding import apply_hiding
 from scanner_core.engine.runner.live import follow
 from scanner_core.engine.runner.moves import apply_moves
@@ -76,6 +77,8 @@ def _scan(session: Session, indexes: Sequence[int], live: Sequence[int]) -> None
         comparison.scan()
         comparisons[comparison.number] = comparison
     passed = Sweep(session, comparisons).run()
+    for number, each in comparisons.items():
+        forget_unlisted(session, number, each.expansion.shown if each.expansion else ())
     apply_hiding(session)
     session.publisher.publish()
     with session.db.writing():

@@ -28,6 +28,7 @@ from scanner_core.engine.workflow.failures import Failure
 from scanner_core.engine.workflow.indexing import IndexResult
 from scanner_core.engine.workflow.position import CATEGORIES
 from scanner_core.engine.workflow.processing import Mode
+from scanner_core.engine.workflow.spool import shared
 from scanner_core.engine.workflow.versions import code_version
 
 Stage = Literal["scanning", "sending", "printing"]
@@ -72,6 +73,8 @@ class Session:
         self.store.scans = {number: int.from_bytes(os.urandom(7)) + 1 for number in numbers}
         self.dry_run: Callable[[list[AssetRow]], None] | None = None
         """If set, it gets the rows, and nothing is written."""
+        self.on_rows: Callable[[list[AssetRow]], None] | None = None
+        """If set, it sees the rows before they are written or withheld."""
         self.digests: list[tuple[str, bytes, int]] = []
         self.joining: list[Located] = []
         """Assets that the source lists, and whose records stand as they are."""
@@ -104,7 +107,8 @@ class Session:
         named += [(each.kind, each.name) for each in config.plugins()]
         versions = {key: code_version(*key) for key in named}
         self.withheld = WithheldRows(self.store, self.name, config.is_trial)
-        with closing(self.withheld), closing(config.executor):
+        spools = [source.archives.spool for source in config.sources if source.archives]
+        with shared(spools, config.workers), closing(self.withheld), closing(config.executor):
             packed = payload(config.sources, config.workers)
             setup = Setup(packed, config.workers, config.timeout, versions)
             capacity = config.executor.start(setup)
@@ -147,9 +151,13 @@ class Session:
         if len(self.joining) >= _ROWS_IN_COMMIT:
             self.commit()
 
+    def send_waiting(self) -> None:
+        """Start the jobs that do not yet fill a batch."""
+        self._send(self.config.workers if self._weight > _NAMES_IN_BATCH // 20 else 1)
+
     def drain(self) -> None:
         """Finish and commit every job."""
-        self._send(self.config.workers if self._weight > _NAMES_IN_BATCH // 20 else 1)
+        self.send_waiting()
         while self.dispatcher.is_busy:
             self.turn()
         self.commit()
@@ -157,6 +165,8 @@ class Session:
     def commit(self) -> None:
         work, self._pending = self._pending, Work()
         self.db.new_dictionaries = work.dictionaries
+        if self.on_rows:
+            self.on_rows(work.rows)
         if self.dry_run:
             self.dry_run(work.rows)
         elif work.rows or work.facts or self.digests or self.joining:

@@ -20,6 +20,8 @@ class ListTask(msgspec.Struct, tag=True, array_like=True):
     descend: bool = True
     """Continue into the parts that are found, while the result is small."""
     crashes: int = 0
+    are_archives: bool = False
+    """The parts are archives, whose members are to be listed."""
 
 
 class Page(msgspec.Struct, array_like=True, gc=False):
@@ -44,6 +46,10 @@ class Listing(msgspec.Struct, tag=True, array_like=True):
     """The number of entries before filters."""
     has_plain_name: bool = False
     """Some entry is neither a dot-file nor in a dot-folder."""
+    archives: list[tuple[str, Entry]] = []
+    """The entries that `expand` applies to, after their URIs."""
+    expanded: list[bytes] = []
+    """For each archive of the task, its `ArchiveResult`."""
 
 
 class AssetJob(msgspec.Struct, array_like=True, gc=False):

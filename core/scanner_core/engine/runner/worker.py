@@ -88,6 +88,8 @@ def _answer(
     sources: list[Source], listers: list[PartLister], message: bytes, position: Position
 ) -> bytes:
     task = decode_task(message)
+    if archives := sources[task.source].archives:
+        archives.begin_task()
     if isinstance(task, ListTask):
         return encode(listers[task.source].run(task))
     return encode(BatchProcessor(sources[task.source], task, position).run())

@@ -72,6 +72,8 @@ class AssetState(Asset):
     """It is on tape, and must not be opened."""
     is_volatile = False
     """It depends on something whose changes the listing does not show."""
+    archive_digest = ""
+    """Of a member of an archive: it changes with any of the members."""
     used_expired = False
     was_recognised: bool | None = None
     """Whether a step that reads content returned anything. None if no such step has run."""

@@ -15,6 +15,7 @@ from scanner_core.api.options import AsTyped, option
 from scanner_core.api.templates import FacetTemplate
 from scanner_core.api.uris import is_within
 from scanner_core.engine import registry
+from scanner_core.engine.workflow.archive_formats import ConfiguredFormat, read_formats
 from scanner_core.engine.workflow.configured import (
     ConfiguredPlugin,
     Step,
@@ -106,6 +107,7 @@ class DescriptionFile(ValuesSection):
         "A template. Default: the collection id and the aggregation values.", None
     )
     indexers: list[Node] = option("Indexers, by name or as `name` with options.", [])
+    expand: list[Node] = option("Archive formats whose members become assets.", [])
     aggregator: Node | None = option("What makes the items. Default: `items`.", None)
     claims: re.Pattern[str] | None = option("Of a preset: the URIs that it knows.", None)
     signature: re.Pattern[str] | None = option(
@@ -145,6 +147,7 @@ class Description:
     templates: dict[str, FacetTemplate] = attrs.Factory(dict)
     aggregation_facets: list[str] = attrs.Factory(list)
     search_facets: list[str] = attrs.Factory(list)
+    expand: list[ConfiguredFormat] = attrs.Factory(list)
     aggregator: ConfiguredPlugin[Aggregator] | None = None
     claims: re.Pattern[str] | None = None
     signature: re.Pattern[str] | None = None
@@ -206,6 +209,8 @@ def read_description(node: Node, name: str) -> Description:
             found.indexers = read_indexers(written.indexers)
             needs = [node.holding(name) for step in found.steps for name in step.needs]
             found.needed_indexers = read_indexers(needs)
+        with mistakes.noted():
+            found.expand = read_formats(written.expand)
         found.aggregator = read_aggregator(written.aggregator) if written.aggregator else None
     return found
 

@@ -46,7 +46,7 @@ def traceback_of(error: BaseException) -> str:
     return redact("".join(traceback.format_exception(error)))
 
 
-def _is_transient(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     """Return whether the storage or network is at fault, and not the content."""
     if isinstance(error, TransientError | TimeoutError | ConnectionError | PermissionError):
         return True
@@ -80,4 +80,4 @@ def failure_of(step: str, error: BaseException) -> Failure:
         return Failure(step, reason_and_line(error), "no_bytes")
     if isinstance(error, BrokenPlugin):
         return Failure(step, reason_and_line(error), "broken_plugin")
-    return Failure(step, reason_and_line(error), "transient" if _is_transient(error) else "lasting")
+    return Failure(step, reason_and_line(error), "transient" if is_transient(error) else "lasting")

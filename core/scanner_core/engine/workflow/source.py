@@ -12,8 +12,11 @@ from scanner_core.api.inputs import Entry, Folder, Listed, Lister, Part, Unliste
 from scanner_core.api.redaction import without_credentials
 from scanner_core.api.rows import batched
 from scanner_core.api.uris import is_within, path_to_uri, split_uri
+from scanner_core.engine.workflow.archive_formats import ConfiguredFormat
+from scanner_core.engine.workflow.archive_storage import ArchiveStorage
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.failures import Failure, reason_and_line
+from scanner_core.engine.workflow.members import MemberState, is_member
 from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.planner import PlanChoice, Planner
 from scanner_core.engine.workflow.retention import Retention
@@ -43,6 +46,8 @@ class Source:
     concurrency: int = DEFAULT_CONCURRENCY
     """The most calls to its storage that all workers together keep in flight."""
     where: str = ""
+    expand: Sequence[ConfiguredFormat] = ()
+    """The archive formats that apply whatever the description."""
 
     def __attrs_post_init__(self) -> None:
         self.location = without_credentials(self.input.location())
@@ -51,10 +56,17 @@ class Source:
         self.key = number_for(self.input_name.rpartition(":")[2], self.location)
         self.storage = storage_of(self.input)
         self.listing_threads = 1
+        self.archives: ArchiveStorage | None = None
+        described = (*self.planner.descriptions, self.planner.workflow)
+        if self.expand or any(each and each.expand for each in described):
+            self.storage = self.archives = ArchiveStorage(
+                self.storage, self.planner, self.expand, self.read_offline
+            )
 
     def start_in_worker(self, workers: int) -> None:
         threads = max(self.concurrency // workers, 1)
-        if self.storage.allow_threads(threads) and self.storage is self.input.storage():
+        storage = self.archives.outer if self.archives else self.storage
+        if storage.allow_threads(threads) and storage is self.input.storage():
             self.listing_threads = threads
 
     def root_of(self, uri: str) -> str:
@@ -73,6 +85,8 @@ class Source:
 
     def asset(self, folder: str, entry: Entry) -> AssetState:
         """Return the asset for an entry whose name is the last segment of its URI."""
+        if self.archives and is_member(entry):
+            return MemberState(folder, entry, self.storage, self.root_of(folder))
         asset = AssetState(folder, entry, self.storage, self.root_of(folder + entry.name))
         if self.trust_mtime or self.read_offline or entry.is_offline:
             asset.trust_mtime, asset.read_offline = self.trust_mtime, self.read_offline

@@ -23,6 +23,8 @@ from scanner_core.engine.workflow.step_cache import (
 StepFunction = Callable[[AssetState], None]
 """Changes the asset's facets, records its failures, and may raise `Drop`."""
 Method = ConfiguredPlugin[ExtractionMethod]
+_ARCHIVE = "/"
+"""Among a member's related files, it stands for all of them, so the archive need not be opened."""
 
 
 def compile_step(step: Step) -> StepFunction:
@@ -102,7 +104,10 @@ def _cached(method: Method, asset: AssetState, facets: Facets) -> Facets:
     elif not (result and result.version == method.version and _related_are_same(asset, result)):
         result = _extract(method, asset, given)
     cache.results[key] = result  # The most recently used come last.
-    asset.is_volatile |= bool(result.related)
+    if result.related and not asset.archive_digest:
+        asset.is_volatile = True
+    elif result.related and asset.storage and not asset.is_offline:
+        result.related[_ARCHIVE] = None, None, asset.archive_digest
     asset.was_recognised = bool(asset.was_recognised or result.facets or result.findings)
     asset.findings += tuple(result.findings)
     if result.facets is None:
@@ -124,6 +129,8 @@ def _extract(method: Method, asset: AssetState, given: Facets) -> CachedResult:
 
 
 def _related_are_same(asset: AssetState, result: CachedResult) -> bool:
+    if result.related.pop(_ARCHIVE, None) == (None, None, asset.archive_digest):
+        return True
     for name, old in result.related.items():
         entry = asset.stat_related(name)
         new = fingerprint_if_found(entry)
