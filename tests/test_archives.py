@@ -7,6 +7,7 @@ import json
 import os
 import random
 import shutil
+import struct
 import tarfile
 import warnings
 import zipfile
@@ -72,11 +73,11 @@ def pairs(files):
     return files.items() if isinstance(files, dict) else files
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About repeated names.
         for name, content in pairs(files):
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), content, method)
     return data.getvalue()
 
 
@@ -102,8 +103,45 @@ def message(files):
     return mail
 
 
+def compound_file(tree):
+    """Return an OLE file of nested mappings. Streams are padded to 4,096 bytes: 8 whole sectors."""
+    end, none, entries, streams = 0xFFFFFFFE, 0xFFFFFFFF, [], []
+
+    def add(name, value, sibling):
+        entries.append(b"")
+        number, child, start, size = len(entries) - 1, none, end, 0
+        if isinstance(value, dict):
+            for each in value.items():
+                child = add(*each, child)
+        else:
+            start, size = 9 + 8 * len(streams), 4096
+            streams.append(value.ljust(size, b"\0"))
+        kind = 2 if size else 1 if number else 5
+        fields = (
+            name.encode("utf-16-le"),
+            2 * len(name) + 2,
+            kind,
+            none,
+            sibling,
+            child,
+            start,
+            size,
+        )
+        entries[number] = struct.pack("<64sHBx3I36xIQ", *fields)
+        return number
+
+    add("Root Entry", tree, none)
+    table = [0xFFFFFFFD, *(n + 1 if n % 8 else end for n in range(1, 9 + 8 * len(streams)))]
+    counts = 0x3E, 3, 0xFFFE, 9, 6, 1, 1, 0, 4096, end, 0, end, 0, 0
+    header = bytes.fromhex("d0cf11e0a1b11ae1") + struct.pack("<16x5H10x9I", *counts)
+    sectors = [header, struct.pack(f"<{len(table)}I", *table)]
+    directory = b"".join(entries).ljust(4096, b"\0")
+    return b"".join([*(each.ljust(512, b"\xff") for each in sectors), directory, *streams])
+
+
 PACKERS = {
     "zip": zipped,
+    "ZIP": lambda files: zipped(files, zipfile.ZIP_BZIP2),
     "tar": tarred,
     "tar.gz": lambda files: tarred(files, "gz"),
     "tar.bz2": lambda files: tarred(files, "bz2"),
@@ -155,10 +193,10 @@ def test_the_members_of_every_format_are_assets_with_their_own_bytes(project):
         expected |= inside(f"x.{suffix}", FILES)
     project.write("data/x.eml", message({"C:\\tmp\\Zürich.txt": b"three"}).as_bytes())
     config = project.configure(WORKFLOW)
-    assert (run(config).ok, len(project.records("assets"))) == (True, 20)
+    assert (run(config).ok, len(project.records("assets"))) == (True, 23)
     assert_holds(project, expected | {"x.eml!/Zürich.txt": b"three"})
     again = run(config)
-    assert (again.unchanged, again.seen, again.opened) == (20, 20, 0)
+    assert (again.unchanged, again.seen, again.opened) == (23, 23, 0)
 
 
 def test_archives_are_nested_to_a_depth_and_the_next_fails_alone(project):
@@ -177,6 +215,20 @@ def test_an_attached_message_is_a_nested_archive(project):
     project.write("data/x.eml", message({"": message({"a.txt": b"one"})}).as_bytes())
     assert run(project.configure(WORKFLOW)).ok
     assert sorted(members(project)) == ["x.eml!/message.eml", "x.eml!/message.eml!/a.txt"]
+
+
+def test_an_outlook_message_has_its_attachments_and_those_of_embedded_messages(project):
+    def holding(*attachments):
+        named = {f"__attach_version1.0_#{n:08X}": each for n, each in enumerate(attachments)}
+        return {"__properties_version1.0": b""} | named
+
+    one, two = b"1" * 4096, b"2" * 4096
+    wide = {"__substg1.0_3707001F": "Zürich.txt".encode("utf-16-le"), "__substg1.0_37010102": one}
+    short = {"__substg1.0_3704001E": b"B.TXT", "__substg1.0_37010102": two}
+    embedded = {"__substg1.0_3001001E": b"Re: rain", "__substg1.0_3701000D": holding(short)}
+    project.write("data/x.msg", compound_file(holding(wide, embedded)))
+    assert run(project.configure(WORKFLOW)).ok
+    assert_holds(project, {"x.msg!/Zürich.txt": one, "x.msg!/Re: rain/B.TXT": two})
 
 
 @pytest.mark.parametrize("suffix", ["zip", "tar", "tar.gz"])
@@ -227,6 +279,12 @@ def test_a_bad_archive_fails_alone_and_names_the_cause(project):
     assert (failures(project), members(project)) == ({}, {})
 
 
+def test_a_damaged_member_of_a_zip_fails_alone(project):
+    project.write("data/x.zip", zipped(FILES, zipfile.ZIP_STORED).replace(b"one", b"won"))
+    assert run(project.configure(WORKFLOW)).failed == 1
+    assert "Bad CRC-32" in failures(project)["x.zip!/a.txt"]
+
+
 def test_a_misspelt_format_is_a_config_error(project):
     with pytest.raises(ConfigError, match="Did you mean 'zip'"):
         load_config(project.configure({"expand": ["zipp"]}))
@@ -246,7 +304,10 @@ def test_an_archive_is_opened_once_and_then_only_if_it_changes(project):
     project.write("data/x.tgz", tarred(files | {"7.txt.aux": b"b"}, "gz"))
     assert (project.run()["opened"], opened(project)) == (1, ["x.tgz"])
     assert members(project)["x.tgz!/7.txt"] == {"text": "7b", "new": "rule"}
-    assert (project.run()["unchanged"], opened(project)) == (402, [])
+    (project.folder / "data/x.tgz").rename(project.folder / "data/y.tgz")
+    move(*(str(project.folder / "data" / name) for name in ("x.tgz", "y.tgz")), project.catalog)
+    for _ in range(2):
+        assert (project.run()["seen"], opened(project)) == (402, [])
 
 
 def test_an_archive_that_cannot_be_read_for_a_while_keeps_its_members(project):

@@ -19,6 +19,8 @@ from scanner_core import ArchiveFormat, Entry, ScannerError, hookimpl, reason
 _ENCRYPTED, _UTF8 = 0x1, 0x800
 _EXTENDED_TIMESTAMP = 0x5455
 _BLOCK = 1 << 16
+_SMALL_BLOCKS = {zipfile.ZIP_BZIP2: 128, zipfile.ZIP_LZMA: 4096}
+"""With these methods zipfile expands all that it has read, whatever size the member claims."""
 _MOST_IN_MEMORY = 16_000_000
 
 
@@ -67,16 +69,18 @@ def _modified_ns(info: zipfile.ZipInfo) -> int | None:
 
 def _open(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     try:
-        return io.BufferedReader(_Seekable(archive.open(info), info.file_size))
+        stream: Any = archive.open(info)
     except (zipfile.BadZipFile, NotImplementedError) as error:
         raise ScannerError(f"cannot be unzipped: {error}") from error
+    stream.MIN_READ_SIZE = block = _SMALL_BLOCKS.get(info.compress_type, _BLOCK)
+    return io.BufferedReader(_Seekable(stream, info.file_size, block))
 
 
 class _Seekable(io.RawIOBase):
     """Keeps what has been decompressed, since zipfile starts again at each backward seek."""
 
-    def __init__(self, stream: IO[bytes], size: int) -> None:
-        self._stream, self._size = stream, size
+    def __init__(self, stream: IO[bytes], size: int, block: int) -> None:
+        self._stream, self._size, self._block = stream, size, block
         self._copy = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
         self._position = self._copied = 0
 
@@ -109,7 +113,7 @@ class _Seekable(io.RawIOBase):
 
     def _next_block(self) -> bytes:
         try:
-            block = self._stream.read(_BLOCK)
+            block = self._stream.read(self._block)
         except (OSError, ScannerError):
             raise  # The storage may be at fault.
         except Exception as error:

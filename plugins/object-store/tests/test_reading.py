@@ -1,8 +1,10 @@
 import hashlib
+import io
 import json
 import random
 import socket
 import threading
+import zipfile
 from urllib.parse import urlsplit
 
 import pytest
@@ -243,3 +245,16 @@ def test_no_credential_reaches_the_catalog_a_record_a_log_or_an_error(project, s
 )
 def test_credentials_are_told_from_the_rest_of_an_address(url, bare):
     assert without_credentials(url) == (bare or url)
+
+
+def test_the_members_of_a_zip_in_a_bucket_are_read_once(project, server):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("a/data", DATA)
+    server.objects = {"b/x.zip": packed.getvalue()}
+    configure(project, {"name": "object_store", "url": "s3://b", "expand": "zip"})
+    assert project.run()["added"] == 2
+    assert project.assets()["data"]["location"] == "s3://b/x.zip!/a/data"
+    assert has_checksum(project.assets()["data"], DATA)
+    server.requests.clear()
+    assert project.run()["unchanged"] == 2
+    assert not [each for each in server.requests if each.name == "b/x.zip"]
