@@ -1,10 +1,10 @@
 """The cached lists of archives' members, and the failures to make them."""
 
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import msgspec
-import zstandard
 
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.rows import below
@@ -35,7 +35,7 @@ def load_listing(db: Database, uri: str, source: int) -> CachedListing | None:
         return None
     owner, packed, formats, was_moved, contents = row
     known = tuple(msgspec.msgpack.decode(packed))
-    return CachedListing(owner, known, formats, bool(was_moved), zstandard.decompress(contents))
+    return CachedListing(owner, known, formats, bool(was_moved), zlib.decompress(contents))
 
 
 def save_listings(db: Database, listings: Mapping[str, CachedListing]) -> None:
@@ -48,7 +48,7 @@ def save_listings(db: Database, listings: Mapping[str, CachedListing]) -> None:
                 each.source,
                 msgspec.msgpack.encode(each.fingerprint),
                 each.formats,
-                zstandard.compress(each.contents),
+                zlib.compress(each.contents),
             )
             for uri, each in listings.items()
         ),

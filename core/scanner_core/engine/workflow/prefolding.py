@@ -11,6 +11,7 @@ import msgspec
 
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.folding import Role, fold
+from scanner_core.engine.workflow.item_checking import ItemReport, check_items, outcome, to_check
 from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.versions import package_of
 
@@ -22,6 +23,7 @@ class Prefold(msgspec.Struct, array_like=True, gc=False):
     digest: bytes
     """Of the compressed rows, in the order in which they were folded."""
     records: dict[str, bytes]
+    reports: dict[str, ItemReport] = {}
 
 
 def digest_of(packed: Iterable[bytes]) -> bytes:
@@ -43,7 +45,7 @@ def prefold(
             body = bodies[number] = placement.body
             member = body["item_id"], asset.folder, asset.name, number
             groups.setdefault(placement.group, []).append(member)
-    folds = {}
+    folds, items = {}, {}
     for group, members in groups.items() if len(groups) > 1 else ():  # One alone is likely larger.
         numbers = [member[-1] for member in sorted(members)]
         try:
@@ -52,4 +54,11 @@ def prefold(
             continue  # The catalog folds it again, and reports the error.
         digest = digest_of(map(packed.__getitem__, numbers))
         folds[group] = Prefold(plan.key, dictionary, len(numbers), digest, records)
+        items[group] = to_check(records, [bodies[number] for number in numbers])
+    for group in check_items(items):
+        del folds[group]  # The catalog checks it again, and reports the error.
+    for group, made in folds.items():
+        for item in items[group]:
+            if item.findings or item.gaps or item.identifiers:
+                made.records[item.record.id], made.reports[item.record.id] = outcome(item)
     return folds
