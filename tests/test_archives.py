@@ -16,7 +16,7 @@ from email.message import EmailMessage
 import pytest
 import zstandard
 
-from scanner_core import Catalog, ConfigError, forget, load_config, move, rerun, run
+from scanner_core import Catalog, ConfigError, forget, load_config, move, rerun, run, verify
 
 FORMATS = ["zip", "tar", "email"]
 STEPS = {"facets": {"extraction_methods": [{"name": "checksum"}]}}
@@ -283,6 +283,16 @@ def test_a_damaged_member_of_a_zip_fails_alone(project):
     project.write("data/x.zip", zipped(FILES, zipfile.ZIP_STORED).replace(b"one", b"won"))
     assert run(project.configure(WORKFLOW)).failed == 1
     assert "Bad CRC-32" in failures(project)["x.zip!/a.txt"]
+
+
+def test_members_are_verified_and_compared_with_a_manifest_beside_them(project):
+    sums = f"{hashlib.md5(b'other').hexdigest()}  a.txt\n".encode()
+    project.write("data/x.tgz", tarred(FILES | {"MD5SUMS": sums}, "gz"))
+    source = {"name": "file_system", "path": project.folder / "data", "workflow": "main"}
+    run({"catalog": project.catalog, "inputs": [source], "workflows": {"main": WORKFLOW}})
+    result = verify(project.catalog)
+    assert result.verified == 4
+    assert [each.location.partition("!/")[2] for each in result.findings] == ["a.txt"]
 
 
 def test_a_misspelt_format_is_a_config_error(project):

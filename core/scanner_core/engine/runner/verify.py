@@ -12,6 +12,8 @@ from scanner_core.api.errors import ConfigError
 from scanner_core.api.executors import Setup
 from scanner_core.api.rows import batched
 from scanner_core.api.uris import is_within, uri_to_path
+from scanner_core.engine import registry
+from scanner_core.engine.catalog.archives import listed_archives
 from scanner_core.engine.catalog.asset_store import AssetStore
 from scanner_core.engine.catalog.auditing import FindingRecord, audit
 from scanner_core.engine.catalog.database import Database
@@ -26,6 +28,7 @@ from scanner_core.engine.runner.tasks import AssetJob, Work, WorkTask
 from scanner_core.engine.runner.worker import payload
 from scanner_core.engine.workflow.fixity import CHECKSUM
 from scanner_core.engine.workflow.source import Source
+from scanner_core.engine.workflow.spool import shared
 from scanner_core.engine.workflow.step_cache import decode_cache
 from scanner_core.engine.workflow.versions import code_version
 
@@ -119,7 +122,9 @@ def _sources(
                 [(root, place)] = each.roots.items()
                 options = {"name": each.input, "path": uri_to_path(place) or "/"}
                 options |= {"base_uri": root} if root != place else {}
-            configs.append(load_config({"catalog": db.path, "inputs": [options]}))
+            formats = registry.qualified_names("archive_format")
+            expand = {"expand": formats if listed_archives(db, each.number) else []}
+            configs.append(load_config({"catalog": db.path, "inputs": [options | expand]}))
             sources[each.number] = configs[-1].sources[0]
     if not sources:
         raise ConfigError("there is nothing to verify: no run has catalogued these sources")
@@ -145,7 +150,8 @@ class _Verifier:
     def run(self, config: Config, workers: int, seqs: Sequence[int]) -> None:
         sources = list(self._sources.values())
         versions = {("input", s.input_name): code_version("input", s.input_name) for s in sources}
-        with closing(config.executor) as executor:
+        spools = [source.archives.spool for source in sources if source.archives]
+        with shared(spools, workers), closing(config.executor) as executor:
             capacity = executor.start(
                 Setup(payload(sources, workers), workers, config.timeout, versions)
             )

@@ -129,10 +129,10 @@ class ArchiveStorage(Storage):
         return store_entry(self, uri, self._files_below) or Entry(uri)
 
     def members(self, uri: str) -> Sequence[str]:
-        if not self._is_member(uri):
+        if not self._is_member(folder := uri.rstrip("/") + "/"):
             return self.outer.members(uri)
-        archive, path = self._find(uri)
-        return sorted(archive.folders.get(f"{path}/", ()))
+        around, _, path = folder.rpartition(INSIDE)
+        return sorted(self.archive(around).folders.get(path, ()))
 
     def local_path(self, uri: str) -> str | None:
         return None if self._is_member(uri) else self.outer.local_path(uri)

@@ -11,6 +11,7 @@ import msgspec
 
 from scanner_core.api.inputs import Entry, Storage
 from scanner_core.engine.workflow.asset import AssetState
+from scanner_core.engine.workflow.step_cache import StepCache
 
 INSIDE = "!/"
 """What stands between the URI of an archive and the path of a member."""
@@ -42,6 +43,12 @@ class MemberState(AssetState):
         entry = msgspec.structs.replace(entry, tag=msgspec.json.decode(own))
         super().__init__(folder, entry, storage, root)
         self.is_offline = entry.is_offline
+
+    def load_cache(self) -> StepCache:
+        # Many archives give all members one fixed time, so size and mtime prove nothing.
+        if self.earlier and self.earlier.fingerprint[2] != self.entry.tag and not self.is_offline:
+            self.earlier = None
+        return super().load_cache()
 
     def stat_related(self, name: str) -> Entry | None:
         found = super().stat_related(name)
