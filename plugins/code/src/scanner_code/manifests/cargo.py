@@ -4,6 +4,7 @@ import tomllib
 from typing import Any
 
 from scanner_code.manifests.codemeta import Document, document, mapping, platform, texts
+from scanner_code.manifests.requirements import requirements
 
 
 def cargo_toml(source: str) -> Document:
@@ -21,12 +22,14 @@ def cargo_toml(source: str) -> Document:
         codeRepository=get("repository"),
         softwareHelp=get("documentation"),
         runtimePlatform=platform("Rust", get("rust-version")),
-        softwareRequirements=[_inheriting(each, shared, "dependencies") for each in tables],
+        softwareRequirements=requirements(
+            "cargo", [_inheriting(each, shared, "dependencies") for each in tables]
+        ),
     )
 
 
 def _inheriting(own: Any, workspace: dict[str, Any], table: str) -> dict[str, Any]:
-    """Give a table with the workspace's value for each `workspace = true` that is not optional."""
+    """Return a table with the workspace's value for each required `workspace = true`."""
     shared = mapping(workspace.get(table))
     return {
         key: shared.get(key) if get("workspace") and not get("optional") else value
