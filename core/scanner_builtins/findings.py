@@ -52,7 +52,7 @@ def _unread(asset: CheckedAsset) -> list[Finding]:
 
 @cache
 def _missing_readers() -> list[tuple[str, re.Pattern[str]]]:
-    installed = installed_plugins("extraction_method")
+    installed = {*installed_plugins("extraction_method"), *installed_plugins("indexer")}
     return [
         (hint.plugins[0], re.compile(hint.claims))
         for hint in hints()

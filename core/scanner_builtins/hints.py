@@ -14,6 +14,9 @@ HINTS = [
     Hint("contrib/grib", ("grib",), r"(?i)\.(grib|grb)[12]?$"),
     Hint("contrib/nasa-ames", ("nasa_ames", "badc_csv"), r"(?i)\.(na|nas|ames)$"),
     Hint("contrib/iso19115", ("iso19115",), r"(?i)(iso|_meta)[^/]*\.xml$"),
+    Hint(
+        "plugins/documents", ("documents",), r"(?i)\.(pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|eml)$"
+    ),
     Hint("contrib/intake-esm", ("intake_esm",)),
     Hint("plugins/stac", ("stac", "stac_geoparquet", "stac_api")),
     Hint("plugins/elasticsearch", ("elasticsearch", "opensearch")),

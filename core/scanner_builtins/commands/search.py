@@ -8,13 +8,17 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
+import attrs
 import click
+import msgspec
 
 from scanner_builtins import cql
 from scanner_builtins.search import (
+    Hit,
     Matches,
     Query,
     Search,
+    Snippet,
     UnknownFacet,
     catalogs_of,
     catalogs_option,
@@ -45,11 +49,22 @@ _ROWS = 50
 _MOST_SUGGESTED = 5000
 
 
+class _RecordWithSnippet(Record):
+    snippet: Snippet
+
+    def line(self) -> bytes:
+        snippet = attrs.asdict(self.snippet) | {"text": self.snippet.text}
+        line = {"id": self.id, "body": msgspec.Raw(self.json), "snippet": snippet}
+        return msgspec.json.encode(line) + b"\n"
+
+
 @click.command("search")
 @click.argument("pairs", nargs=-1, metavar="[CONFIG]... [FACET=VALUE]...")
 @click.option("--time", metavar="START/END", help="Overlaps this time. `..` leaves an end open.")
 @click.option("--bbox", metavar="W,S,E,N", help="Intersects this box, in degrees.")
-@click.option("--text", default="", help="Contains each of these words in some value.")
+@click.option(
+    "--text", default="", help='Words to find, best first. Takes "a phrase", OR and -word.'
+)
 @click.option("--where", metavar="CQL2", help="Meets a condition, such as 'year >= 2005'.")
 @click.option("--namespace", help="items (the default), assets or collections.")
 @click.option("--sort", metavar="[-]FACET", multiple=True, help="Sort by this. - is descending.")
@@ -112,15 +127,18 @@ def _search(
     of_files = paths or any(map(_is_of_files, [*names, count_by or ""]))
     with open_search(catalogs, namespace or ("assets" if of_files else "items")) as search:
         matches = search.find(query)
-        records = islice(search.records(matches, sort), limit)
+        hits = islice(search.hits(matches, query.text, sort), limit)
+        records: Iterator[Record] = (hit.record for hit in hits)
+        if not query.text:  # For a long list, plain records are quicker.
+            records = islice(search.records(matches, sort), limit)
         if count_by or list_facets:
             _print_counts(search, matches, count_by, limit, as_json)
         elif paths:
             _print_paths(_paths(search, records), b"\0" if null else b"\n")
         elif as_json:
-            print_records(records)
+            print_records(map(_with_snippet, hits) if query.text else records)
         elif matches:
-            shown = list(islice(records, _ROWS if limit is None else limit))
+            shown = list(islice(hits, _ROWS if limit is None else limit))
             _print_found(search, shown, query, names)
             is_cut = len(shown) < len(matches)
             more = f", of which {len(shown):,} shown. For more, raise --limit" if is_cut else ""
@@ -128,6 +146,11 @@ def _search(
         if not matches:
             say(" ".join([f"No {search.namespace} match.", *_advice(search, query)]))
         note_duplicates(search.duplicates, search.namespace)
+
+
+def _with_snippet(hit: Hit) -> Record:
+    record, snippet = hit.record, hit.snippet()
+    return _RecordWithSnippet(record.id, record.json, snippet) if snippet else record
 
 
 def _text(argument: str | None) -> Any:
@@ -178,10 +201,10 @@ def _print_counts(
         print_table((facet or "Facet", search.namespace.title()), [(str(v), n) for v, n in rows])
 
 
-def _print_found(search: Search, records: list[Record], query: Query, names: list[str]) -> None:
+def _print_found(search: Search, hits: list[Hit], query: Query, names: list[str]) -> None:
     """Print each record's name and extent, and those facets of the query in which they differ."""
-    rows = [fields(record) for record in records]
-    held = [terms([(0, record)]) for record in records]
+    rows = [fields(hit.record) for hit in hits]
+    held = [terms([(0, hit.record)]) for hit in hits]
     name, count = {
         "assets": (("Location", "location"), ("Size", "size")),
         "items": (("Item", "id"), ("Assets", "asset_count")),
@@ -199,6 +222,9 @@ def _print_found(search: Search, records: list[Record], query: Query, names: lis
         is_shown = field in (*OWN_FIELDS, START, END) or field.startswith("symbols.")
         if not is_shown and any(each != values[0] for each in values):
             columns[field] = values
+    snippets = [hit.snippet() for hit in hits]
+    columns["Page"] = [each and each.page for each in snippets]
+    columns["Text"] = [each and each.text for each in snippets]
     filled = {t: cells for t, cells in columns.items() if any(c is not None for c in cells)}
     if filled:
         print_table(list(filled), zip(*filled.values(), strict=True))

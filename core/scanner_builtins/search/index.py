@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from scanner_builtins.search.catalog_set import CatalogSet
+from scanner_builtins.search.full_text import FULL_TEXT, FullText
 from scanner_builtins.search.reading import JSON_KEYS, read_json_keys, read_records, read_terms
 from scanner_builtins.search.store import (
     ON_SHELF,
@@ -37,7 +38,7 @@ from scanner_core import Namespace, Record
 T = TypeVar("T")
 
 _ALL_KEYS = "\0all"
-_RESERVED = {_ALL_KEYS, JSON_KEYS}
+_RESERVED = {_ALL_KEYS, JSON_KEYS, FULL_TEXT}
 _MOST_CACHED, _MOST_VALUES_CACHED = 2000, 20_000
 _MOST_KEYS_TRIED = 100
 """Past this many keys, it is cheaper to learn which ones exist than to look for each."""
@@ -97,16 +98,22 @@ class Index:
                 self._prepare_json_keys()
                 keys = {key for key in keys if self._unread([key])}
             read = partial(read_terms, self.catalogs, self.namespace, keys=keys)
-            self._store.add(keys, partial(self._unread, keys), read)
+            self._store.add(keys, partial(self._unread, keys), self._writer(read))
         self._prepared |= fields
 
     def all_fields(self) -> dict[str, int]:
         """Index every field, and return the number of values that each has or has had."""
         if not self._is_complete:
             read = partial(read_terms, self.catalogs, self.namespace, keys=None)
-            self._add_once(_ALL_KEYS, read)
+            self._add_once(_ALL_KEYS, self._writer(read))
             self._is_complete = True
         return {name: size for name, size in self._store.fields.items() if name != JSON_KEYS}
+
+    def full_text(self) -> FullText:
+        """Index the names and the text of the records' files, and return the way to search them."""
+        full_text = FullText(self._store, self.catalogs, self.namespace)
+        self._add_once(FULL_TEXT, full_text.add)
+        return full_text
 
     def some_fields(self) -> Collection[str]:
         """Return a field for each key, and so nearly all names, without indexing every record."""
@@ -195,11 +202,15 @@ class Index:
         return found
 
     def _prepare_json_keys(self) -> None:
-        self._add_once(JSON_KEYS, partial(read_json_keys, self.catalogs, self.namespace))
+        read = partial(read_json_keys, self.catalogs, self.namespace)
+        self._add_once(JSON_KEYS, self._writer(read))
 
-    def _add_once(self, key: str, read: Callable[[Matches], Iterable[Terms]]) -> None:
+    def _writer(self, read: Callable[[Matches], Iterable[Terms]]) -> Callable[[Matches], None]:
+        return lambda numbers: self._store.add_terms(read(numbers))
+
+    def _add_once(self, key: str, write: Callable[[Matches], None]) -> None:
         if not self.live.issubset(self._store.covered(key)):
-            self._store.add([key], lambda: self.live - self._store.covered(key), read)
+            self._store.add([key], lambda: self.live - self._store.covered(key), write)
 
     def _holding(self, field: str, terms: Iterable[Value]) -> Matches:
         return union(members for term in terms for _, members in self._rows(field, term, term))

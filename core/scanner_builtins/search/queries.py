@@ -2,27 +2,29 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
+from itertools import tee
 
 import attrs
 
 from scanner_builtins import cql
 from scanner_builtins.cql import QueryError, Shape, Time
+from scanner_builtins.search import text_query
 from scanner_builtins.search.by_items import assets_of_items_with, candidate_assets
 from scanner_builtins.search.catalog_set import Paths, open_catalogs
 from scanner_builtins.search.index import Index, open_index
 from scanner_builtins.search.ordering import Order, Place, ordered, place_of
+from scanner_builtins.search.ranking import meeting_text, ranked
 from scanner_builtins.search.selecting import Meets, Selector, holding_text
+from scanner_builtins.search.snippets import Snippet, find_snippet
 from scanner_builtins.search.store import Matches
 from scanner_builtins.search.terms import EDGES, END, OWN_FIELDS, START, WEST, Value, is_long, rank
 from scanner_core import Record, to_box, to_time
 from scanner_core.cli import DEFAULT_CATALOG, to_namespace
 
-MAX_WORDS = 16
-MAX_WORD_LENGTH = 1000
 MAX_SORT_FACETS = 8
 _KEYS = {"assets": "location", "items": "id", "collections": "id"}
 _ALIASES = {
@@ -55,9 +57,20 @@ class Query:
     bbox: str | Sequence[float] | None = None
     """West, south, east and north. A record's box must meet it."""
     text: str = ""
-    """Words that must each be part of some value, in any case."""
+    """Words and "phrases" to find in values, file names and documents, with `OR` and `-word`."""
     where: str | cql.Condition | None = None
     """CQL2 text, or a tree from `scanner_builtins.cql`."""
+
+
+@attrs.frozen
+class Hit:
+    """A record that a search found. Call its functions inside the search's block."""
+
+    record: Record
+    place: Callable[[], Place]
+    """Returns the `after` for the next page."""
+    snippet: Callable[[], Snippet | None]
+    """Returns the passage that matched, or None if the match is not in a document's text."""
 
 
 @contextmanager
@@ -113,11 +126,7 @@ class Search:
         of a shape against the body of each record whose box the shape's box meets.
         """
         query, index = query or Query(), self._index
-        words = query.text.split()
-        if len(words) > MAX_WORDS or any(len(word) > MAX_WORD_LENGTH for word in words):
-            raise QueryError(
-                f"the text is past the limit of {MAX_WORDS} words of {MAX_WORD_LENGTH:,} characters"
-            )
+        clauses = text_query.parse(query.text)
         facets = {n: [v] if isinstance(v, str) else v for n, v in query.facets.items()}
         span = None if query.time is None else to_span(query.time)
         shape = None if query.bbox is None else _to_shape(query.bbox)
@@ -139,9 +148,7 @@ class Search:
             found &= select.in_space(shape)
         if where is not None:
             found &= select.meeting(where)[0]
-        for word in words:
-            found &= index.within(found).mentioning(word, found)
-        return found
+        return meeting_text(index, clauses, found)
 
     def records(
         self, matches: Matches, sort: Sequence[str] = (), after: Place = ()
@@ -151,10 +158,38 @@ class Search:
         `after` is the `place` of the last record of the page before.
         """
         order = self._order(sort, matches)
-        if after and len(after) != len(order):
-            raise QueryError("the page token belongs to a search with another sort order")
+        _check_place(after, len(order))
         numbers = ordered(self._index.within(matches), matches, order, after)
         yield from (record for _, record in self._index.records(numbers))
+
+    def hits(
+        self, matches: Matches, text: str, sort: Sequence[str] = (), after: Place = ()
+    ) -> Iterator[Hit]:
+        """Yield the matches of a text search with their snippets, the most relevant first.
+
+        With `sort`, or with no word to look for, the order is that of `records`.
+        """
+        index, terms = self._index.within(matches), text_query.wanted_terms(text)
+        order = self._order(sort, matches)
+        found: Iterator[tuple[Place, int]]
+        if terms and not sort:
+            _check_place(after, len(order), numbers=2)
+            found = ranked(index, matches, terms, order, after)
+        else:
+            _check_place(after, len(order))
+            found = (((), number) for number in ordered(index, matches, order, after))
+
+        def place(relevance: Place, record: Record) -> Place:
+            return [*relevance, *place_of(index, record, order)]
+
+        def snippet(number: int) -> Snippet | None:
+            best = index.full_text().best_text(terms, number) if terms else None
+            return find_snippet(*best, terms) if best else None
+
+        found, ahead = tee(found)
+        records = index.records(number for _, number in ahead)
+        for (relevance, number), (_, record) in zip(found, records, strict=True):
+            yield Hit(record, partial(place, relevance, record), partial(snippet, number))
 
     def place(self, record: Record, sort: Sequence[str] = ()) -> Place:
         """Return a record's place in a sort order. It stays valid while the catalog changes."""
@@ -217,6 +252,13 @@ class Search:
             self._index.within(matches).prepare(f for name in names for f in _meanings(name))
         named = [(self.field(name), name != each) for name, each in zip(names, sort, strict=True)]
         return [*named, (_KEYS[self.namespace], False)]
+
+
+def _check_place(after: Place, fields: int, numbers: int = 0) -> None:
+    """Refuse a place that is not some numbers followed by a value for each field of an order."""
+    has_numbers = all(isinstance(each, int | float) for each in after[:numbers])
+    if after and not (has_numbers and len(after) == numbers + fields):
+        raise QueryError("the page token belongs to a search with another sort order")
 
 
 def _meanings(name: str) -> list[str]:

@@ -3,7 +3,7 @@
 A posting is the bitmap of the records that hold one value of one field. A record's number is never
 used twice, so postings only grow, in any order, and a search skips the numbers that are not in its
 own state of the catalog. A shelf is the union of a run of neighbouring postings, with their words.
-`coverage` says for which records each key has been indexed.
+`coverage` says for which records each key is indexed. full_text.py fills the FTS5 tables.
 """
 
 import math
@@ -25,6 +25,7 @@ from pyroaring import BitMap64
 from scanner_builtins.search.catalog_set import CatalogSet, Editions
 from scanner_builtins.search.index_file import IndexFile
 from scanner_builtins.search.terms import LONGEST_TERM, Terms, Value, abbreviated, is_long, rank
+from scanner_builtins.search.text_query import TOKENIZER
 from scanner_core import Catalog, Namespace, ScannerError, reason
 
 Matches = BitMap64
@@ -32,14 +33,14 @@ Matches = BitMap64
 ON_SHELF = "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ?"
 PUNCTUATION_TO_SPACES = dict.fromkeys(map(ord, string.punctuation), " ")
 
-_FORMAT = 2
+_FORMAT = 3
 _SHELF_VALUES = 256
 _SHELF_CHARACTERS = 1_000_000
 _LOWEST, _HIGHEST = -math.inf, b""
 _DAMAGE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 _HASH = re.compile("[0-9a-f]{32,}")
 _BETWEEN = "FROM postings WHERE field = ? AND value >= ? AND value < ?"
-_SCHEMA = """
+_SCHEMA = f"""
 PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS state (editions BLOB, ever_seen INTEGER, live BLOB, duplicates BLOB);
 CREATE TABLE IF NOT EXISTS generation (token INTEGER);
@@ -53,6 +54,14 @@ CREATE TABLE IF NOT EXISTS shelves (
     field TEXT, first, last, size INTEGER, members BLOB, words TEXT
 );
 CREATE INDEX IF NOT EXISTS shelves_in_order ON shelves (field, first);
+CREATE VIRTUAL TABLE IF NOT EXISTS names USING fts5(
+    name, author, content='', tokenize='{TOKENIZER}'
+);
+CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(body, content='', tokenize='{TOKENIZER}');
+CREATE TABLE IF NOT EXISTS digests (digest BLOB UNIQUE);
+CREATE TABLE IF NOT EXISTS holders (text INTEGER, record INTEGER, sha1 TEXT, location TEXT);
+CREATE INDEX IF NOT EXISTS holders_by_text ON holders (text, record);
+CREATE INDEX IF NOT EXISTS holders_by_record ON holders (record);
 """
 
 
@@ -150,7 +159,7 @@ class Store:
         self,
         keys: Collection[str],
         unread: Callable[[], Matches],
-        read: Callable[[Matches], Iterable[Terms]],
+        write: Callable[[Matches], None],
     ) -> None:
         """Index some keys. `unread` is called under the lock, as another search may be first."""
         db = self.db
@@ -160,7 +169,7 @@ class Store:
             try:
                 self._load()
                 if numbers := unread():
-                    self._add_terms(read(numbers))
+                    write(numbers)
                     rows = [(key, pack(self.covered(key) | numbers)) for key in keys]
                     db.executemany("REPLACE INTO coverage (key, members) VALUES (?, ?)", rows)
                     self._new_generation()
@@ -190,7 +199,8 @@ class Store:
         self.cache = _cache_for(self.db.execute("SELECT token FROM generation").fetchone()[0])
         self.fields = dict(self.db.execute("SELECT field, size FROM fields"))
 
-    def _add_terms(self, chunks: Iterable[Terms]) -> None:
+    def add_terms(self, chunks: Iterable[Terms]) -> None:
+        """Write postings and shelves. Only the `write` of `add` may call it."""
         db = self.db
         db.create_function("joined", 2, lambda old, new: pack(union((old, new))))
         bounds: dict[str, list[Value]] = defaultdict(list)
@@ -288,7 +298,8 @@ def _has_reached(catalog: Catalog, edition: tuple[int, int]) -> bool:
 
 
 def _is_damage(error: BaseException | None) -> bool:
-    return getattr(error, "sqlite_errorcode", None) in _DAMAGE
+    # The low byte is the primary code: FTS5 reports damage as SQLITE_CORRUPT_VTAB.
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
 
 
 @contextmanager

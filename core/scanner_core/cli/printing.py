@@ -31,7 +31,7 @@ def print_json(value: Any) -> None:
 
 def print_records(records: Iterable[Record]) -> None:
     """Print one JSON object a line, or indented on a terminal."""
-    lines: Iterable[bytes] = map(Record.line, records)
+    lines: Iterable[bytes] = (record.line() for record in records)
     if sys.stdout.isatty():
         lines = (msgspec.json.format(line) + b"\n" for line in lines)
     while chunk := b"".join(islice(lines, 500)):

@@ -25,7 +25,8 @@ def claiming_presets(broken: dict[str, str]) -> list[Description]:
                 presets.append(preset(name))
         except ConfigError as error:
             broken[name] = str(error)
-    return sorted(presets, key=lambda each: not each.aggregation_facets)
+    # An indexer cannot decline a file, so its preset comes after those that can.
+    return sorted(presets, key=lambda each: (not each.aggregation_facets, bool(each.indexers)))
 
 
 class PlanChoice:

@@ -13,13 +13,14 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from scanner_builtins.search import (
     OWN_FIELDS,
     CatalogSet,
+    Hit,
     Matches,
     Query,
     Search,
     open_catalogs,
     open_search,
 )
-from scanner_core import Body, Record
+from scanner_core import Body, Record, split_uri
 from scanner_web.periods import histogram
 from scanner_web.replies import from_token, reply, to_token
 
@@ -31,7 +32,7 @@ MAX_FOOTPRINTS = 300
 _LONGEST_VALUE = 80
 _NO_USE_TO_COUNT = frozenset(
     ("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1")
-) | {"datetime", "start_datetime", "end_datetime", "too_many_values"}
+) | {"datetime", "start_datetime", "end_datetime", "too_many_values", "text_length", "created"}
 
 
 class _Placed(msgspec.Struct):
@@ -63,11 +64,11 @@ def routes(catalogs: Sequence[Path]) -> APIRouter:
             chosen = {name: search.find(Query(facets={name: facets[name]})) for name in facets}
             matches = unfaceted.intersection(*chosen.values())
             order = [sort] if sort and matches else []
-            records = list(islice(search.records(matches, order, from_token(after)), PAGE + 1))
+            hits = list(islice(search.hits(matches, text, order, from_token(after)), PAGE + 1))
             page: Body = {
                 "total": len(matches),
-                "records": [_shown(record, search.catalog) for record in records[:PAGE]],
-                "next": to_token(search.place(records[-2], order)) if records[PAGE:] else None,
+                "records": [_with_snippet(hit, search.catalog) for hit in hits[:PAGE]],
+                "next": to_token(hits[-2].place()) if hits[PAGE:] else None,
             }
             if not after:
                 page |= {
@@ -95,6 +96,14 @@ def _shown(record: Record, catalog: CatalogSet) -> Body:
         "id": record.id,
         "body": catalog.as_published(body) if body["type"] == "asset" else body,
     }
+
+
+def _with_snippet(hit: Hit, catalog: CatalogSet) -> Body:
+    shown = _shown(hit.record, catalog)
+    if snippet := hit.snippet():
+        filename = split_uri(snippet.location)[1]
+        shown["snippet"] = {"filename": filename, "page": snippet.page, "parts": snippet.parts}
+    return shown
 
 
 def _facets(search: Search, unfaceted: Matches, chosen: dict[str, Matches]) -> Iterator[Body]:

@@ -1,0 +1,18 @@
+"""Plain text."""
+
+import webencodings
+
+from scanner_documents.document import Document, Settings, unpaged
+
+
+def read(data: bytes, settings: Settings) -> Document:
+    text, encoding = webencodings.decode(data, settings.encoding)
+    if "\0" in text[:4096]:
+        return Document(findings={"no_text": "it holds binary data in no known format"})
+    document = Document(unpaged(text).replace("\r\n", "\n"))
+    if "\ufffd" in text:
+        document.findings["encoding"] = (
+            f"some characters are not {encoding.name}, so words that hold them cannot be found; "
+            "set the indexer's option `encoding`"
+        )
+    return document
