@@ -26,9 +26,8 @@ def read(data: bytes, settings: Settings) -> Document:
         except Image.DecompressionBombError as error:
             return Document(findings={"no_text": f"the image is too large to open: {error}"})
         # To look for EXIF after a PNG's pixels, Pillow would decode them all.
-        document = (
-            _described(image) if image.format != "PNG" or "exif" in image.info else Document()
-        )
+        may_have_exif = image.format != "PNG" or "exif" in image.info
+        document = _described(image) if may_have_exif else Document()
         if settings.ocr:
             document.text = _text(image, settings.ocr)
         else:

@@ -9,6 +9,7 @@ import webencodings
 
 from scanner_documents.document import Document, Locked, Settings, time_or_none, unpaged
 from scanner_documents.readers.html import read_html
+from scanner_documents.readers.text import read as read_text
 
 _ENCRYPTED = "the message is encrypted"
 
@@ -17,6 +18,8 @@ def read(data: bytes, settings: Settings) -> Document:
     message = email.message_from_bytes(
         data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default
     )
+    if not message.keys():
+        return read_text(data, settings)
     is_enveloped = message.get_param("smime-type") in ("enveloped-data", "authEnveloped-data")
     if is_enveloped or message.get_content_type() == "multipart/encrypted":
         raise Locked(_ENCRYPTED)
@@ -25,7 +28,7 @@ def read(data: bytes, settings: Settings) -> Document:
         str(message.get("subject", "")),
         str(message.get("from", "")),
         recipients,
-        getattr(message["date"], "datetime", None),
+        message["date"] and (message["date"].datetime or str(message["date"])),
         "\n".join(_bodies(message, settings)),
     )
     document.language = message["content-language"]
@@ -59,12 +62,12 @@ def _message(
 
 
 def _bodies(part: Any, settings: Settings) -> Iterator[str]:
-    """Yield the text that a mail program shows. Of alternatives, it is the first that has any."""
+    """Yield the text that a mail program shows. Of alternatives, it is the longest."""
     if part.is_attachment():
         return
     if part.get_content_type() == "multipart/alternative":
         texts = ("\n".join(_bodies(each, settings)) for each in part.iter_parts())
-        yield next(filter(str.strip, texts), "")
+        yield max(texts, key=lambda text: len(text.split()), default="")
     elif part.is_multipart():
         for each in part.get_payload():
             yield from _bodies(each, settings)

@@ -2,7 +2,7 @@
 
 import re
 
-from striprtf.striprtf import rtf_to_text  # type: ignore[import-untyped]
+from striprtf.striprtf import rtf_to_text
 
 from scanner_documents.document import Document, Settings, unpaged
 
@@ -31,6 +31,6 @@ def _field(source: str, name: str) -> str | None:
 
 
 def _text(source: str) -> str:
-    text: str = rtf_to_text(source, errors="replace")
+    text: str = rtf_to_text(source, errors="replace")  # type: ignore[no-untyped-call]
     # RTF writes a character outside the basic plane as two surrogates.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
