@@ -26,7 +26,9 @@ QUERIES = {
 
 
 def beside_recoll():
-    python = peer("office-writers", "python-docx", "python-pptx", "reportlab", "xlsxwriter") / "python"
+    python = (
+        peer("office-writers", "python-docx", "python-pptx", "reportlab", "xlsxwriter") / "python"
+    )
     tree = prepared("documents-600", lambda path: timed([python, document_files.__file__, path]))
     expected = sorted(path.name for path in tree.iterdir() if int(path.stem) % 10 == 0)
     processor_seconds = {}

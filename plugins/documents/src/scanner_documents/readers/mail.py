@@ -39,7 +39,8 @@ def read_outlook(data: bytes) -> Document:
     from oxmsg import Message
 
     message = Message.load(data)
-    if message.message_class == "IPM.Note.SMIME":
+    kinds = {each.mime_type for each in message.attachments}
+    if message.message_class == "IPM.Note.SMIME" or "application/pgp-encrypted" in kinds:
         raise Locked(_ENCRYPTED)
     recipients = [f"{each.name} {each.email_address}" for each in message.recipients]
     body = message.body or read_html(message.html_body or "").text
@@ -51,9 +52,7 @@ def read_outlook(data: bytes) -> Document:
     return document
 
 
-def _message(
-    subject: str, sender: str, recipients: list[str], sent: object, body: str
-) -> Document:
+def _message(subject: str, sender: str, recipients: list[str], sent: object, body: str) -> Document:
     text = unpaged("\n".join([subject, sender, *recipients, "", body]))
     document = Document(text.replace("\r\n", "\n"), title=subject, author=sender, created=sent)
     if time := time_or_none(sent):

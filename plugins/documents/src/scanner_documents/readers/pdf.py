@@ -3,7 +3,9 @@
 import ctypes
 import math
 import re
+from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
@@ -29,13 +31,13 @@ def read(data: bytes, settings: Settings) -> Document:
                     scanned.append(number)
                     if settings.ocr:
                         text = _with_ocr(page, text, settings.ocr)
-                pages.append(text.replace("\r\n", "\n"))
+                pages.append("\n".join([text, *_annotations(page)]).replace("\r\n", "\n"))
         document = Document(
             paged(pages),
             title=_field(pdf, "Title"),
             author=_field(pdf, "Author"),
             created=_iso_time(_field(pdf, "CreationDate")),
-            language=_language(pdf),
+            language=_string(pdfium.raw.FPDFCatalog_GetLanguage, pdf),
             page_count=len(pages),
         )
     if scanned and not settings.ocr:
@@ -57,6 +59,18 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         raise ScannerError(f"the PDF is damaged: {error}") from error
 
 
+def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
+    """Yield comments, and what was typed into a form. Neither is part of the page's text."""
+    raw = pdfium.raw
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, number)
+        is_field = raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_WIDGET
+        text = _string(raw.FPDFAnnot_GetStringValue, annotation, b"V" if is_field else b"Contents")
+        raw.FPDFPage_CloseAnnot(annotation)
+        if text and text != "Off":  # The value of a box that is not ticked.
+            yield text
+
+
 def _is_scanned(page: pdfium.PdfPage, text: str) -> bool:
     images = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
     if not text.strip():
@@ -73,16 +87,15 @@ def _with_ocr(page: pdfium.PdfPage, text: str, ocr: Tesseract) -> str:
 
 
 def _field(pdf: pdfium.PdfDocument, key: str) -> str:
-    try:
-        return str(pdf.get_metadata_value(key))
-    except UnicodeDecodeError:  # A title that was cut in the middle of a character.
-        return ""
+    return _string(pdfium.raw.FPDF_GetMetaText, pdf, key.encode())
 
 
-def _language(pdf: pdfium.PdfDocument) -> str:
-    buffer = (ctypes.c_ushort * 64)()
-    pdfium.raw.FPDFCatalog_GetLanguage(pdf, buffer, ctypes.sizeof(buffer))
-    return bytes(buffer).decode("utf-16-le", "replace")
+def _string(function: Any, *arguments: object) -> str:
+    """Call one of PDFium's functions that fill a buffer with UTF-16, and return its size."""
+    size = function(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2))()
+    function(*arguments, buffer, size)
+    return bytes(buffer).decode("utf-16-le", "replace").rstrip("\0")
 
 
 def _iso_time(date: str) -> str | None:

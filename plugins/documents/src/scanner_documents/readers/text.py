@@ -8,7 +8,9 @@ from scanner_documents.document import Document, Settings, unpaged
 def read(data: bytes, settings: Settings) -> Document:
     text, encoding = webencodings.decode(data, settings.encoding)
     if "\0" in text[:4096]:
-        return Document(findings={"no_text": "it is binary, UTF-32, or UTF-16 with no byte-order mark"})
+        return Document(
+            findings={"no_text": "it is binary, UTF-32, or UTF-16 with no byte-order mark"}
+        )
     document = Document(unpaged(text).replace("\r\n", "\n"))
     if "\ufffd" in text:
         document.findings["encoding"] = (
