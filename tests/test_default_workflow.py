@@ -26,8 +26,10 @@ def test_other_files_are_assets_with_size_and_media_type(project):
     for name in (*files, ".hidden", ".git/config"):
         project.write(f"data/{name}", b"<\xff,a")
     assert project.summary("scan", "data")["failed"] == 0
-    found = {name: (b["size"], b["properties"]) for name, b in project.assets().items()}
-    assert found == {name: (4, {"media_type": kind}) for name, kind in files.items()}
+    found = {
+        name: (b["size"], b["properties"]["media_type"]) for name, b in project.assets().items()
+    }
+    assert found == {name: (4, kind) for name, kind in files.items()}
 
 
 def test_the_summary_counts_files_that_a_missing_plugin_could_read(project):

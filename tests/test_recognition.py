@@ -130,7 +130,8 @@ def test_a_tiff_with_another_name_is_read_only_if_it_is_placed(project):
 
 def test_a_picture_is_read_again_when_its_world_file_arrives(project):
     write_raster(project.write("data/map.png"), "PNG")
-    assert project.summary("scan", "data")["unrecognised"] == {".png": 1}
+    project.scanner("scan", "data")
+    assert boxes(project)["map.png"] is None
     assert project.summary("scan", "data")["opened"] == 0
     world = project.write("data/map.pgw", "1\n0\n0\n-1\n8.5\n47.5\n")
     project.write("data/map.prj", pytest.importorskip("pyproj").CRS(4326).to_wkt("WKT1_ESRI"))

@@ -66,6 +66,10 @@ class Plan:
         indexers = {each.name: each for link in chain for each in link.needed_indexers}
         indexers |= {each.name: each for link in chain for each in link.indexers}
         self.indexers = list(indexers.values())
+        self.indexes_on_request = any(
+            link.indexers or link.needed_indexers for link in chain if link is not preset
+        )
+        """Its indexers are not only those of a preset that was detected."""
         self.defaults = _merged(link.defaults for link in chain)
         self.overrides = _merged(link.overrides for link in chain)
         self.templates = _merged(link.templates for link in chain)

@@ -175,7 +175,9 @@ class Workflow:
                 step = "retain"
                 cache.copy = retention.keep(asset)
                 self.retained += asset.size or 0
-            if asset.plan.indexers and not (cache := asset.load_cache()).sha1:
+            # A listing of bare names may be of files that are elsewhere, as for optional steps.
+            may_index = asset.plan.indexes_on_request or fingerprint(asset.entry) != NO_FINGERPRINT
+            if asset.plan.indexers and may_index and not (cache := asset.load_cache()).sha1:
                 step = "sha1"
                 cache.sha1 = "" if asset.is_store else asset.hexdigest("sha1")
         except Exception as error:
