@@ -18,6 +18,8 @@ HINTS = [
         "plugins/documents", ("documents",), r"(?i)\.(pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|eml)$"
     ),
     Hint("contrib/intake-esm", ("intake_esm",)),
+    Hint("contrib/thredds", ("thredds",)),
+    Hint("plugins/preview", ("preview",)),
     Hint("plugins/stac", ("stac", "stac_geoparquet", "stac_api")),
     Hint("plugins/elasticsearch", ("elasticsearch", "opensearch")),
     Hint(

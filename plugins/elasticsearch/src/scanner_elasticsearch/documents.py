@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scanner_core import Body, Namespace, as_text, leaves, time_range
+from scanner_core import Body, Feed, Namespace, Record, as_text, leaves, time_range
 
 ADDED = "_scanner"
 """The one field that a document has beyond its record's body."""
@@ -21,10 +21,12 @@ ADDED_MAPPING: dict[str, Any] = {
             "properties": {
                 "catalog": {"type": "keyword"},
                 "namespace": {"type": "keyword"},
+                "delivery": {"type": "long"},
                 "facets": _KEYWORD,
                 "start": {"type": "date"},
                 "end": {"type": "date"},
                 "box": {"type": "geo_shape"},
+                "text": {"type": "text"},
             }
         }
     }
@@ -41,8 +43,10 @@ DEFAULT_MAPPING: dict[str, Any] = {
 }
 
 
-def document(body: Body, namespace: Namespace, catalog_id: str, is_row: bool = False) -> Body:
-    """Add to a body who wrote it, and its facets, time and box in forms that can be indexed."""
+def document(
+    body: Body, namespace: Namespace, catalog_id: str, delivery: int, is_row: bool = False
+) -> Body:
+    """Add to a body who wrote it and when, and its facets, time and box in indexable forms."""
     if is_row:
         facets, times, box = body, None, None
     elif namespace == "collections":
@@ -60,13 +64,25 @@ def document(body: Body, namespace: Namespace, catalog_id: str, is_row: bool = F
             terms.append(f"{name}={value}")
         else:
             terms.extend({f"{key}={as_text(each)}": None for key, each in leaves(name, value)})
-    added: Body = {"catalog": catalog_id, "namespace": namespace, "facets": terms}
+    added: Body = {"catalog": catalog_id, "namespace": namespace, "delivery": delivery}
+    added["facets"] = terms
     if times:
         added["start"], added["end"] = times
     if box:
         added["box"] = _envelope(*box)
     body[ADDED] = added
     return body
+
+
+def texts_of(record: Record, namespace: Namespace, feed: Feed) -> list[str]:
+    """Return the text of an asset, or the distinct texts of an item's assets."""
+    if namespace == "collections" or feed.columns is not None:
+        return []
+    assets = feed.assets_of(record.id) if namespace == "items" else [record]
+    sha1s = (asset.body.get("properties", {}).get("sha1") for asset in assets)
+    distinct = dict.fromkeys(sha1 for sha1 in sha1s if isinstance(sha1, str))
+    texts = (feed.attachment(sha1, "text") for sha1 in distinct)
+    return [text.decode(errors="replace") for text in texts if text]
 
 
 def _envelope(west: float, south: float, east: float, north: float) -> Body:
