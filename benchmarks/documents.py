@@ -78,7 +78,8 @@ def growth():
         for count in (10_000, 100_000)
     )
     with served("--catalog", small) as first, served("--catalog", large) as second:
-        assert second(f"/api/search?text={NEEDLE}")[1]["total"] == 10_000
+        # Files with names such as 1990.txt form series, so there are fewer items than files.
+        assert 9_900 < second(f"/api/search?text={NEEDLE}")[1]["total"] <= 10_000
         for name, text in QUERIES.items():
             url = f"/api/search?text={text.replace(' ', '+')}"
             assert "snippet" in first(url)[1]["records"][0]

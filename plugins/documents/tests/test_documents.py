@@ -102,6 +102,17 @@ def test_office_files_are_read_whatever_their_suffix(project, tmp_path, format):
     assert found(project, "moraine").keys() == {f"a.{format}", "b.doc"}
 
 
+def test_a_package_need_not_use_the_usual_folder(project, tmp_path):
+    office_oxide.create_from_markdown("A moraine", "docx", file := tmp_path / "made")
+    with zipfile.ZipFile(file) as made:
+        parts = {
+            name.replace("word/", "text/"): made.read(name).replace(b"word/", b"text/")
+            for name in made.namelist()
+        }
+    scan(project, {"a.docx": zipped(parts)})
+    assert found(project, "moraine") == {"a.docx": None}
+
+
 def test_a_slide_is_a_page(project):
     show = office_oxide.PptxWriter()
     for text in ("first", "moraine"):

@@ -12,15 +12,20 @@ from scanner_documents.readers.package import Package
 Format = Literal["docx", "xlsx", "pptx", "doc", "xls", "ppt"]
 
 _FOLDERS: dict[str, Format] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
+_SCHEMAS: dict[bytes, Format] = {
+    b"wordprocessing": "docx",
+    b"spreadsheet": "xlsx",
+    b"presentation": "pptx",
+}
+_TYPES = "[Content_Types].xml"
+_MAIN_TYPE = re.compile(rb"(%b)ml\.\w+\.main\+xml" % b"|".join(_SCHEMAS))
 _BETWEEN_SLIDES = "\n\n---\n\n"
 _DEFAULT_LANGUAGE = re.compile(rb'<w:lang [^>]*?w:val="([\w-]+)"')
 _SLIDE = re.compile(r"ppt/slides/[^/]+\.xml")
 
 
 def read_open_xml(package: Package) -> Document:
-    folders = {name.partition("/")[0].lower() for name in package.names}
-    if not (format := next((_FOLDERS[each] for each in _FOLDERS if each in folders), None)):
-        raise ScannerError("a zip file, but not an Office, OpenDocument or EPUB file")
+    format = _format(package)
     core = package.fields("docProps/core.xml")
     language, count = core.get("language"), None
     if format == "pptx":
@@ -50,6 +55,16 @@ def text_of(data: bytes, format: Format, page_count: int | None) -> str:
     if format.startswith("ppt") and len(slides := text.split(_BETWEEN_SLIDES)) == page_count:
         return paged(slides)
     return unpaged(text)
+
+
+def _format(package: Package) -> Format:
+    """Return the format by the usual folder, or else by the declared type of the main part."""
+    folders = {re.split(r"[/\\]", name)[0].lower() for name in package.names}
+    if folder := next((each for each in _FOLDERS if each in folders), None):
+        return _FOLDERS[folder]
+    if _TYPES in package.names and (main := _MAIN_TYPE.search(package.read(_TYPES))):
+        return _SCHEMAS[main[1]]
+    raise ScannerError("a zip file, but not an Office, OpenDocument or EPUB file")
 
 
 def _default_language(package: Package) -> str | None:
