@@ -15,6 +15,8 @@ Place = Sequence[Value | None]
 _FEW = 64
 _FEW_UNINDEXED = 2000
 """So many records are quicker to read and sort than to add to the index."""
+_FEW_ON_SHELF, _UNIQUE = 8, ("id", "location")
+"""So many records are quicker to read than a shelf on which each record has its own posting."""
 
 
 def ordered(index: Index, matches: Matches, order: Order, after: Place = ()) -> Iterator[int]:
@@ -48,19 +50,28 @@ def _groups(
     if len(left) <= _FEW or (
         len(left) <= _FEW_UNINDEXED and not index.within(left).is_prepared([field])
     ):
-        held = index.terms(index.records(left), [field])[field]
-        postings = [(abbreviated(value), Matches(numbers)) for value, numbers in held.items()]
-        postings.sort(key=lambda posting: rank(posting[0]))
-        yield from _take(left, postings, descending)
+        yield from _take(left, _read_postings(index, left, field), descending)
     else:
         for shelf in index.shelves(field, descending):
             end = shelf.first if descending else shelf.last
             if mark is not None and _follows(mark, end, descending):
                 left -= shelf.members
             elif shelf.members.intersect(left):
-                yield from _take(left, index.postings(shelf), descending)
+                here = shelf.members & left
+                is_sparse = field in _UNIQUE and len(here) <= _FEW_ON_SHELF
+                postings = (
+                    _read_postings(index, here, field) if is_sparse else index.postings(shelf)
+                )
+                yield from _take(left, postings, descending)
     if left:
         yield None, left
+
+
+def _read_postings(index: Index, numbers: Matches, field: str) -> list[tuple[Value, Matches]]:
+    """Return a field's postings in order, from the records themselves."""
+    held = index.terms(index.records(numbers), [field])[field]
+    postings = [(abbreviated(value), Matches(holders)) for value, holders in held.items()]
+    return sorted(postings, key=lambda posting: rank(posting[0]))
 
 
 def _take(

@@ -23,6 +23,7 @@ from scanner_core.engine.workflow.configured import (
     read_step,
 )
 from scanner_core.engine.workflow.facet_types import FacetType
+from scanner_core.engine.workflow.vocabulary import read_vocabulary
 from scanner_core.engine.yaml_config.nodes import Node, expand, read_document
 from scanner_core.engine.yaml_config.structure import Mistakes, convert, salvage
 
@@ -87,6 +88,7 @@ class FacetsSection(ValuesSection):
     types: dict[str, FacetType] = option("The type of each facet that is not text.", {})
     aggregation_facets: list[str] = option("Assets that agree on these form an item.", [])
     search_facets: list[str] = option("Also summarised on the collection.", [])
+    vocabulary: Node | None = option("A CMOR table, or each facet's allowed values.", None)
 
 
 @attrs.frozen
@@ -146,6 +148,7 @@ class Description:
     aggregation_facets: list[str] = attrs.Factory(list)
     search_facets: list[str] = attrs.Factory(list)
     aggregator: ConfiguredPlugin[Aggregator] | None = None
+    vocabulary: dict[str, list[str]] = attrs.Factory(dict)
     claims: re.Pattern[str] | None = None
     signature: re.Pattern[str] | None = None
     priority: int = 0
@@ -206,6 +209,8 @@ def read_description(node: Node, name: str) -> Description:
             found.indexers = read_indexers(written.indexers)
             needs = [node.holding(name) for step in found.steps for name in step.needs]
             found.needed_indexers = read_indexers(needs)
+        with mistakes.noted():
+            found.vocabulary = read_vocabulary(facets.vocabulary) if facets.vocabulary else {}
         found.aggregator = read_aggregator(written.aggregator) if written.aggregator else None
     return found
 

@@ -30,9 +30,11 @@ MAX_FACETS = 24
 MAX_VALUES = 2000
 MAX_FOOTPRINTS = 300
 _LONGEST_VALUE = 80
-_NO_USE_TO_COUNT = frozenset(
-    ("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1")
-) | {"datetime", "start_datetime", "end_datetime", "too_many_values", "text_length", "created"}
+_NO_USE_TO_COUNT = {
+    *("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1"),
+    *("datetime", "start_datetime", "end_datetime", "too_many_values", "time:gaps"),
+    *("text_length", "created"),
+}
 
 
 class _Placed(msgspec.Struct):

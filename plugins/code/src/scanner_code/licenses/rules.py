@@ -12,7 +12,10 @@ from scanner_code.licenses.table import Table
 from scanner_code.licenses.words import MARKUP, SYNONYMS, Array
 
 UNKNOWN, IGNORED = 0, -1
-_DECISIVE = b"affero later lesser library agpl gpl lgpl".split()
+_DECISIVE = (
+    b"affero later lesser library agpl gpl lgpl "
+    b"noncommercial sharealike noderivatives noderivs nc nd sa"
+).split()
 
 
 class Kind(IntEnum):
@@ -41,6 +44,8 @@ class Match(NamedTuple):
     rule: int
     gaps: tuple[int, ...] = ()
     """The words inside it that are not the rule's, counted from `start`."""
+    lacks_name: bool = False
+    """At some place where the rule names its licence, the text does not."""
 
 
 class Rules:
@@ -52,7 +57,7 @@ class Rules:
         self.numbers |= dict.fromkeys(MARKUP, IGNORED)
         self.numbers |= {word: self.numbers[usual] for word, usual in SYNONYMS.items()}
         self.is_decisive = np.zeros(len(vocabulary) + 1, bool)
-        """For each word, whether it tells one licence of a family from another."""
+        """For each word, whether it distinguishes one licence of a family from another."""
         self.is_decisive[[self.numbers[word] for word in _DECISIVE]] = True
         self.words, self.roles = _array("words"), _array("roles")
         self.lengths, self.hashes = _array("lengths"), _array("hashes")
@@ -70,7 +75,7 @@ class Rules:
         return slice(self._starts[rule], self._starts[rule] + self.lengths[rule])
 
     def ids(self, rule: int) -> list[str]:
-        """Give a rule's SPDX ids. One with none still claims its words, so no other can."""
+        """Return a rule's SPDX ids. One with none still claims its words, so no other can."""
         return self._id_sets[int(self._id_set_of[rule])]
 
 
