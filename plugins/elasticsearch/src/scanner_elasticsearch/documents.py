@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scanner_core import Body, Namespace, as_text, leaves, time_range
+from scanner_core import Body, Feed, Namespace, Record, as_text, leaves, time_range
 
 ADDED = "_scanner"
 """The one field that a document has beyond its record's body."""
@@ -26,6 +26,7 @@ ADDED_MAPPING: dict[str, Any] = {
                 "start": {"type": "date"},
                 "end": {"type": "date"},
                 "box": {"type": "geo_shape"},
+                "text": {"type": "text"},
             }
         }
     }
@@ -71,6 +72,17 @@ def document(
         added["box"] = _envelope(*box)
     body[ADDED] = added
     return body
+
+
+def texts_of(record: Record, namespace: Namespace, feed: Feed) -> list[str]:
+    """Return the text of an asset, or the distinct texts of an item's assets."""
+    if namespace == "collections" or feed.columns is not None:
+        return []
+    assets = feed.assets_of(record.id) if namespace == "items" else [record]
+    sha1s = (asset.body.get("properties", {}).get("sha1") for asset in assets)
+    distinct = dict.fromkeys(sha1 for sha1 in sha1s if isinstance(sha1, str))
+    texts = (feed.attachment(sha1, "text") for sha1 in distinct)
+    return [text.decode(errors="replace") for text in texts if text]
 
 
 def _envelope(west: float, south: float, east: float, north: float) -> Body:

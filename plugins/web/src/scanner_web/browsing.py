@@ -12,12 +12,13 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 
 from scanner_builtins.search import (
     CatalogSet,
+    Hit,
     Matches,
     Search,
     open_catalogs,
     open_search,
 )
-from scanner_core import Body, Record, digest
+from scanner_core import Body, Record, digest, split_uri
 from scanner_stac import PREVIEW
 from scanner_web.facets import facet_lists
 from scanner_web.periods import histogram
@@ -49,11 +50,12 @@ def routes(catalogs: Sequence[Path], configs: Sequence[Path]) -> APIRouter:
             unfaceted, chosen = search.find(wanted.query), wanted.by_facet(search)
             matches = unfaceted.intersection(*chosen.values())
             order = [sort] if sort and matches else []
-            records = list(islice(search.records(matches, order, from_token(after)), PAGE + 1))
+            found = search.hits(matches, wanted.query.text, order, from_token(after))
+            hits = list(islice(found, PAGE + 1))
             page: Body = {
                 "total": len(matches),
-                "records": [_shown(record, search.catalog) for record in records[:PAGE]],
-                "next": to_token(search.place(records[-2], order)) if records[PAGE:] else None,
+                "records": [_with_snippet(hit, search.catalog) for hit in hits[:PAGE]],
+                "next": to_token(hits[-2].place()) if hits[PAGE:] else None,
             }
             if not after:
                 page |= {
@@ -114,6 +116,14 @@ def _shown(record: Record, catalog: CatalogSet) -> Body:
 
 def _edition(catalog: CatalogSet) -> str:
     return digest(repr(catalog.editions))
+
+
+def _with_snippet(hit: Hit, catalog: CatalogSet) -> Body:
+    shown = _shown(hit.record, catalog)
+    if snippet := hit.snippet():
+        filename = split_uri(snippet.location)[1]
+        shown["snippet"] = {"filename": filename, "page": snippet.page, "parts": snippet.parts}
+    return shown
 
 
 def _assets(catalog: CatalogSet, item_id: str, skip: int) -> Body:

@@ -12,9 +12,11 @@ MAX_VALUES = 2000
 _MOST_CANDIDATES = 64
 _DECLARED_WEIGHT = 3
 _LONGEST_VALUE = 80
-_NO_USE_TO_COUNT = frozenset(
-    ("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1")
-) | {"datetime", "start_datetime", "end_datetime", "too_many_values", "time:gaps"}
+_NO_USE_TO_COUNT = {
+    *("id", "item_id", "location", "filename", "size", "asset_count", "modified_time", "sha1"),
+    *("datetime", "start_datetime", "end_datetime", "too_many_values", "time:gaps"),
+    *("text_length", "created"),
+}
 
 
 def facet_lists(
