@@ -15,3 +15,15 @@ def test_pages_are_ranked_and_have_snippets(project, serve):
     snippets = [record["snippet"] for record in first["records"] + second["records"]]
     assert [each["filename"] for each in snippets] == [f"{n}.txt" for n in range(30, 0, -1)]
     assert (snippets[-1]["parts"][:2], snippets[-1]["page"]) == (["<b>", "Zürich"], None)
+
+
+@pytest.mark.services
+def test_the_page_marks_the_words_in_a_snippet(project, serve, page, expect):
+    pytest.importorskip("scanner_documents")
+    project.write("data/notes.txt", "The <b>lake of Zürich is deep.")
+    project.configure({"indexers": ["documents"]})
+    project.run()
+    with serve(project.folder, "scanner.yml") as server:
+        page.goto(server.url + "?text=zurich")
+        expect(page.locator(".snippet")).to_contain_text("notes.txt: The <b>lake of Zürich")
+        expect(page.locator(".snippet mark")).to_have_text("Zürich")

@@ -76,7 +76,7 @@ def _mentions(problem: str, source: Body) -> bool:
 def _state(workflow: Body, sources: list[Body], report: Body) -> tuple[str, str]:
     """Return a tone and a label. The tone is `good` only if nothing is known to be wrong."""
     name, rerun = workflow["name"], report["rerun"]
-    latest = next((run for run in report["runs"] if run["workflow"] in ("", name)), {})
+    latest: Body = next((run for run in report["runs"] if run["workflow"] in ("", name)), {})
     is_rerun = rerun.get("workflow") == name
     states = [
         (is_rerun and rerun["running"], "busy", "Running"),
