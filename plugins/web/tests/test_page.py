@@ -77,6 +77,16 @@ def test_it_works_by_keyboard_at_phone_width(surveys, page, expect):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_a_facet_is_found_by_name(surveys, page, expect):
+    page.goto(surveys.url + "?namespace=assets")
+    expect(page.locator("#total")).to_have_text("240 assets")
+    page.get_by_label("Find a facet").fill("FileName")
+    page.keyboard.press("Enter")
+    expect(page.locator(".facet").first).to_contain_text("filename")
+    page.locator(".facet").first.get_by_role("checkbox").first.check()
+    expect(page.locator("#total")).to_have_text("1 of 240 assets")
+
+
 def test_a_bad_condition_is_explained(surveys, page, expect):
     page.goto(surveys.url + "?where=yaer>1")
     expect(page.get_by_role("alert")).to_contain_text("Did you mean 'year'?")

@@ -30,8 +30,9 @@ export function showForm(query) {
     const facet = key.startsWith("f.") && key.slice(2);
     const name = facet ? title(facet) : key;
     const onclick = remove(() => (facet ? toggle(facet, value) : narrow({ [key]: "" })));
-    return html("button", { type: "button", class: "chip", "aria-label": `Remove ${name} ${text(value)}`, onclick },
-      html("span", { class: "muted" }, name), text(value), html("span", {}, "×"));
+    return html("button", { type: "button", class: "chip", onclick },
+      html("span", { class: "unseen" }, "Remove "), html("span", { class: "muted" }, name), ` ${text(value)}`,
+      html("span", { "aria-hidden": "true" }, "×"));
   };
   const clear = remove(() => narrow(Object.fromEntries(choices.map(([key]) => [key, ""]))));
   const buttons = choices.map(chip);
