@@ -53,7 +53,6 @@ PassingError = TransientError
 
 if TYPE_CHECKING:
     from scanner_core.api.csv_tables import unguarded, write_table
-    from scanner_core.api.zarr_stores import ZARR_MARKERS, store_entry
     from scanner_core.engine.catalog.auditing import FindingRecord
     from scanner_core.engine.catalog.history import AssetChange
     from scanner_core.engine.catalog.reading import Catalog, FailureRecord
@@ -71,6 +70,7 @@ if TYPE_CHECKING:
     from scanner_core.engine.workflow.storage import storage_at
     from scanner_core.engine.workflow.tracing import Trace, trace
     from scanner_core.engine.workflow.versions import code_version
+    from scanner_core.engine.workflow.zarr_stores import ZARR_MARKERS, store_entry
 else:
     __getattr__ = lazy_names(__file__)
 

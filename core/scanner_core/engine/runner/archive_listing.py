@@ -7,7 +7,6 @@ import msgspec
 from scanner_core.api.ids import digest
 from scanner_core.api.inputs import Entry, Part
 from scanner_core.api.uris import parents_of
-from scanner_core.api.zarr_stores import ZARR_MARKERS
 from scanner_core.engine.workflow.archive_formats import OverLimit
 from scanner_core.engine.workflow.archive_storage import ArchiveStorage
 from scanner_core.engine.workflow.failures import is_transient, reason_and_line
@@ -18,6 +17,7 @@ from scanner_core.engine.workflow.step_cache import (
     fingerprint,
     is_same,
 )
+from scanner_core.engine.workflow.zarr_stores import ZARR_MARKERS
 
 
 class Contents(msgspec.Struct, array_like=True):

@@ -124,7 +124,7 @@ class ArchiveStorage(Storage):
             return msgspec.structs.replace(archive.entries[path], name=uri)
         if f"{path}/" not in archive.folders:
             raise FileNotFoundError(errno.ENOENT, "No such file in the archive", uri)
-        from scanner_core.api.zarr_stores import store_entry
+        from scanner_core.engine.workflow.zarr_stores import store_entry
 
         return store_entry(self, uri, self._files_below) or Entry(uri)
 

@@ -10,4 +10,5 @@ facets:
   extraction_methods:
     - name: media_type
   search_facets: [author, language]
+expand: [zip, tar, email]
 indexers: [documents]

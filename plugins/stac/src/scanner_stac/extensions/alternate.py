@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scanner_core import Body, hookimpl
 from scanner_stac.links import to_href
 
+hooks_version = 1
 result_version = 1
 
 

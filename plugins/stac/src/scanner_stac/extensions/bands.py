@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scanner_core import Body, Facets, hookimpl
 from scanner_stac.fields import BAND_FIELDS, is_valid
 
+hooks_version = 1
 result_version = 1
 
 _RASTER = {"scale": "raster:scale", "offset": "raster:offset"}

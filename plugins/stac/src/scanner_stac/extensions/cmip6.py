@@ -2,6 +2,7 @@
 
 from scanner_core import Body, hookimpl
 
+hooks_version = 1
 result_version = 1
 
 # The schema also lists `grid`, `institution` and others, but refuses the text that real files have.

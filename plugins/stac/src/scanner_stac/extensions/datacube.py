@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from scanner_core import Body, Facets, hookimpl, time_range
 
+hooks_version = 1
 result_version = 1
 
 _AXES = {"lon": "x", "longitude": "x", "lat": "y", "latitude": "y"}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from scanner_core import Body, hookimpl
 
+hooks_version = 1
 result_version = 1
 
 # By hex digits: MD5, SHA-1 and SHA-256. SHA-512 and BLAKE2b cannot be distinguished.

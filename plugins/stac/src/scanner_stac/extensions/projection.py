@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from scanner_core import Body, Facets, hookimpl
 from scanner_stac.fields import is_valid
 
+hooks_version = 1
 result_version = 1
 
 _CRS_CODE = re.compile(r"[A-Z][A-Z0-9_]*:\w+")

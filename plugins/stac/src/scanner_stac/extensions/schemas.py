@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from scanner_core import Body, Facets, hookimpl
 
+hooks_version = 1
 result_version = 1
 
 _BY_PREFIX = {

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from scanner_core import Body, hookimpl
 
+hooks_version = 1
 result_version = 1
 
 

@@ -3,6 +3,7 @@
 from scanner_core import Body, as_text, hookimpl
 from scanner_stac.links import link_to_item
 
+hooks_version = 1
 result_version = 1
 
 
