@@ -283,3 +283,14 @@ def test_files_with_other_names_give_their_expected_times_and_boxes(project, rea
         body, (_, start, end, box, _) = project.assets()[name], rows[name]
         assert times(body) == (start, end)
         assert body["bbox"] == pytest.approx(json.loads(box), abs=0.01)
+
+
+def test_ncep_s_rotated_grid_is_placed_by_its_corner_and_centre(project):
+    # The template keeps the centre where others keep the last point.
+    keys = {"centre": 7, "gridDefinitionTemplateNumber": 32769} | grid(250, 260, 21, 21)
+    keys |= {"latitudeOfFirstGridPointInDegrees": 30, "latitudeOfLastGridPointInDegrees": 40}
+    with_eccodes(WRITE, [(str(project.write("data/rap.t00z")), "regular_ll_sfc_grib2", keys)])
+    project.scanner("scan", "data")
+    body = project.assets()["rap.t00z"]
+    assert body["bbox"] == pytest.approx([-113.21, 30.0, -86.79, 49.51], abs=0.01)  # By PROJ
+    assert body["properties"]["media_type"] == "application/wmo-grib"

@@ -274,6 +274,22 @@ def test_each_hdfeos_projection_agrees_with_its_published_crs(project, kind, lin
             {"start_date": "20190101", "start_time": "0752", "stop_date": "2019-01-02"},
             ["2019-01-01T07:52:00Z", "2019-01-02T23:59:59Z"],
         ),
+        *(
+            (
+                {"start_date": start, "stop_date": "15-APR-2017"},
+                ["2017-04-14T10:27:29Z", "2017-04-15T23:59:59Z"],
+            )
+            for start in (
+                "14-APR-2017 10:27:29.454657",
+                "14APR2017:10:27:29",
+                "Fri, 14 April 2017 10:27:29 GMT",
+                "April 14, 2017 10:27:29",
+                "2017-Apr-14T10:27:29Z",
+                "Fri Apr 14 10:27:29 2017",
+            )
+        ),
+        ({"start_date": "14-APR-17", "stop_date": "15-APR-17"}, None),
+        ({"start_date": "03/04/2017", "stop_date": "05/04/2017"}, None),
         ({"start_time": "2019-01-01"}, None),
         ({"start_time": "2019-02-30 25:00", "end_time": "2019-03-01"}, None),
         ({"start_time": "2019-04-31", "end_time": "2019-05-01"}, None),
@@ -362,3 +378,19 @@ def test_another_packages_convention_is_used_and_expires_cached_results(project,
     project.install("import absent", netcdf_conventions={"cruise": "Cruise"})
     message = project.scanner("run", "scanner.yml", status=2).stderr
     assert "convention 'cruise' of trial failed to load" in " ".join(message.split())
+
+
+def test_a_time_variable_may_name_its_months(read_netcdf):
+    found = read_netcdf({"time": characters("n", "30-Sep-2017 06:00", "01-Oct-2017 06:00")})
+    assert span(found) == ["2017-09-30T06:00:00Z", "2017-10-01T06:00:00Z"]
+
+
+def test_hec_ras_gives_its_stamps_and_the_extent_of_its_geometry(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file.attrs.update({"File Type": "HEC-RAS Results", "Projection": "EPSG:2271"})
+        file.create_group("Geometry").attrs["Extents"] = [2e6, 2e6 + 1, 3e5, 3e5 + 1]
+        file["Results/Base/Time Date Stamp"] = [b"31DEC1998 12:00:00", b"01JAN1999 12:00:00"]
+        file["Results/Profile/Time Date Stamp"] = [b"01JAN1999 24:00:00"]
+    found = read_hdf5(project)
+    assert span(found) == ["1998-12-31T12:00:00Z", "1999-01-02"]
+    assert found["bbox"] == pytest.approx(place_of(2271, 2e6, 3e5) * 2, abs=1e-3)

@@ -301,3 +301,18 @@ def test_files_that_differ_in_one_detail_are_never_confused(project, others, tex
         expected[f"{number:02d}.h5"] = f"{year}-01-{number % 9 + count:02d}T00:00:00Z"
     facets = run_plugin(NetCdf(), project.folder / "data").facets
     assert {name: each["end_datetime"] for name, each in facets.items()} == expected
+
+
+def test_a_name_that_says_nothing_gets_the_media_type_of_the_content(
+    project, write_netcdf, model_output
+):
+    write_netcdf("classic.001", model_output, format="NETCDF3_CLASSIC")
+    write_netcdf("wrfout_d01", model_output)
+    with h5py.File(project.write("data/scan.mvol"), "w") as file:
+        file["values"] = [1, 2]
+    project.scanner("scan", "data")
+    assert {name: each["properties"]["media_type"] for name, each in project.assets().items()} == {
+        "classic.001": "application/x-netcdf",
+        "wrfout_d01": "application/x-netcdf",
+        "scan.mvol": "application/x-hdf5",
+    }

@@ -138,10 +138,26 @@ def test_features_on_both_sides_of_the_antimeridian_give_a_narrow_box(tmp_path, 
     assert body["properties"]["crs"] == f"EPSG:{code}"
 
 
-def test_a_large_file_is_placed_by_its_stated_extent(tmp_path):
+def test_a_large_file_is_placed_by_its_stated_extent_with_a_finding(tmp_path):
     write_shapefile(tmp_path / "a.shp", [(175, 50), (-170, 60)], pyproj.CRS(4326))
-    body = run_plugin(Vector(max_geometry_size=100), tmp_path).assets["a.shp"]
-    assert body["bbox"] == [-170, 50, 175, 60]
+    result = run_plugin(Vector(max_geometry_size=100), tmp_path)
+    assert result.assets["a.shp"]["bbox"] == [-170, 50, 175, 60]
+    assert "max_geometry_size" in result.findings["a.shp"]["approximate_box"]
+
+
+def test_the_box_holds_the_features_of_every_batch(tmp_path):
+    points = [(175.25, 55), *[(175.5, 50)] * 10_000, (-170.75, 60), (-170.5, 55)]
+    write_geopackage(tmp_path / "a", points, pyproj.CRS(4326), DAYS[:1] * len(points))
+    body = run_plugin(Vector(), tmp_path).assets["a"]
+    assert body["bbox"] == [175.25, 50, -170.5, 60]
+    assert body["properties"]["media_type"] == "application/geopackage+sqlite3"
+
+
+def test_the_stale_extent_of_a_geopackage_is_not_used(tmp_path):
+    write_geopackage(tmp_path / "a.gpkg", [(1, 2), (3, 4)], pyproj.CRS(4326))
+    with closing(sqlite3.connect(tmp_path / "a.gpkg")) as database, database:
+        database.execute("UPDATE gpkg_contents SET min_x = 1, min_y = 2, max_x = 1, max_y = 2")
+    assert run_plugin(Vector(), tmp_path).assets["a.gpkg"]["bbox"] == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize(

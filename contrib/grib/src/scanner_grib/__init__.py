@@ -29,4 +29,4 @@ class Grib(ExtractionMethod):
         from scanner_grib.summary import describe
 
         with asset.open() as file:
-            return describe(headers(file), asset.report)
+            return describe(headers(file), asset.report) | {"media_type": "application/wmo-grib"}

@@ -56,6 +56,8 @@ def _box(keys: Keys, kind: str | None) -> list[float] | None:
         return axes_box(*_axes(keys, 100_000))
     if kind in _ROTATED:
         return points_box(*_unrotated(keys))
+    if kind == "ncep_32769":
+        return points_box(*_ncep_rotated(keys))
     if kind == "unstructured_grid":
         raise ValueError("its coordinates are in another file")
     if "latitudes" not in keys:
@@ -74,13 +76,17 @@ def _is_other_body(radius: float) -> bool:
     return not (is_earth(radius) or is_earth(radius * 1000))
 
 
-def _corners(keys: Keys) -> tuple[float, float, float, float]:
-    """Return the first and last latitude, the west edge and the width."""
-    first_lat, last_lat, first, last = (
+def _stated_points(keys: Keys) -> list[float]:
+    return [
         keys.number(f"{axis}Of{which}GridPointInDegrees")
         for axis in ("latitude", "longitude")
         for which in ("First", "Last")
-    )
+    ]
+
+
+def _corners(keys: Keys) -> tuple[float, float, float, float]:
+    """Return the first and last latitude, the west edge and the width."""
+    first_lat, last_lat, first, last = _stated_points(keys)
     west, east = (last, first) if keys["iScansNegatively"] else (first, last)
     # Some writers state 0 to 0, or -180 to 180, for a whole circle.
     return first_lat, last_lat, west, (east - west) % 360 or (360 if keys["Ni"] != 1 else 0)
@@ -99,12 +105,29 @@ def _unrotated(keys: Keys) -> tuple[Any, Any]:
     """Return the true latitudes and longitudes. ecCodes leaves Gaussian grids rotated."""
     if keys["angleOfRotationInDegrees"]:
         raise ValueError("it has an angle of rotation, whose direction writers disagree on")
-    lat, lon = map(np.radians, np.meshgrid(*_axes(keys, _MAX_ROTATED_SIDE), indexing="ij"))
-    tilt = np.radians(90 + keys.number("latitudeOfSouthernPoleInDegrees"))
+    lat, lon = np.meshgrid(*_axes(keys, _MAX_ROTATED_SIDE), indexing="ij")
+    lat, lon = _tilted(lat, lon, 90 + keys.number("latitudeOfSouthernPoleInDegrees"))
+    return lat.round(6), (lon + keys.number("longitudeOfSouthernPoleInDegrees")).round(6)
+
+
+def _ncep_rotated(keys: Keys) -> tuple[Any, Any]:
+    """Return the points of NCEP's template 3.32769, which states a true corner and the centre."""
+    # ecCodes calls the centre the last point.
+    first_lat, centre_lat, first_lon, centre_lon = _stated_points(keys)
+    corner = _tilted(first_lat, first_lon - centre_lon, -centre_lat)
+    counts = (min(keys[side], _MAX_ROTATED_SIDE) for side in ("Nj", "Ni"))
+    axes = (np.linspace(edge, -edge, count) for edge, count in zip(corner, counts, strict=True))
+    lat, lon = np.meshgrid(*axes, indexing="ij")
+    lat, lon = _tilted(lat, lon, centre_lat)
+    return lat.round(6), (lon + centre_lon).round(6)
+
+
+def _tilted(latitudes: Any, longitudes: Any, degrees: float) -> tuple[Any, Any]:
+    """Turn the sphere so that the point 0, 0 moves north by some degrees."""
+    lat, lon, tilt = np.radians(latitudes), np.radians(longitudes), np.radians(degrees)
     x, y, z = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
     x, z = x * np.cos(tilt) - z * np.sin(tilt), x * np.sin(tilt) + z * np.cos(tilt)
-    true_lon = np.degrees(np.arctan2(y, x)) + keys.number("longitudeOfSouthernPoleInDegrees")
-    return np.degrees(np.arctan2(z, np.hypot(x, y))).round(6), true_lon.round(6)
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
 def _spacing(keys: Keys, kind: str | None) -> tuple[float, float, str] | None:

@@ -50,7 +50,9 @@ class Iso19115(ExtractionMethod):
         root = next((found[1] for found in _FIRST_ELEMENT.finditer(opening) if found[1]), b"")
         is_wrapped = root.endswith(_WRAPPERS) and any(name in opening for name in _RECORDS)
         if is_wrapped or root.endswith(_RECORDS):
-            return describe(parse_xml(asset.read(self.max_size)), asset.report)
+            return describe(parse_xml(asset.read(self.max_size)), asset.report) | {
+                "media_type": "application/xml"
+            }
         if self.skip_other_formats:
             return None
         raise ScannerError(

@@ -30,6 +30,7 @@ class _TextFormat(ExtractionMethod):
     reads_content = True
     signature: ClassVar[re.Pattern[str]]
     complaint: ClassVar[str]
+    media_type: ClassVar[str]
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets | None:
@@ -37,7 +38,7 @@ class _TextFormat(ExtractionMethod):
             if found := self.recognise(file.read(_OPENING)):
                 file.seek(0)
                 is_small = asset.size is not None and asset.size <= self.max_table_size
-                return self.describe(asset, file, found, is_small)
+                return self.describe(asset, file, found, is_small) | {"media_type": self.media_type}
         if self.skip_other_formats:
             return None
         raise ScannerError(self.complaint)
@@ -60,6 +61,7 @@ class NasaAmes(_TextFormat):
     """
 
     # NDACC puts a line of its own first.
+    media_type = "text/plain"
     signature = re.compile(
         r"\A\s*(?:.*\n)??[ \t]*\d+[ \t,]+(1001|1020|2160|2[13]10|[1-4]010)\b(?!\.)"
     )
@@ -87,6 +89,7 @@ class BadcCsv(_TextFormat):
     Returns `title`, `creator`, `source`, `variables`, the time range and the box.
     """
 
+    media_type = "text/csv"
     signature = re.compile(r'(?im)^\W*Conventions"? *(?P<delimiter>[,;\t])\W*G\W+BADC-CSV')
     complaint = "not BADC-CSV: it does not start with Conventions,G,BADC-CSV"
 

@@ -170,7 +170,7 @@ class Header(NamedTuple):
     groups: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
     """The attributes of each group below the root, by its path."""
     format: str = ""
-    """Set by a reader whose format needs rules of its own, such as `HDF4`."""
+    """`NetCDF-3` or `HDF4`. Empty for HDF5 and Zarr."""
 
 
 def distinct(values: Values) -> Values:

@@ -1,5 +1,6 @@
 """The `netcdf` extraction method, and what it shares with readers of similar formats."""
 
+import re
 from abc import abstractmethod
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal
@@ -21,6 +22,8 @@ _RESERVED = frozenset(
     )
 )
 """Facets with a meaning of their own. An attribute of such a name is returned only on request."""
+_TYPED_NAME = re.compile(r"(?i)\.(?:nc[34]?|cdf|h5|hdf5|he5|gz)$")
+"""Only a name tells NetCDF-4 from HDF5 for certain, so these keep the type of their suffix."""
 
 
 @attrs.frozen
@@ -54,7 +57,7 @@ class HeaderMethod(ExtractionMethod):
             if names is None:
                 names = [name for name in found if name not in _RESERVED]
             picked = {name: each for name in names if (each := found.get(name)) is not None}
-            return picked | describe(header, asset.report)
+            return picked | describe(header, asset.report) | _media_type(asset, header)
 
 
 @attrs.frozen
@@ -90,3 +93,12 @@ class NetCdf(HeaderMethod):
             if not (self.skip_other_formats or error.format in self.skip_formats):
                 raise
             return None  # A finding would keep the file from the preset that can read it.
+
+
+def _media_type(asset: Asset, header: "Header") -> Facets:
+    if header.format == "HDF4":
+        return {"media_type": "application/x-hdf"}
+    if asset.is_store or _TYPED_NAME.search(asset.name):
+        return {}
+    is_netcdf = header.format == "NetCDF-3" or any(each.dimensions for each in header.variables)
+    return {"media_type": "application/x-netcdf" if is_netcdf else "application/x-hdf5"}

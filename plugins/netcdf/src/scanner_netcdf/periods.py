@@ -134,7 +134,9 @@ def _stamps(texts: Iterable[str], calendar: str) -> list[Any]:
 
 def _origin(text: str) -> str:
     # A model's 30 February would not survive `to_time`.
-    return text if re.fullmatch(r"\d{4}-\d\d-\d\d[_T ]\d\d:\d\d:\d\d", text) else to_time(text)
+    return (
+        text if re.fullmatch(r"\d{4}-\d\d-\d\d[_T ](?!24)\d\d:\d\d:\d\d", text) else to_time(text)
+    )
 
 
 Survey = tuple[Ends | None, str | None, bool]

@@ -12,23 +12,26 @@ class Format(NamedTuple):
     name: str
     driver: str
     signature: bytes
+    media_type: str = ""
+    """Empty if the format has none."""
     is_picture: bool = False
     """It is a data file only if a file beside it places it."""
 
 
 # None of these refers to other files or hosts, as VRT and the web service formats do.
 _FORMATS = (
-    Format("TIFF", "GTiff", rb"II[*+]\0|MM\0[*+]"),
-    Format("JPEG 2000", "JP2OpenJPEG", rb"\0\0\0\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51"),
-    Format("PNG", "PNG", rb"\x89PNG\r\n", is_picture=True),
-    Format("JPEG", "JPEG", rb"\xff\xd8\xff", is_picture=True),
-    Format("Erdas Imagine file", "HFA", rb"EHFA_HEADER_TAG"),
-    Format("NITF file", "NITF", rb"N(?:IT|SI)F0\d\.\d\d"),
-    Format("ASCII grid", "AAIGrid", rb"(?i)n(?:cols|rows)\s+\d+\s+n(?:cols|rows)\s"),
-    Format("DTED file", "DTED", rb"UHL1\d{7}[EW]"),
+    Format("TIFF", "GTiff", rb"II[*+]\0|MM\0[*+]", "image/tiff"),
+    Format("JPEG 2000", "JP2OpenJPEG", rb"\0\0\0\x0cjP  \r\n\x87\n", "image/jp2"),
+    Format("JPEG 2000", "JP2OpenJPEG", rb"\xff\x4f\xff\x51", "image/j2c"),
+    Format("PNG", "PNG", rb"\x89PNG\r\n", "image/png", is_picture=True),
+    Format("JPEG", "JPEG", rb"\xff\xd8\xff", "image/jpeg", is_picture=True),
+    Format("Erdas Imagine file", "HFA", rb"EHFA_HEADER_TAG", "application/x-erdas-hfa"),
+    Format("NITF file", "NITF", rb"N(?:IT|SI)F0\d\.\d\d", "application/vnd.nitf"),
+    Format("ASCII grid", "AAIGrid", rb"(?i)n(?:cols|rows)\s+\d+\s+n(?:cols|rows)\s", "text/plain"),
+    Format("DTED file", "DTED", rb"UHL1\d{7}[EW]", "application/x-dted"),
     Format("Surfer grid", "GSBG", rb"DSBB"),
     Format("Surfer grid", "GS7BG", rb"DSRB"),
-    Format("Surfer grid", "GSAG", rb"DSAA\r?\n"),
+    Format("Surfer grid", "GSAG", rb"DSAA\r?\n", "text/plain"),
 )
 SRTM = Format("SRTM tile", "SRTMHGT", b"")
 _SRTM_NAME = re.compile(r"(?i)[NS]\d\d[EW]\d{3}[\w.]*\.hgt")

@@ -23,6 +23,8 @@ def describe(asset: Asset, file: BinaryIO, format: Format, sidecars: Sidecars) -
             "shape": {"height": image.height, "width": image.width},
             "bands": list(_bands(image)),
         }
+        if format.media_type:
+            facets["media_type"] = format.media_type
         try:
             if transform := transform_of(image, sidecars):
                 facets["transform"] = dict(zip("abcdef", transform, strict=False))

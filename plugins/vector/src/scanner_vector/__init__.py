@@ -18,6 +18,12 @@ _SIGNATURES = {  # By the module that reads the format
     "geojson": rb'(?s)(?:\xef\xbb\xbf)?\s*\{.*?"type"\s*:\s*'
     rb'"(?:Feature(?:Collection)?|GeometryCollection|(?:Multi)?(?:Point|LineString|Polygon))"',
 }
+_MEDIA_TYPES = {
+    "geopackage": "application/geopackage+sqlite3",
+    "shapefiles": "application/vnd.shp",
+    "parquet": "application/vnd.apache.parquet",
+    "geojson": "application/geo+json",
+}
 
 
 @attrs.frozen
@@ -33,8 +39,8 @@ class Vector(ExtractionMethod):
     skip_other_formats: bool = option("Skip files in other formats instead of failing.", False)
     max_size: Size = option("A larger GeoJSON file is refused.", 256_000_000)
     max_geometry_size: Size = option(
-        "A larger file is placed by the extent that it states, and not by its geometries.",
-        32_000_000,
+        "A larger file is placed by the extent that it states, with a finding if that is in doubt.",
+        256_000_000,
     )
 
     hooks_version = 1
@@ -49,7 +55,7 @@ class Vector(ExtractionMethod):
         if module and (layers := import_module(f"{__name__}.{module}").read(asset, self)):
             from scanner_vector.summary import describe
 
-            return describe(layers, asset.report)
+            return describe(layers, asset.report) | {"media_type": _MEDIA_TYPES[module]}
         if self.skip_other_formats:
             return None
         unknown = "not a GeoPackage, Shapefile, GeoJSON or Parquet file with a layer"

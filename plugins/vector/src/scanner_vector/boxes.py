@@ -1,7 +1,6 @@
 """The box of a layer, from the extent that it states or from its geometries."""
 
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -20,19 +19,28 @@ _STEPS = 400
 _MOST_PIECES = 1_000_000
 
 
-def needs_shapes(layer: Layer, asset: Asset, options: Vector) -> bool:
-    """Return whether a layer's extent may be much wider than its features.
+def measure(layer: Layer, batches: Iterable[Any], asset: Asset, options: Vector) -> None:
+    """Set a layer's box from batches of its geometries, if its extent is in doubt.
 
-    That is so if it is projected, or if it may have features on both sides of the antimeridian.
+    A projected extent may be much wider than its features, and so may one that has features on
+    both sides of the antimeridian. Otherwise `batches` is not read.
     """
-    if not (layer.crs and layer.extents) or (asset.size or 0) > options.max_geometry_size:
-        return False
+    if not (layer.crs and layer.extents):
+        return
     try:
-        source = degrees_transformer(layer.crs).source_crs
+        transformer = degrees_transformer(layer.crs)
     except (ValueError, pyproj.exceptions.ProjError):
-        return False  # `layer_box` raises it again, for the finding.
+        return  # `layer_box` raises it again, for the finding.
     west, _, east, _ = _whole(layer)
-    return not (source and source.is_geographic) or east - west > 180
+    if not (_is_projected(transformer) or east - west > 180 or layer.may_be_stale):
+        return
+    if (asset.size or 0) > options.max_geometry_size:
+        layer.why_approximate = f"it exceeds max_geometry_size, {options.max_geometry_size:,} bytes"
+        return
+    try:
+        layer.box = _shapes_box(layer, batches, transformer)
+    except NotImplementedError:
+        layer.why_approximate = "it has a curved or invalid geometry"
 
 
 def wkb_extents(batches: Iterable[list[bytes]]) -> list[Any]:
@@ -40,11 +48,8 @@ def wkb_extents(batches: Iterable[list[bytes]]) -> list[Any]:
     return [each.tolist() for each in boxes if not np.isnan(each).any()]
 
 
-def wkb_shapes(batches: Iterable[list[bytes]]) -> Any:
-    try:
-        return shapely.from_wkb(list(chain.from_iterable(batches)), on_invalid="ignore")
-    except NotImplementedError:
-        return None  # Shapely has no curves. The stated extent holds them.
+def wkb_shapes(batches: Iterable[list[bytes]]) -> Iterator[Any]:
+    return (shapely.from_wkb(each, on_invalid="ignore") for each in batches if each)
 
 
 def layer_box(layer: Layer) -> list[float]:
@@ -52,13 +57,10 @@ def layer_box(layer: Layer) -> list[float]:
     if not (layer.extents and layer.crs):
         raise ValueError(layer.why_no_box or "no feature has a geometry")
     transformer = degrees_transformer(layer.crs)
-    is_projected = not (transformer.source_crs and transformer.source_crs.is_geographic)
-    if not is_projected:
+    if not _is_projected(transformer):
         _check(_whole(layer))
-    # The stated extent still holds a geometry that Shapely could not read.
-    is_read = layer.shapes is not None and not shapely.is_missing(layer.shapes).any()
-    if is_read and (box := _shapes_box(layer, transformer, is_projected)):
-        return box
+    if layer.box:
+        return layer.box
     extents = layer.extents
     if transformer.name != "noop":
         extents = [transformer.transform_bounds(*_whole(layer), densify_pts=63)]
@@ -80,21 +82,51 @@ def _check(box: Any) -> Any:
     return box
 
 
+def _is_projected(transformer: pyproj.Transformer) -> bool:
+    return not (transformer.source_crs and transformer.source_crs.is_geographic)
+
+
 def _shapes_box(
-    layer: Layer, transformer: pyproj.Transformer, is_projected: bool
+    layer: Layer, batches: Iterable[Any], transformer: pyproj.Transformer
 ) -> list[float] | None:
+    """Raises NotImplementedError, as Shapely does for a curve, if a geometry cannot be read."""
     x0, y0, x1, y1 = _whole(layer)
-    shapes = np.array(layer.shapes, object)
+    poles = {
+        pole: transformer.transform(0, pole, direction="INVERSE")
+        for pole in ((-90, 90) if _is_projected(transformer) else ())
+    }
+    outermost, covered = np.empty((2, 0)), set()
+    for batch in batches:
+        shapes = np.array(batch, object)
+        if shapely.is_missing(shapes).any():
+            raise NotImplementedError
+        points = _points(shapes, max(x1 - x0, y1 - y0) / _STEPS)
+        outermost = _outermost(np.hstack([outermost, transformer.transform(*points.T)]))
+        for pole, (x, y) in poles.items():
+            if x0 < x < x1 and y0 < y < y1 and shapely.contains_xy(shapes, x, y).any():
+                covered.add(pole)
+    lon, lat = outermost
+    if not (lat.size and (box := points_box(np.clip(lat, -90, 90), lon))):
+        return None
+    return to_box([-180, min(box[1], *covered), 180, max(box[3], *covered)]) if covered else box
+
+
+def _points(shapes: Any, step: float) -> Any:
     lengths = np.nan_to_num(shapely.length(shapes), posinf=0)
-    step = max(max(x1 - x0, y1 - y0) / _STEPS, lengths.sum() / _MOST_PIECES)
+    step = max(step, lengths.sum() / _MOST_PIECES)
     # Cutting a polygon's edges may drop an invalid part, so the vertices are taken as well.
     pieces = shapely.segmentize(shapes[lengths > step], step) if step else shapes[:0]
-    lon, lat = transformer.transform(*shapely.get_coordinates([*shapes, *pieces]).T)
-    lat = np.where(np.abs(lat) < 90 + _SLACK, np.clip(lat, -90, 90), np.nan)
-    if not (lat.size and (box := points_box(lat, lon))):
-        return None
-    for pole in (-90, 90) if is_projected else ():
-        x, y = transformer.transform(0, pole, direction="INVERSE")
-        if x0 < x < x1 and y0 < y < y1 and shapely.contains_xy(shapes, x, y).any():
-            box = to_box([-180, min(box[1], pole), 180, max(box[3], pole)])
-    return box
+    return shapely.get_coordinates(np.concatenate([shapes, pieces]))
+
+
+def _outermost(points: Any) -> Any:
+    """Return the few points that decide the box, so that memory does not grow with the file.
+
+    They are the southernmost, the northernmost, and the two ends of each degree of longitude.
+    """
+    points = points[:, (np.abs(points[0]) <= 720) & (np.abs(points[1]) < 90 + _SLACK)]
+    if not points.size:
+        return points
+    lon, lat = points = points[:, np.argsort(points[0])]
+    ends = np.flatnonzero(np.diff(np.floor(lon)))
+    return points[:, np.r_[0, ends, ends + 1, -1, lat.argmin(), lat.argmax()]]

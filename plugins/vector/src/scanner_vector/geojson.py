@@ -10,7 +10,7 @@ import shapely
 
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
-from scanner_vector.boxes import needs_shapes
+from scanner_vector.boxes import measure
 from scanner_vector.layers import ISO_DATE, LONGITUDE_LATITUDE, Layer, time_fields
 
 _DEPTHS = {"Point": 0, "LineString": 1, "Polygon": 2}
@@ -43,13 +43,16 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
         raise ScannerError(f"not valid GeoJSON: a feature is malformed ({error!r})") from error
     if not layer.crs:
         layer.why_no_box = "its crs member does not name an EPSG code"
-    if needs_shapes(layer, asset, options):
-        texts = [json.dumps(each["geometry"]) for each in features if each.get("geometry")]
-        layer.shapes = shapely.from_geojson(texts, on_invalid="ignore")
+    measure(layer, _shapes(features), asset, options)
     layer.fields = {name: _type(values) for name, values in columns.items()}
     for name in time_fields(layer.fields, options.time_fields):
         layer.times += set(map(str, columns[name]))
     return [layer]
+
+
+def _shapes(features: list[Any]) -> Iterator[Any]:
+    texts = [json.dumps(each["geometry"]) for each in features if each.get("geometry")]
+    yield shapely.from_geojson(texts, on_invalid="ignore")
 
 
 def _crs(root: dict[str, Any]) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
-from scanner_vector.boxes import needs_shapes, wkb_extents, wkb_shapes
+from scanner_vector.boxes import measure, wkb_extents, wkb_shapes
 from scanner_vector.layers import Layer, time_fields
 
 _TYPES = {
@@ -57,10 +57,10 @@ def _layers(database: sqlite3.Connection, asset: Asset, options: Vector) -> list
             layer.why_no_box = f"the CRS of the layer '{name}' is undefined"
         if name in tables and name in geometries:
             _read_table(database, layer, geometries[name], options)
+            layer.may_be_stale = bool(layer.extents)  # The standard calls it informative.
             if layer.count and not layer.extents:  # Stating the extent is optional.
                 layer.extents = wkb_extents(_blobs(database, name, geometries[name]))
-            if needs_shapes(layer, asset, options):
-                layer.shapes = wkb_shapes(_blobs(database, name, geometries[name]))
+            measure(layer, wkb_shapes(_blobs(database, name, geometries[name])), asset, options)
         layers.append(layer)
     return layers
 

@@ -26,8 +26,11 @@ class Layer:
     """A code, WKT or PROJJSON."""
     extents: list[Sequence[float]] = attrs.Factory(list)
     """Boxes in the layer's CRS that together hold its features."""
-    shapes: Any = None
-    """Its geometries as an array for Shapely, if they were read."""
+    may_be_stale: bool = False
+    """Whether the format lets the extents stay as they were when features change."""
+    box: list[float] | None = None
+    """The box of its geometries in WGS 84, if they were read."""
+    why_approximate: str = ""
     why_no_box: str = ""
     times: list[Any] = attrs.Factory(list)
     """Values of the time fields, among them the earliest and the latest."""

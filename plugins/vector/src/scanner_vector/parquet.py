@@ -11,7 +11,7 @@ import shapely
 
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
-from scanner_vector.boxes import needs_shapes, wkb_extents, wkb_shapes
+from scanner_vector.boxes import measure, wkb_extents, wkb_shapes
 from scanner_vector.layers import LONGITUDE_LATITUDE, Layer, time_fields
 
 _TYPES = {
@@ -44,17 +44,15 @@ def _layer(file: Any, asset: Asset, options: Vector) -> Layer:
         layer.times += _extremes(file, name)
     if (primary := geo.get("primary_column")) in geometries:
         _place_geometry(file, primary, geometries[primary], layer)
-        if geometries[primary].get("encoding") == "WKB" and needs_shapes(layer, asset, options):
-            layer.shapes = wkb_shapes(_blobs(file, primary))
+        if geometries[primary].get("encoding") == "WKB":
+            measure(layer, wkb_shapes(_blobs(file, primary)), asset, options)
         return layer
     numbers = {name.lower(): name for name, kind in layer.fields.items() if kind == "number"}
     lon = numbers.get("longitude") or numbers.get("lon")
     lat = numbers.get("latitude") or numbers.get("lat")
     if lon and lat:
         layer.crs, layer.extents = LONGITUDE_LATITUDE, _extents(file, lon, lat)
-        if needs_shapes(layer, asset, options):
-            table = file.read([lon, lat]).drop_null()
-            layer.shapes = shapely.points(table[lon].to_numpy(), table[lat].to_numpy())
+        measure(layer, _points(file, lon, lat), asset, options)
     else:
         layer.why_no_box = "it has no GeoParquet metadata, and no latitude and longitude columns"
     return layer
@@ -76,7 +74,14 @@ def _place_geometry(file: Any, name: str, column: dict[str, Any], layer: Layer) 
 
 
 def _blobs(file: Any, name: str) -> Iterator[list[bytes]]:
-    return (batch[0].drop_null().to_pylist() for batch in file.iter_batches(columns=[name]))
+    for batch in file.iter_batches(columns=[name]):
+        yield batch[0].drop_null().to_pylist()
+
+
+def _points(file: Any, lon: str, lat: str) -> Iterator[Any]:
+    for batch in file.iter_batches(columns=[lon, lat]):
+        known = batch.drop_null()
+        yield shapely.points(known[lon].to_numpy(), known[lat].to_numpy())
 
 
 def _extents(file: Any, x_path: str, y_path: str) -> list[Any]:

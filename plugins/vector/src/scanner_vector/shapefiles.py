@@ -1,6 +1,7 @@
 """ESRI Shapefiles: the header of the `.shp`, with the `.prj` and `.dbf` beside it."""
 
 import struct
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, BinaryIO
 
@@ -9,10 +10,11 @@ import shapely
 
 from scanner_core import Asset, ScannerError
 from scanner_vector import Vector
-from scanner_vector.boxes import needs_shapes
+from scanner_vector.boxes import measure
 from scanner_vector.layers import Layer, time_fields
 
 _HEADER_SIZE = 100
+_BATCH = 10_000
 _TYPES = {"C": "string", "N": "number", "F": "number", "L": "boolean", "D": "date"}
 
 
@@ -31,8 +33,7 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
     # PROJ would also accept a definition that names other files.
     if not (layer.crs and layer.crs.partition("[")[0].replace("_", "").isalpha()):
         layer.crs, layer.why_no_box = None, "there is no .prj file with the WKT of its CRS"
-    if needs_shapes(layer, asset, options):
-        layer.shapes = _shapes(asset)
+    measure(layer, _shapes(asset), asset, options)
     if dbf := _part(asset, "dbf"):
         with dbf:
             try:
@@ -42,7 +43,7 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
     return [layer]
 
 
-def _shapes(asset: Asset) -> list[Any]:
+def _shapes(asset: Asset) -> Iterator[list[Any]]:
     shapes: list[Any] = []
     with asset.open() as file:
         try:
@@ -51,9 +52,12 @@ def _shapes(asset: Asset) -> list[Any]:
                     shapes.append(shapely.MultiPoint(shape.points))
                 for start, end in pairwise([*starts, len(shape.points)]):
                     shapes.append(_ring_or_line(shape.points[start:end], shape.shapeTypeName))
+                if len(shapes) >= _BATCH:
+                    yield shapes
+                    shapes = []
         except (shapefile.ShapefileException, struct.error, KeyError) as error:
             raise ScannerError(f"the Shapefile is truncated or damaged: {error}") from error
-    return shapes
+    yield shapes
 
 
 def _ring_or_line(points: list[Any], kind: str) -> Any:

@@ -31,6 +31,8 @@ def describe(layers: list[Layer], report: Callable[[str, str], None]) -> Facets:
         facets["crs"] = min(systems) if len(systems) == 1 else sorted(systems)
     if whole := union.box():
         facets["bbox"] = whole
+        for cause in sorted({layer.why_approximate for layer in layers} - {""}):
+            report("approximate_box", f"the box is that of the extent that it states: {cause}")
     else:
         report("no_box", "; ".join(sorted(reasons)))
 

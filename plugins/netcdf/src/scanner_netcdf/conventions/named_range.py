@@ -6,13 +6,16 @@ from contextlib import suppress
 from scanner_core import Facets
 from scanner_netcdf.convention import Convention
 from scanner_netcdf.layout import Layout
+from scanner_netcdf.month_names import year_first
 from scanner_netcdf.periods import UnreadableTime, coverage_time
 
 _END = re.compile("start|begin(?:ning)?|(end(?:ing)?|stop)")
 # Any other word, such as `simulation` or `calibration`, says that the range is not the data's.
 _REST = re.compile("(?:date|time|utc|sensing|data|observation|acquisition|coverage|granule)+")
 _DATE = re.compile(r"[12]\d{3}([-/]?)(?:0[1-9]|1[0-2])\1(?:0[1-9]|[12]\d|3[01])")
-_CLOCK = re.compile(r"(?:[01]\d|2[0-3])(:?)[0-5]\d(?:\1[0-5]\d(?:\.\d+)?)? ?(?:Z|UTC|\+00:?00)?")
+_CLOCK = re.compile(
+    r"(?:[01]\d|2[0-3])(:?)[0-5]\d(?:\1[0-5]\d(?:\.\d+)?)? ?(?:Z|UTC|GMT|\+00:?00)?"
+)
 
 
 class NamedRange(Convention):
@@ -26,7 +29,7 @@ class NamedRange(Convention):
         for name in layout.attributes:
             letters = re.sub("[ _-]", "", name.lower().removeprefix("gdal_"))
             if (word := _END.search(letters)) and _REST.fullmatch(rest := _END.sub("", letters)):
-                (ends if word[1] else starts)[rest] = layout.text(name)
+                (ends if word[1] else starts)[rest] = year_first(layout.text(name))
         for rest in sorted(starts.keys() & ends.keys(), reverse=True):  # `time` before `date`
             start, end = _stamp(starts, rest), _stamp(ends, rest)
             if start and end and start <= end:

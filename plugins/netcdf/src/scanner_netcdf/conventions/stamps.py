@@ -9,6 +9,7 @@ from scanner_core import Facets
 from scanner_netcdf.convention import Convention
 from scanner_netcdf.header import Variable
 from scanner_netcdf.layout import Layout
+from scanner_netcdf.month_names import year_first
 from scanner_netcdf.periods import stamp_time
 
 _NAMES = re.compile(
@@ -40,7 +41,7 @@ class Stamps(Convention):
 def _time(variable: Variable) -> Facets | None:
     calendar = variable.text("calendar") or "standard"
     if texts := variable.texts():
-        stamps = [each for each in texts if _YEAR_FIRST.match(each)]
+        stamps = [each for each in map(year_first, texts) if _YEAR_FIRST.match(each)]
         is_one_string = len(texts) == 1 and variable.shape[:1] != (1,)
         dimensions = () if is_one_string else variable.dimensions
         return stamp_time(stamps, calendar=calendar, dimensions=dimensions)

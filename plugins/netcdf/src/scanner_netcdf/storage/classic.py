@@ -67,7 +67,7 @@ def read_classic(file: BinaryIO, is_local: bool) -> Header:
         variables.append(Variable(name, shape, own, names, read, partial(bool, is_scattered)))
     if size < needed:
         raise ScannerError(f"the file is truncated: it has {size:,} of {needed:,} bytes")
-    return Header(attributes, variables)
+    return Header(attributes, variables, format="NetCDF-3")
 
 
 class _Fields:
