@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from scanner_core.api.aggregators import Aggregator, Grouping
+from scanner_core.api.archives import ArchiveFormat
 from scanner_core.api.asset import Asset, Body, Facets
 from scanner_core.api.credentials import hiding_credentials
 from scanner_core.api.errors import ConfigError, Drop, ScannerError, TransientError, nearest, reason
@@ -52,7 +53,6 @@ PassingError = TransientError
 
 if TYPE_CHECKING:
     from scanner_core.api.csv_tables import unguarded, write_table
-    from scanner_core.api.zarr_stores import ZARR_MARKERS, store_entry
     from scanner_core.engine.catalog.auditing import FindingRecord
     from scanner_core.engine.catalog.history import AssetChange
     from scanner_core.engine.catalog.reading import Catalog, FailureRecord
@@ -70,6 +70,7 @@ if TYPE_CHECKING:
     from scanner_core.engine.workflow.storage import storage_at
     from scanner_core.engine.workflow.tracing import Trace, trace
     from scanner_core.engine.workflow.versions import code_version
+    from scanner_core.engine.workflow.zarr_stores import ZARR_MARKERS, store_entry
 else:
     __getattr__ = lazy_names(__file__)
 
@@ -78,6 +79,7 @@ __all__ = [
     "TRANSIENT_STATUSES",
     "ZARR_MARKERS",
     "Aggregator",
+    "ArchiveFormat",
     "AsTyped",
     "Asset",
     "AssetChange",

@@ -346,3 +346,17 @@ def test_after_a_restore_the_index_equals_the_catalog(archive, index, restored):
     assert index.bulk_requests() == []
     index.call("DELETE", "/_doc/theirs?refresh")
     index.assert_equals_export(archive)
+
+
+def test_the_text_of_documents_is_sent_only_when_asked(project, index):
+    pytest.importorskip("scanner_documents")
+    for name in ("a", "b", "c"):
+        project.write(f"data/{name}.txt", f"Moraine of glacier {name}")
+    query = {"match_phrase": {"_scanner.text": "moraine of glacier b"}}
+    for is_asked in (False, True, False):
+        output = index.plugin(text=is_asked, exclude=["sha1"], batch_size=600)
+        project.configure({"indexers": ["documents"]}, outputs=[output], workers=1)
+        project.run()
+        kinds = sorted(body["type"] for body in index.bodies(query).values())
+        assert kinds == (["asset", "item"] if is_asked else [])
+        assert len(index.bodies()) == 7

@@ -69,8 +69,8 @@ class Index:
             found = self._describe(self._client.patience)
         if not (mapped := found["mappings"].get("properties")):
             self._map(self._section.definition().get("mappings", {}))
-        if not _maps_what_is_added(mapped or {}):
-            self._map(ADDED_MAPPING)
+        if missing := _unmapped(mapped or {}):
+            self._map({"properties": {ADDED: {"properties": missing}}})
         return _uuid(found)
 
     def uuid(self) -> str:
@@ -152,10 +152,11 @@ def _written_by(catalog_id: str, namespaces: Sequence[str]) -> list[dict[str, An
     ]
 
 
-def _maps_what_is_added(mapped: dict[str, Any]) -> bool:
+def _unmapped(mapped: dict[str, Any]) -> dict[str, Any]:
+    """Return the added fields that a mapping lacks. Others may have the user's own analyzer."""
     found = mapped.get(ADDED, {}).get("properties", {})
     wanted = ADDED_MAPPING["properties"][ADDED]["properties"]
-    return all(found.get(name, {}).get("type") == each["type"] for name, each in wanted.items())
+    return {n: each for n, each in wanted.items() if found.get(n, {}).get("type") != each["type"]}
 
 
 def _uuid(description: Any) -> str:

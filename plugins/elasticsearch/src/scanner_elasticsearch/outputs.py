@@ -1,6 +1,7 @@
 """The `elasticsearch` and `opensearch` outputs."""
 
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import ClassVar
@@ -22,7 +23,7 @@ from scanner_core import (
 from scanner_elasticsearch.bulk import Actions, Bulk
 from scanner_elasticsearch.clients import Client, ElasticsearchClient, OpenSearchClient
 from scanner_elasticsearch.connection import Connection
-from scanner_elasticsearch.documents import document
+from scanner_elasticsearch.documents import ADDED, document, texts_of
 from scanner_elasticsearch.index import Holdings, Index, IndexSection
 
 _encode = msgspec.json.Encoder().encode
@@ -60,6 +61,7 @@ class IndexOutput(Output):
     patience: float = option("Seconds to keep trying while the server is busy or away.", 30.0)
     batch_size: Size = option("The most that one request carries.", Size(5_000_000))
     connections: int = option("Requests in flight at once.", 3)
+    text: bool = option("Also send the text of documents, to the field `_scanner.text`.", False)
     include: list[str] = include_option()
     exclude: list[str] = exclude_option()
 
@@ -102,13 +104,13 @@ class IndexOutput(Output):
 
     def _send(self, feed: Feed, bulk: Bulk, state: _State, shared: Index | None) -> None:
         """Make the next batches while the server works on the last. No id is in two of them."""
-        flying: deque[tuple[Batch, Future[dict[str, str]]]] = deque()
+        flying: deque[tuple[Batch, Future[dict[str, str]], dict[str, str]]] = deque()
 
         selection = Selection(self.include, self.exclude)
 
         def land() -> None:
-            batch, reply = flying.popleft()
-            refused = reply.result()
+            batch, reply, refused = flying.popleft()
+            refused |= reply.result()
             if not batch.deleted and len(refused) < len(batch.records):
                 state.newest = state.delivery
             feed.state = _encode(state).decode()
@@ -117,22 +119,40 @@ class IndexOutput(Output):
         pool = ThreadPoolExecutor(self.connections)
         try:
             for batch in feed.changes():
+                refused: dict[str, str] = {}
                 if batch.deleted:
                     # Saved first, so that an interrupted deletion is not mistaken for a loss.
                     state.held, state.newest = state.held - len(batch.records), 0
                     _save(feed, state)
                     actions = _deletions(batch, feed, shared)
                 else:
-                    batch.records = selection.records(batch.records, feed.columns is not None)
-                    actions = _writes(batch, feed, state.delivery)
+                    actions, size = {}, 0
+                    for id, lines in self._writes(batch, feed, selection, state.delivery):
+                        # With their texts, the records of one batch might not fit in memory.
+                        if self.text and size > self.batch_size:
+                            refused |= bulk.send(actions)
+                            actions, size = {}, 0
+                        actions[id], size = lines, size + len(lines)
                 if len(flying) == self.connections:
                     land()
-                flying.append((batch, pool.submit(bulk.send, actions)))
+                flying.append((batch, pool.submit(bulk.send, actions), refused))
             while flying:
                 land()
         finally:
             bulk.abandon()
             pool.shutdown()
+
+    def _writes(
+        self, batch: Batch, feed: Feed, selection: Selection, delivery: int
+    ) -> Iterator[tuple[str, bytes]]:
+        """Yield each record's id, and its lines in a bulk request."""
+        is_row = feed.columns is not None
+        for record in batch.records:
+            selected = selection.body(record.body, is_row)
+            body = document(selected, batch.namespace, feed.catalog_id, delivery, is_row)
+            if self.text and (texts := texts_of(record, batch.namespace, feed)):
+                body[ADDED]["text"] = texts
+            yield record.id, b'{"index":{"_id":%b}}\n%b\n' % (_encode(record.id), _encode(body))
 
 
 @attrs.frozen
@@ -164,15 +184,6 @@ def _refuse_to_overwrite(feed: Feed, index: Index) -> None:
             for id, writer in index.writers([record.id for record in batch.records]).items():
                 if writer not in (None, feed.catalog_id):
                     raise written_by_another(f"the {batch.namespace[:-1]} '{id}'")
-
-
-def _writes(batch: Batch, feed: Feed, delivery: int) -> Actions:
-    origin = batch.namespace, feed.catalog_id, delivery, feed.columns is not None
-    return {
-        record.id: b'{"index":{"_id":%b}}\n%b\n'
-        % (_encode(record.id), _encode(document(record.body, *origin)))
-        for record in batch.records
-    }
 
 
 def _deletions(batch: Batch, feed: Feed, shared: Index | None) -> Actions:
