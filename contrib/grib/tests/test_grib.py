@@ -294,3 +294,16 @@ def test_ncep_s_rotated_grid_is_placed_by_its_corner_and_centre(project):
     body = project.assets()["rap.t00z"]
     assert body["bbox"] == pytest.approx([-113.21, 30.0, -86.79, 49.51], abs=0.01)  # By PROJ
     assert body["properties"]["media_type"] == "application/wmo-grib"
+
+
+def test_a_grid_template_of_a_centre_s_own_costs_only_the_box(project, samples):
+    data = bytearray((samples / "sum.grib2").read_bytes())
+    position = 16
+    while data[position + 4] != 3:
+        position += int.from_bytes(data[position : position + 4])
+    data[position + 12 : position + 14] = (40_000).to_bytes(2)
+    project.write("data/a.grib2", bytes(data))
+    project.scanner("scan", "data")
+    body = project.assets()["a.grib2"]
+    assert times(body) == ("2020-02-29T00:00:00Z", "2020-02-29T23:59:59Z")
+    assert "bbox" not in body

@@ -40,6 +40,7 @@ _TO = r"(?:[-_]{1,2}|[-_\ ]to[-_\ ])"
 _STAMP = re.compile(
     rf"""(?=\d\d) (?<!\d) (?:
         (?P<first>{_EXACT}) {_TO} (?P<last>{_EXACT})
+            (?!_\d\d_(?:T1|T2|RT))  # Landsat's second date is that of processing.
         | (?P<exact>{_DATE}{_CLOCK})
         | (?P<model_first>\d{{4}}(?:\d\d){{0,5}}) Z? - (?P<model_last>\d{{4}}(?:\d\d){{0,5}}) Z?
         | (?P<step>{_ANY_YEAR}-{MM}-{DD}) - (?P<seconds>[0-8]\d{{4}})

@@ -136,6 +136,7 @@ TIMES = {
         "2000-01-04T23:59:59",
     ),
     "one_wild_value": (axis([0, 1, -1e12]), "2000-01-01", "2000-01-02"),
+    "no_day": (axis([1], "months since 1899-12 00:00:00"), "1900-01-01", "1900-01-01"),
     "named_month": (axis([1], "months since jan 1899"), "1899-02-01", "1899-02-01"),
     "no_standard_name": ({"obs_time": ("n", [3, 1], {"units": DAYS})}, "2000-01-02", "2000-01-04"),
     "integer_dates": (

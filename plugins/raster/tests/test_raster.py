@@ -276,3 +276,10 @@ def test_a_converted_bands_time_or_a_plain_timestamp_is_read(tmp_path, tags, ban
         image.update_tags(1, **band_tags)
     facets = run_plugin(Raster(), tmp_path).facets["a.tif"]
     assert facets.get("start_datetime", facets.get("datetime", ""))[:13] == time
+
+
+def test_pixel_numbers_under_a_geographic_crs_give_no_box(project):
+    write(project, "a.tif", 4326, (0, 0, 7000, 19_000))
+    result = run_plugin(Raster(), project.folder / "data")
+    assert "bbox" not in result.assets["a.tif"]
+    assert "a latitude of 19000" in result.findings["a.tif"]["no_box"]

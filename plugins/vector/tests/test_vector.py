@@ -17,6 +17,12 @@ from scanner_vector import Vector
 POINTS = [(500_000, 0), (500_000, 110_530.16)]
 DAYS = [dt.date(2020, 1, 2), dt.date(2020, 3, 4)]
 UTM = pyproj.CRS(32632)
+MEDIA_TYPES = {
+    "a.shp": "application/vnd.shp",
+    "a.gpkg": "application/geopackage+sqlite3",
+    "a.parquet": "application/vnd.apache.parquet",
+    "a.geojson": "application/geo+json",
+}
 
 
 def wkb_of(points):
@@ -84,6 +90,7 @@ def test_each_format_gives_the_same_facets_and_fails_when_truncated(tmp_path, na
     body = run_plugin(Vector(), tmp_path).assets[name]
     assert body["bbox"] == pytest.approx([9, 0, 9, 1], abs=1e-5)
     body["properties"].pop("layers", None)
+    assert body["properties"].pop("media_type") == MEDIA_TYPES[name]
     assert body["properties"] == {
         "crs": "EPSG:32632",
         "feature_count": 2,

@@ -29,6 +29,8 @@ _LEVEL_UNITS = {
 _MONTHLY_STREAMS = frozenset(("moda", "mnth", "edmo", "edmm", "wamd", "wamo", "ewmo", "ewmm"))
 """ECMWF's monthly means, whose P1, P2 and N do not follow the WMO table."""
 _NOWHERE = slice(0, 0)
+_UNKNOWN_GRID = Grid(None, None, "its grid has a template that ecCodes does not know", None)
+_UNSTRUCTURED = (101).to_bytes(2)
 
 
 class Level(NamedTuple):
@@ -64,11 +66,15 @@ class _Layout(NamedTuple):
 
 _layouts = Cache[_Layout](1024)
 _products = Cache[Product](50_000)
+_known_grids = Cache[bool](256)
 
 
 class Field:
     def __init__(self, header: Header) -> None:
-        message, start = self._header = header
+        is_grid_known = _knows_grid(header)
+        if not is_grid_known:
+            header = _with_placeholder_grid(header)
+        message, start, _ = self._header = header
         if message[7] == 1:  # The length, centre, subcentre and local definition
             template = message[8:11] + message[12:13] + message[33:34] + message[48:49]
         else:  # The length and template number
@@ -78,6 +84,8 @@ class Field:
         for part in layout.blanks:
             blanked[part] = b"\1" * (part.stop - part.start)  # Ones are a valid date.
         self.product = _products.get(hashlib.blake2b(blanked).digest(), _product, blanked)
+        if not is_grid_known:
+            self.product = self.product._replace(grid=_UNKNOWN_GRID)
         number = message[layout.member]
         self.member = int.from_bytes(number) if number else self.product.member
 
@@ -94,6 +102,25 @@ class Field:
         if product.is_monthly:
             return periods.whole_month(period, period.start.year, period.start.month)
         return period
+
+
+def _knows_grid(header: Header) -> bool:
+    if not header.grid:
+        return True
+    message, at = header.message, header.grid + 12
+    centre_and_template = message[21:23] + message[at : at + 2]
+    return _known_grids.get(centre_and_template, _reaches_product, message)
+
+
+def _with_placeholder_grid(header: Header) -> Header:
+    """ecCodes decodes nothing after a grid template that it lacks, not even the time."""
+    message, at = header.message, header.grid + 12
+    return header._replace(message=message[:at] + _UNSTRUCTURED + message[at + 2 :])
+
+
+def _reaches_product(message: bytes) -> bool:
+    with Keys(message) as keys:
+        return "productDefinitionTemplateNumber" in keys
 
 
 def _layout(header: Header) -> _Layout:

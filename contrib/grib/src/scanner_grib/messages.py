@@ -26,6 +26,8 @@ class Header(NamedTuple):
     message: bytes
     product: int
     """Where the product definition section starts."""
+    grid: int = 0
+    """Where the grid definition section starts, in edition 2."""
 
 
 def headers(file: BinaryIO) -> Iterator[Header]:
@@ -97,7 +99,8 @@ def _edition_2(file: BinaryIO, start: int) -> tuple[int, list[Header]]:
             packing = bytes((0, 0, 0, 21, 5)) + sections[3][6:10] + _NO_PACKING_2
             body = before + sections[4] + packing + _NO_BITMAP_2 + _NO_VALUES_2 + _END
             message = indicator[:8] + (16 + len(body)).to_bytes(8) + body
-            fields.append(Header(message, 16 + len(before)))
+            product = 16 + len(before)
+            fields.append(Header(message, product, product - len(sections[3])))
         position += size
     return length, fields
 

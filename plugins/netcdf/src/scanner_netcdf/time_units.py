@@ -79,6 +79,7 @@ def dates(numbers: Iterable[float], units: str, calendar: str) -> list[Any]:
 def _origin(text: str, calendar: str) -> Any:
     # A date that is written twice would pass for a time and a zone.
     text = re.sub(r"^(\d{4}-\d\d-\d\d)\s+\1", r"\1", text)
+    text = re.sub(r"^(\d{4}-\d\d?)(?=[\sT]+\d\d?:)", r"\1-01", text)  # A month and a clock
     if re.match(r"\d{4}-\d\d-\d\d\s+\d{4}-\d\d-", text):
         raise ValueError("it counts from two dates")
     found = _ORIGIN.fullmatch(" ".join(text.split()))

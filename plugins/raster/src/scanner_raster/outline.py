@@ -38,6 +38,12 @@ def outline(wkt: str, affine: Any, width: int, height: int) -> Facets:
             is_on_map &= ~is_wrapped | np.isclose(low, high, rtol=0, atol=1)
         return lon, np.where(is_on_map, lat, np.nan)
 
+    if transformer.source_crs and transformer.source_crs.is_geographic:
+        # A global image may be padded past the poles, but not by a whole hemisphere.
+        reach = (affine.f + affine.d * x + affine.e * y for x in (0, width) for y in (0, height))
+        if (latitude := max(reach, key=abs)) > 180 or latitude < -180:
+            raise ValueError(f"its CRS is in degrees, but it reaches a latitude of {latitude:g}")
+
     steps, zeros = np.arange(_STEPS) / _STEPS, np.zeros(_STEPS)
     across = np.concatenate((steps, zeros + 1, 1 - steps, zeros))
     lon, lat = located(across, np.roll(across, _STEPS))

@@ -7,6 +7,7 @@ truncated file's missing values for zeros, and SciPy loads every array of a file
 import math
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -19,6 +20,7 @@ from scanner_netcdf.header import Header, Variable, attribute_text, attribute_va
 MOST_HEADER_BYTES = 64_000_000
 _NEAR = 4096
 """Rows with no more bytes than this between them are as cheap to read as adjacent ones."""
+_ROWS_AT_ONCE = 4096
 
 _TYPES = {
     number: np.dtype(f">{code}")
@@ -53,9 +55,8 @@ def read_classic(file: BinaryIO, is_local: bool) -> Header:
     if records == fields.streaming:
         records = max(size - turns[0][1], 0) // record_size if record_size else 0
     variables, needed = [], 0
-    # A buffered read of each record's time would copy thousands of bytes for every eight.
     is_direct = is_local and hasattr(os, "pread")
-    read_at = partial(os.pread, file.fileno()) if is_direct else partial(_read_at, file)
+    read_at = partial(_read_local, file.fileno()) if is_direct else partial(_read_stream, file)
     for name, names, shape, own, dtype, begin in entries:
         stride = row_size = _row_size(shape, dtype)
         if shape[:1] == (0,):
@@ -124,13 +125,27 @@ class _Fields:
         return data[:size]
 
 
-def _read_at(file: BinaryIO, size: int, offset: int) -> bytes:
-    file.seek(offset)
-    return file.read(size)
+def _read_stream(file: BinaryIO, size: int, offsets: range) -> Iterator[bytes]:
+    for offset in offsets:
+        file.seek(offset)
+        yield file.read(size)
+
+
+def _read_local(descriptor: int, size: int, offsets: range) -> Iterator[bytes]:
+    """A buffered read of each record's time would copy thousands of bytes for every eight."""
+    is_scattered = len(offsets) > 2 and offsets.step > _NEAR and hasattr(os, "posix_fadvise")
+    for start in range(0, len(offsets), _ROWS_AT_ONCE):
+        batch = offsets[start : start + _ROWS_AT_ONCE]
+        if is_scattered:
+            # The disk then fetches the rows together, which is 3 to 10 times faster than in turn.
+            with suppress(OSError):  # It is only advice.
+                for offset in batch:
+                    os.posix_fadvise(descriptor, offset, size, os.POSIX_FADV_WILLNEED)
+        yield b"".join([os.pread(descriptor, size, offset) for offset in batch])
 
 
 def _read(
-    read_at: Callable[[int, int], bytes],
+    read_at: Callable[[int, range], Iterator[bytes]],
     begin: int,
     stride: int,
     shape: tuple[int, ...],
@@ -140,7 +155,9 @@ def _read(
     wanted, size = range(shape[0] if shape else 1)[rows], _row_size(shape, dtype)
     if size == stride and wanted.step == 1:
         wanted, size = wanted[:1], size * len(wanted)
-    data = bytearray().join([read_at(size, begin + row * stride) for row in wanted])
+    step = wanted.step * stride or 1
+    first = begin + wanted.start * stride
+    data = bytearray().join(read_at(size, range(first, first + len(wanted) * step, step)))
     return np.frombuffer(data, dtype).reshape((-1, *shape[1:]) if shape else ())
 
 
