@@ -52,7 +52,7 @@ def lint(session):
 def tests(session):
     """Every test that needs no server, on the built wheels."""
     install(session, "test")
-    pytest(session, "--numprocesses", "auto")
+    pytest(session, "--numprocesses", "auto", "--dist", "worksteal")
 
 
 def install_with_servers(session):

@@ -56,8 +56,8 @@ def boxes(project):
 
 
 def findings(project, check):
-    lines = project.scanner("audit", "--check", check, status=1).stdout.splitlines()[1:]
-    return sorted(line.rpartition("/")[2] for line in lines)
+    found = json.loads(project.scanner("audit", "--check", check, "--json", status=1).stdout)
+    return sorted(each["location"].rpartition("/")[2] for each in found)
 
 
 def test_a_file_whose_name_says_nothing_is_recognised_once_by_its_first_bytes(project):
