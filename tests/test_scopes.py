@@ -92,7 +92,7 @@ def test_a_trial_of_a_configs_tree_changes_none_of_its_records(project):
     project.configure(BY_SITE | {"categories": [{"label": "hidden", "regex": "embargoed"}]})
     project.run()
     before = project.records("assets")
-    assert "keep the records of scanner.yml" in project.scanner("scan", "data").stderr
+    assert "left to scanner.yml" in project.scanner("scan", "data").stderr
     assert project.records("assets") == before
 
 

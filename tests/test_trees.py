@@ -95,8 +95,11 @@ def test_a_replacement_of_the_same_size_and_time_is_noticed(project):
     before, checksum = path.stat(), project.assets()["a"]["properties"]["checksum"]
     path.write_text("new")
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    summary = project.run()
+    summary = project.run(status=1)
     assert (counts(summary), summary["opened"]) == ({"changed": 1, "unchanged": 1}, 1)
+    assert project.assets()["a"]["properties"]["checksum"] == checksum
+    project.scanner("accept", path)
+    project.run()
     assert project.assets()["a"]["properties"]["checksum"] != checksum
 
 

@@ -141,7 +141,8 @@ def test_a_catalogue_of_real_files_meets_the_schema_and_loads(project, real_data
     schema = json.loads((real_data / "schemas/esm-collection-spec/collection.json").read_text())
     jsonschema.validate(json.loads((project.folder / "out/esm.json").read_text()), schema)
     catalogue = opened(project)
-    assert len(catalogue.df) == len(project.records("assets"))
+    # A file has a row for each of its variables.
+    assert catalogue.df["path"].nunique() == len(project.records("assets"))
     datasets = catalogue.search(variable="tas").to_dataset_dict(progressbar=False, threaded=False)
     assert datasets
     assert all(each["tas"].size for each in datasets.values())

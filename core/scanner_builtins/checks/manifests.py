@@ -62,9 +62,10 @@ class Manifests:
     def _list(self, folder: str) -> _Folder:
         try:
             names = self._storage.members(folder[:-1] or "/")
-        except TransientError:
-            raise
-        except (ScannerError, FileNotFoundError, NotADirectoryError, PermissionError):
+        except (ScannerError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            is_denied = isinstance(error.__cause__, PermissionError)
+            if isinstance(error, TransientError) and not is_denied:
+                raise
             names = ()  # Not every input has folders, or may list those above its files.
         found = _Folder({}, [])
         sidecars = {name: match[1] for name in names if (match := _SIDECAR.fullmatch(name))}

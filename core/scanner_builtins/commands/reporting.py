@@ -75,7 +75,7 @@ def report(summary: Summary, command: Callable[[str], str]) -> None:
         say(f"{many(summary.moved, 'asset')} moved with their source.")
     _report_missing(summary, command)
     for config, count in summary.other_records.items():
-        say(f"{many(count, 'asset')} keep the records of {config}. For a trial, use --catalog.")
+        say(f"{many(count, 'asset')} left to {config}. For a trial, use --catalog.")
     if summary.expired:
         say(f"{many(summary.expired, 'asset')} used cached results of an older plugin version.")
     if summary.raw_gone:

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +16,7 @@ from scanner_core.api.ids import as_text, digest
 from scanner_core.api.options import Size, option, options_of
 from scanner_core.api.outputs import Namespace, Output
 from scanner_core.api.redaction import without_credentials
-from scanner_core.api.uris import path_to_uri
+from scanner_core.api.uris import is_within, path_to_uri
 from scanner_core.engine import registry
 from scanner_core.engine.catalog.database import DEFAULT_CATALOG, own_paths, raw_folder
 from scanner_core.engine.catalog.reading import to_namespace
@@ -258,7 +258,7 @@ def load_config(
         descriptions=descriptions,
         sources=sources,
         outputs=outputs,
-        public_urls=_public_urls(written.public_urls, node),
+        public_urls=_public_urls(written.public_urls, node, sources),
         executor=executor,
         workers=written.workers or available_cores(),
         timeout=written.timeout,
@@ -396,7 +396,7 @@ def _workflow_name(node: Node, named: dict[str, Description]) -> str:
     return name
 
 
-def _public_urls(urls: dict[str, str], node: Node) -> dict[str, str]:
+def _public_urls(urls: dict[str, str], node: Node, sources: Sequence[Source]) -> dict[str, str]:
     found = {}
     for prefix, url in urls.items():
         written = node.mapping()["public_urls"].mapping()[prefix]
@@ -405,6 +405,15 @@ def _public_urls(urls: dict[str, str], node: Node) -> dict[str, str]:
         if "://" not in prefix:
             prefix = path_to_uri(str(convert(written.holding(prefix), Path)))
         found[prefix] = without_credentials(url)
+    # A prefix left behind by a move would have local paths published. Listings have no roots.
+    roots = [root for source in sources for root in source.roots]
+    if found and all(source.roots for source in sources):
+        idle = [prefix for prefix in found if not _meets(prefix, roots)]
+        bare = [root for root in roots if "://" not in root and not _meets(root, found)]
+        if idle and bare:
+            raise node.mapping()["public_urls"].error(
+                f"the prefix {idle[0]} covers no source, and no prefix covers {bare[0]}"
+            )
     return found
 
 
@@ -415,3 +424,7 @@ def _check_output(node: Node, outputs: list[ConfiguredOutput], sources: list[Sou
     for other in others:
         if set(other.output.paths()) & set(last.output.paths()):
             raise node.error(f"another output also writes {last.destination}")
+
+
+def _meets(uri: str, others: Iterable[str]) -> bool:
+    return any(is_within(uri, each) or is_within(each, uri) for each in others)

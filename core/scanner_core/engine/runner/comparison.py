@@ -7,6 +7,7 @@ from typing import Literal
 from pyroaring import BitMap64
 
 from scanner_core.api.inputs import Checkpoint, Entry, Listed, Part, Removed, Unlisted
+from scanner_core.api.uris import parents_of
 from scanner_core.engine.catalog.rows import State, StoredAsset, pack_entry
 from scanner_core.engine.runner.expansion import Expansion
 from scanner_core.engine.runner.listing import ENOUGH, ListingBuilder
@@ -40,6 +41,15 @@ class Comparison:
         self._visited: BitMap64 = next((each._visited for each in earlier.values()), BitMap64())
         # The first source of a new catalog need look nothing up.
         self._may_know = bool(earlier or session.store.start)
+        sources = self._store.sources
+        own = sources[self.number]
+        self._guarded = {
+            root: each.config
+            for each in (sources.all.values() if own.is_trial else ())
+            if sources.is_active(each) and each.hiding_key not in (0, own.hiding_key)
+            for root in each.roots
+        }
+        """A trial adds nothing below these roots, since their configs might hide it."""
         self.expansion = Expansion(session, self) if self.source.archives else None
 
     def scan(self) -> None:
@@ -116,6 +126,10 @@ class Comparison:
         olds = store.in_folder(id, (entry.name for entry in entries)) if id else {}
         self._visited.add(id)
         jobs = [AssetJob(folder, entry) for entry in entries if entry.name not in olds]
+        if jobs and self._guarded and (owner := self._config_over(folder)):
+            for _ in jobs:
+                session.summary.note_other_record(owner)
+            jobs = []
         for entry in entries if olds and id not in self.kept else ():
             if (old := olds.get(entry.name)) is None or old.born in self.seen:
                 continue
@@ -141,6 +155,9 @@ class Comparison:
             job.blocked = {CATEGORIES: undecided} if undecided else None
         session.add(jobs, choice.reads or bool(self.source.retention))
         return unchanged
+
+    def _config_over(self, folder: str) -> str | None:
+        return next(filter(None, map(self._guarded.get, parents_of(folder[:-1]))), None)
 
     def _action(
         self, folder: str, id: int, old: StoredAsset, now: tuple[bytes, int, int]

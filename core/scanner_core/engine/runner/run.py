@@ -146,6 +146,14 @@ def finish_summary(session: Session, start: float) -> None:
                 f"assets. {session.forget} drops those that are not wanted, and `scanner move` "
                 "moves those that are at a new place."
             )
+    shown = db.source_sets.meeting(session.numbers)
+    for other in (s for s in table.all.values() if s.config != session.name and table.is_active(s)):
+        if count := table.count_assets(shown & db.source_sets.meeting([-other.number])):
+            summary.notes.append(
+                f"{other.config} hides {count:,} of the assets that this config shows. Its outputs "
+                "do not get them, but a search of this catalog may find them. To keep them out of "
+                "searches, hide them here too, or use another catalog."
+            )
     summary.items, summary.collections = session.publisher.counts()
     source_sets = db.source_sets.meeting(session.numbers)
     summary.count_findings(count_findings(db, source_sets))

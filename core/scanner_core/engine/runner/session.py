@@ -202,11 +202,15 @@ class Session:
             return False
         first = reveals[min(reveals)]
         self.summary.held_back += len(reveals)
+        cause, key = "a `hidden` category no longer matches", "category's `regex`"
+        if first.description:
+            cause = f"the description '{first.description}' no longer applies"
+            key = "description's `datasets`"
         self.summary.problems.append(
-            f"the description '{first.description}' no longer applies, which would reveal "
+            f"{cause}, which would reveal "
             f"{len(reveals):,} hidden asset{'s' * (len(reveals) > 1)}, such as {first.uri}. "
             "They, all removals and all that no description covers were held back. Correct the "
-            "description's `datasets`; to change only the published addresses, use `public_urls` "
+            f"{key}; to change only the published addresses, use `public_urls` "
             "instead of `base_uri`. If it is meant, run again with --allow-unhiding."
         )
         return True

@@ -61,7 +61,7 @@ class Summary(msgspec.Struct):
     corrupt: int = 0
     """Assets with a `checksum` finding that is not accepted."""
     other_records: dict[str, int] = {}
-    """Of a trial: assets that keep the record of a config, by its name."""
+    """Of a trial: assets that were left to a config, by its name."""
     expired: int = 0
     """Assets that a rerun served from the cached results of an older plugin version."""
     raw_gone: int = 0

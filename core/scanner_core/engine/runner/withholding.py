@@ -16,10 +16,11 @@ from scanner_core.engine.workflow.folding import UNSORTED
 
 
 class Reveal(NamedTuple):
-    """A row that would show an asset, because the description that hid it no longer applies."""
+    """A row that would show an asset, although nobody has edited the rule that hid it."""
 
     uri: str
     description: str
+    """The one that no longer applies. Empty if a category no longer matches."""
     hidden_uri: str
     born: int
     has_left: bool
@@ -41,7 +42,9 @@ class WithheldRows:
 
     def sort_out(self, rows: list[AssetRow], source: int) -> list[AssetRow]:
         """Set aside what must wait, and return the other rows."""
-        hiding, showing = self._hiding(rows), self._showing(rows)
+        hiding = self._hiding(rows)
+        suspects = self._showing(rows) + self._unmatched(rows, source)
+        showing = list({id(row): row for row in suspects}.values())
         self.hiding[source] += len(hiding)
         self.has_showing |= bool(showing)
         for is_hiding, some in ((True, hiding), (False, showing)):
@@ -100,6 +103,23 @@ class WithheldRows:
                         has_left = self._store.sources[old.source].has_left
                         self.reveals.append(Reveal(row.uri, lost[0], uri, old.born, has_left))
         return list(showing.values())
+
+    def _unmatched(self, rows: Sequence[AssetRow], source: int) -> list[AssetRow]:
+        """Return the rows that show an asset only because it has moved or has a new root."""
+        if self._is_trial or not self._hidden_plans:
+            return []
+        visible, found = {row.uri: row for row in rows if row.item}, []
+        known = {each.uri for each in self.reveals}
+        for folder, old in self._store.hidden_like({row.name for row in visible.values()}, ()):
+            row = visible.get(uri := folder + old.name)
+            if not row or uri in known or old.sources not in self._own_source_sets:
+                continue
+            was, now = self._store.sources[old.source], self._store.sources[source]
+            has_new_root = was.has_left and was.hiding_key == now.hiding_key
+            if old.state == State.MOVED or (has_new_root and old.entry == row.entry):
+                found.append(row)
+                self.reveals.append(Reveal(uri, "", uri, old.born, has_left=False))
+        return found
 
     def _may_have_lost(self, plan: int) -> bool:
         return any(self._lost(hidden, plan) for hidden in self._hidden_plans)

@@ -35,6 +35,10 @@ class Category:
     regex: re.Pattern[str] = option("Searched for in the URI.")
     below_root: bool = option("Search only the part of the URI below the source's root.", False)
 
+    def __attrs_post_init__(self) -> None:
+        if self.label != "hidden" and self.label.strip().lower() in ("hidden", "hide"):
+            raise ValueError(f"the label '{self.label}' would hide nothing; write `hidden`")
+
 
 @attrs.frozen
 class Companion:

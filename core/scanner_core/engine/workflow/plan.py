@@ -1,6 +1,7 @@
 """A plan is the descriptions that apply to an asset, merged and compiled once."""
 
 import copy
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, TypeVar
@@ -24,6 +25,8 @@ T = TypeVar("T")
 
 RECORDS_VERSION = 3
 """Increase it when the engine makes another record of the same results. No file is opened."""
+
+_HAS_SUFFIX = re.compile(r".\.[A-Za-z]\w*$")
 
 
 class Plan:
@@ -163,10 +166,30 @@ class Plan:
                 labels.append(each.label)
         if self.sidecars:
             asset.sidecar = number = self.sidecar_rule(asset.name)
+            if number is not None and self._follows_hidden_data(asset, number):
+                labels.append("hidden")
             if not (number is None or labels or self.sidecars[number].may_be_data):
                 labels.append(self.sidecars[number].label)
         asset.categories = labels or ("data",)
         return "hidden" not in labels
+
+    def hides(self, uri: str, root: str) -> bool:
+        """Return whether a category hides this URI."""
+        return any(
+            each.label == "hidden"
+            and each.regex.search(uri[len(root) :] if each.below_root else uri)
+            for each in self.categories
+        )
+
+    def _follows_hidden_data(self, asset: AssetState, rule: int) -> bool:
+        """Return whether a sidecar bears the whole name of a hidden file, as `a.nc.md5` does."""
+        name = asset.name
+        endings = [each for each in self.sidecars[rule].endings if name.lower().endswith(each)]
+        names = {name.rpartition(".")[0], *(name[: -len(each)] for each in endings)}
+        return any(
+            _HAS_SUFFIX.search(each) and self.hides(asset.folder + each, asset.root)
+            for each in names
+        )
 
     def adjust(self, asset: AssetState) -> None:
         """Apply the mappings, overrides and templates."""

@@ -90,12 +90,13 @@ class Planner:
         return [*([self.workflow] if self.workflow else []), *self.presets]
 
     def hiding_key(self) -> int:
-        """Return a number that changes with the rules for hiding assets."""
+        """Return a number that changes with the rules for hiding assets, or 0 with none."""
         rules = [
             (each.datasets, [settings(c) for c in each.categories if c.label == "hidden"])
             for each in (*self.descriptions, *self.workflows())
         ]
-        return number_for(self.workflow and self.workflow.name, [rule for rule in rules if rule[1]])
+        rules = [rule for rule in rules if rule[1]]
+        return number_for(self.workflow and self.workflow.name, rules) if rules else 0
 
     def choice(self, folder: str, root: str) -> PlanChoice:
         prefixes = dict.fromkeys(folder[:length] for length in self._lengths)

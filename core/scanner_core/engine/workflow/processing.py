@@ -149,6 +149,8 @@ class Workflow:
                 asset.fail("record", error)
                 asset.facets = {}
                 asset.placement = place(asset, plan)
+            if (target := asset.entry.link) and self._source.hides(target):
+                asset.placement.body.pop("link_target", None)
 
     def _run_steps(self, asset: AssetState, steps: list[tuple[int, Step, StepFunction]]) -> None:
         position, is_plain = self._position, not (asset.blocked or asset.tracer)

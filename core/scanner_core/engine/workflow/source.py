@@ -83,6 +83,13 @@ class Source:
         choice = in_folder.named.get(uri, in_folder)
         return (choice.claimants(uri, entry.is_store) or [choice.plan])[0]
 
+    def hides(self, uri: str) -> bool:
+        """Return whether a category hides a URI. Outside the roots, none does."""
+        if self.roots and not any(is_within(uri, root) for root in self.roots):
+            return False
+        folder, name = split_uri(uri)
+        return self.likely_plan(folder, Entry(name)).hides(uri, self.root_of(uri))
+
     def asset(self, folder: str, entry: Entry) -> AssetState:
         """Return the asset for an entry whose name is the last segment of its URI."""
         if self.archives and is_member(entry):

@@ -77,6 +77,9 @@ class StepCache(msgspec.Struct, array_like=True):
 
     def is_unmodified(self, now: Fingerprint) -> bool:
         """Return whether a file claims to have the same content: by its size and mtime."""
+        # A ctime also changes with a chmod, but a new ETag or blob id declares new content.
+        if isinstance(now[2], str) and now[2] != self.fingerprint[2]:
+            return False
         return now[1] is not None and self.fingerprint[:2] == now[:2]
 
     def emptied(self, now: Fingerprint) -> "StepCache":
