@@ -26,6 +26,7 @@ def test_a_bucket_gives_the_same_facets_as_the_folder(project, s3, real_data):
     local, remote = {}, {}
     for body in project.records("assets").values():
         side = remote if body["location"].startswith("s3://") else local
+        body["properties"].pop("series_id", None)  # It is a digest of the location.
         side[body["filename"]] = body["properties"], body.get("bbox"), body.get("size")
     assert len(local) == 28
     assert sum(bool(box) for _, box, _ in local.values()) > 15

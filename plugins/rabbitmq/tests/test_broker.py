@@ -294,7 +294,7 @@ def test_a_record_that_is_too_large_is_refused_alone_and_sent_once_it_fits(
     publish()
     archive.run()
     sent = [json.loads(body)["body"]["filename"] for _, body in broker.take(queue)]
-    assert sent == ["a", "large"]
+    assert sorted(sent) == ["a", "a", "large"]  # A change of options resends everything.
 
 
 def test_tls_is_verified_and_an_untrusted_broker_is_refused(archive, broker, publish):

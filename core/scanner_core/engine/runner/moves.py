@@ -29,6 +29,8 @@ def apply_moves(session: Session, before: Sequence[KnownSource]) -> set[int]:
         if not left or table.has_assets(now):
             continue
         for old in sorted(left, key=lambda each: each.id != now.id):
+            if old.roots.keys() == now.roots.keys():
+                continue  # Another input lists the same URIs, so nothing has moved.
             has_same_id = now.id is not None and old.id == now.id
             tried += not has_same_id
             if len(old.roots) != len(now.roots) or (tried > _MOST_PAIRS and not has_same_id):
