@@ -154,10 +154,12 @@ def test_any_history_ends_as_one_fresh_scan(project, monkeypatch, seed):
         return configure(project, "listing.yml", [source], workflow)
 
     def run_all():
-        run(whole(), allow_deletions=True)
+        # A rule that is edited just after a move may reveal what was hidden, which must be allowed.
+        allowed = {"allow_deletions": True, "allow_unhiding": True}
+        run(whole(), **allowed)
         for other in (part(), listing()):
-            run(other, allow_deletions=True)
-        return run(whole(), allow_deletions=True)
+            run(other, **allowed)
+        return run(whole(), **allowed)
 
     def move_tree():
         nonlocal root
