@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import sqlite3
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
@@ -106,8 +107,24 @@ def change_tree(project, chance, root, facets=()):
         shutil.rmtree(path.parent, ignore_errors=True)
 
 
+def check_totals(catalog):
+    """The totals that the catalog maintains equal those of its rows."""
+    assert catalog.count("assets") == len(list(catalog.records("assets")))
+    assert catalog.count_audit() == Counter((f.check, f.accepted) for f in catalog.audit())
+    assert catalog.count_failures("", among=()) == len(list(catalog.failures()))
+    for id, (count, size) in catalog.volumes().items():
+        items = [record.body for record in catalog.items_of(id)]
+        assert count == sum(item["asset_count"] for item in items)
+        assert (size or 0) == sum(item.get("size", 0) for item in items)
+    changes = list(catalog.changes())
+    for most in (1, 3, 10):
+        expected = Counter(each.change for each in changes), changes[-most:]
+        assert catalog.latest_changes("2000", most) == expected
+
+
 def export(path):
     with Catalog(path) as catalog:
+        check_totals(catalog)
         records = {(n, r.id): r.json for n in NAMESPACES for r in catalog.records(n)}
         return records, list(catalog.failures()), [*catalog.findings(), *catalog.audit()]
 

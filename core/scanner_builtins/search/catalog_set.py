@@ -98,6 +98,15 @@ class CatalogSet:
     def declared_facets(self) -> list[str]:
         return list(dict.fromkeys(n for each in self.members for n in each.declared_facets()))
 
+    def volumes(self) -> dict[str, tuple[int, int | None]]:
+        parts = [(id, *each) for catalog in self.members for id, each in catalog.volumes().items()]
+        parts += [(id, -count, size and -size) for id, count, size in self._repeated_items()]
+        found: dict[str, tuple[int, int | None]] = {}
+        for id, count, size in parts:
+            assets, total = found.get(id, (0, None))
+            found[id] = assets + count, total if size is None else (total or 0) + size
+        return found
+
     def numbers(self, namespace: Namespace) -> BitMap64:
         """Return the number of each record, including those in `duplicates`."""
         if self._is_merged(namespace):
@@ -185,6 +194,18 @@ class CatalogSet:
             self.skipped += len(others)
             yield first
 
+    def _repeated_items(self) -> list[tuple[str, int, int | None]]:
+        """Return the collection, asset count and size of each item in `duplicates`."""
+        cache = _cache_for(self.editions)
+        if "repeated" not in cache:
+            found = self.bodies("items", self.duplicates("items"))
+            cache["repeated"] = [
+                (body.get("collection_id"), body.get("asset_count", 0), body.get("size"))
+                for body in (msgspec.json.decode(json) for _, json in found)
+            ]
+        repeated: list[tuple[str, int, int | None]] = cache["repeated"]
+        return repeated
+
     def _collections(self) -> dict[int, Record]:
         """Return the merged collections, by id. A digest numbers each, so a change renumbers it."""
         cache = _cache_for(self.editions)
@@ -193,10 +214,7 @@ class CatalogSet:
             for catalog in self.members:
                 for record in catalog.records("collections"):
                     parts[record.id].append(record.body)
-            repeated = Counter(
-                msgspec.json.decode(json).get("collection_id")
-                for _, json in self.bodies("items", self.duplicates("items"))
-            )
+            repeated = Counter(id for id, _, _ in self._repeated_items())
             bodies = {id: merged_collection(parts[id], repeated[id]) for id in sorted(parts)}
             cache["collections"] = {
                 int(digest(id, body)[:15], 16): Record(id, msgspec.json.encode(body))

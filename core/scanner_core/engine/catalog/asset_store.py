@@ -261,8 +261,8 @@ class AssetStore(AssetIndex):
 
     def _add_failures(self, row: AssetRow) -> None:
         for failure in row.failures:
-            sql = "INSERT INTO failures (uri, step, reason) VALUES (?, ?, ?)"
-            self.db.execute(sql, (row.uri, failure.step, failure.reason))
+            sql = "INSERT INTO failures (uri, step, reason, plan) VALUES (?, ?, ?, ?)"
+            self.db.execute(sql, (row.uri, failure.step, failure.reason, row.plan))
 
     def _keep_spare(self, row: AssetRow, source: int) -> None:
         if not self.sources[source].has_left:

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 import msgspec
 
 from scanner_core.api.findings import Finding
-from scanner_core.engine.catalog.database import Database
+from scanner_core.api.uris import split_uri
+from scanner_core.engine.catalog.database import EACH, Database, each
 from scanner_core.engine.catalog.rows import PUBLISHED, WITH_FOLDER, numbers
 
 _ONLY_WHEN_ALONE = ("lacking", "no_box", "no_time", "unread", "unrecognised", "unsorted")
@@ -21,8 +22,8 @@ def store_lists(db: Database, lists: Iterable[bytes]) -> dict[bytes, int]:
     found = {b"": 0}
     for encoded in set(lists) - {b""}:
         digest = hashlib.sha256(encoded).digest()[:16]
-        sql = "INSERT OR IGNORE INTO finding_lists (digest, findings) VALUES (?, ?)"
-        db.execute(sql, (digest, encoded))
+        sql = "INSERT OR IGNORE INTO finding_lists (digest, checks, findings) VALUES (?, ?, ?)"
+        db.execute(sql, (digest, each(finding.check for finding in _decode(encoded)), encoded))
         found[encoded] = db.value("SELECT number FROM finding_lists WHERE digest = ?", digest)
     return found
 
@@ -40,14 +41,15 @@ def count_findings(db: Database, source_sets: Collection[int]) -> Counter[tuple[
         f"WHERE findings != 0 AND +sources IN {numbers(source_sets)} "
         "GROUP BY findings, sources, role) a JOIN finding_lists l ON l.number = a.findings"
     ):
-        for key in {(each.check, each.subject) for each in _holding(encoded, role)}:
+        for key in {(f.check, f.subject) for f in _holding(encoded, role)}:
             counts[key] += count
     return counts
 
 
 def list_findings(db: Database, checks: Collection[str] = ()) -> Iterator[tuple[str, Finding]]:
     """Yield each asset's URI with each finding of these checks, or of all, by location."""
-    return ((uri, finding) for uri, _, finding in findings_with_plans(db, checks))
+    found = findings_with_plans(db, checks or count_by_check(db))
+    return ((uri, finding) for uri, _, finding in found)
 
 
 def count_item_findings(db: Database, source_sets: Collection[int]) -> dict[str, int]:
@@ -60,27 +62,46 @@ def count_item_findings(db: Database, source_sets: Collection[int]) -> dict[str,
     )
 
 
+def count_by_check(db: Database) -> Counter[str]:
+    """Count the findings on all assets."""
+    counts: Counter[str] = Counter()
+    for checks, is_joined, count in db.execute("SELECT checks, is_joined, count FROM asset_counts"):
+        for check in msgspec.json.decode(checks):
+            counts[check] += count * _holds(check, is_joined)
+    return +counts
+
+
+def findings_of(db: Database, uri: str) -> list[Finding]:
+    row = db.execute(
+        f"SELECT l.findings, a.role FROM {WITH_FOLDER} JOIN finding_lists l "
+        f"ON l.number = a.findings WHERE f.uri = ? AND a.name = ? AND {PUBLISHED}",
+        split_uri(uri),
+    ).fetchone()
+    return _holding(*row) if row else []
+
+
 def findings_with_plans(
-    db: Database, checks: Collection[str], but: Collection[str] = (), condition: str = "1"
+    db: Database, checks: Collection[str], condition: str = "1", is_sorted: bool = True
 ) -> Iterator[tuple[str, int, Finding]]:
     """Yield a URI, its asset's plan and a finding. `condition` selects among `assets a`."""
-
-    def is_wanted(finding: Finding) -> bool:
-        return (not checks or finding.check in checks) and finding.check not in but
-
     wanted = [
-        number
-        for number, encoded in db.execute("SELECT number, findings FROM finding_lists")
-        if any(map(is_wanted, _decode(encoded)))
+        listed
+        for listed in db.column("SELECT DISTINCT checks FROM asset_counts WHERE count")
+        if any(check in checks for check in msgspec.json.decode(listed))
     ]
     for uri, plan, role, encoded in db.execute(
-        f"SELECT f.uri || a.name, a.plan, a.role, l.findings FROM {WITH_FOLDER} "
-        "JOIN finding_lists l ON l.number = a.findings "
-        f"WHERE a.findings != 0 AND a.findings IN {numbers(wanted)} AND {PUBLISHED} "
-        f"AND {condition} ORDER BY 1"
+        "SELECT f.uri || a.name, a.plan, a.role, l.findings FROM finding_lists l "
+        "CROSS JOIN assets a INDEXED BY assets_with_findings ON a.findings = l.number "
+        f"CROSS JOIN folders f ON f.id = a.folder WHERE a.findings != 0 AND l.checks IN {EACH} "
+        f"AND {PUBLISHED} AND {condition} {'ORDER BY 1' * is_sorted}",
+        (each(wanted),),
     ):
-        yield from ((uri, plan, each) for each in _holding(encoded, role) if is_wanted(each))
+        yield from ((uri, plan, f) for f in _holding(encoded, role) if f.check in checks)
 
 
 def _holding(encoded: bytes, role: int) -> list[Finding]:
-    return [each for each in _decode(encoded) if role >= 0 or each.check not in _ONLY_WHEN_ALONE]
+    return [finding for finding in _decode(encoded) if _holds(finding.check, role < 0)]
+
+
+def _holds(check: str, is_joined: bool) -> bool:
+    return not (is_joined and check in _ONLY_WHEN_ALONE)

@@ -7,7 +7,8 @@ no names. Everything else is stored as compressed lists of events.
 import heapq
 import time
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import msgspec
@@ -15,11 +16,14 @@ import msgspec
 from scanner_core.api.times import from_epoch
 from scanner_core.engine.catalog.compression import NO_DICTIONARY, compress
 from scanner_core.engine.catalog.database import Database
-from scanner_core.engine.catalog.rows import PUBLISHED, WITH_FOLDER
+from scanner_core.engine.catalog.rows import LIVE, PUBLISHED, WITH_FOLDER
 
 _EVENTS_IN_LIST = 5000
 _Event = tuple[str, str, int]
 """A location, what happened there, and the asset's `born`. An asset may also become `hidden`."""
+_Entry = tuple[int, int, str, str]
+"""The number and time of a row of `history`, a change, and its location."""
+_CHANGES = ("added", "changed", "removed")
 _decode = msgspec.json.Decoder(list[_Event]).decode
 
 _EVENTS = f"""
@@ -45,13 +49,20 @@ class AssetChange(msgspec.Struct, gc=False):
 def record_changes(db: Database) -> None:
     """Call it in the publishing transaction, before the retired versions are deleted."""
     published, head = db.execute("SELECT published, head FROM meta").fetchone()
-    insert = "INSERT INTO history (time, after, upto, events) VALUES (?, ?, ?, ?)"
+    insert = (
+        "INSERT INTO history (time, after, upto, events, added, changed, removed) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)"
+    )
     now = int(time.time())
-    if db.value("SELECT 1 FROM assets WHERE seq > ?1 AND born > ?1", published):
-        db.execute(insert, (now, published, head, None))
+    new = f"SELECT count(*) FROM assets a WHERE seq > ?1 AND born > ?1 AND item != 0 AND {LIVE}"
+    if count := db.value(new, published):
+        db.execute(insert, (now, published, head, None, count, 0, 0))
     events = db.execute(_EVENTS, (published,))
     while some := events.fetchmany(_EVENTS_IN_LIST):
-        db.execute(insert, (now, head, head, compress(msgspec.json.encode(some))))
+        counts = Counter(change for _, change, _ in some)
+        added, packed = None if counts["hidden"] else counts["added"], msgspec.json.encode(some)
+        row = now, head, head, compress(packed), added, counts["changed"], counts["removed"]
+        db.execute(insert, row)
     db.execute("DELETE FROM touched")
 
 
@@ -61,6 +72,47 @@ def last_entry(db: Database) -> int:
 
 def read_changes(db: Database, since: float = 0, after_entry: int = 0) -> Iterator[AssetChange]:
     """Yield the changes from a POSIX time on, the oldest first. Call it in a snapshot."""
+    return _as_changes(_entries(db, since, after_entry))
+
+
+def latest_changes(db: Database, since: float, most: int) -> tuple[Counter[str], list[AssetChange]]:
+    """Return the counts of all that `read_changes` yields, and the last `most` changes."""
+    *sums, uncounted = db.execute(
+        "SELECT sum(added), sum(changed), sum(removed), sum(added IS NULL) FROM history "
+        "WHERE time >= ?",
+        (since,),
+    ).fetchone()
+    if uncounted:
+        counts = Counter(change for _, _, change, _ in _entries(db, since))
+        return counts, list(deque(read_changes(db, since), most))
+    after_entry, after_born, left = 0, 0, most
+    for number, after, upto, count in db.execute(
+        "SELECT number, after, upto, added + changed + removed FROM history WHERE time >= ? "
+        "ORDER BY number DESC",
+        (since,),
+    ):
+        if (left := left - count) <= 0:
+            after_entry = number - 1
+            after_born = after < upto and db.value(
+                "SELECT born FROM assets WHERE seq > ?1 AND seq <= ?2 AND born = seq AND item != 0 "
+                "ORDER BY seq DESC LIMIT 1 OFFSET ?3",
+                *(after, upto, most),
+            )
+            break
+    latest = deque(_entries(db, since, after_entry, after_born or 0), most)
+    counts = Counter({name: n for name, n in zip(_CHANGES, sums, strict=True) if n})
+    return counts, list(_as_changes(latest))
+
+
+def _as_changes(entries: Iterable[_Entry]) -> Iterator[AssetChange]:
+    for _, second, change, uri in entries:
+        yield AssetChange(from_epoch(second), change, uri)  # type: ignore[arg-type]
+
+
+def _entries(
+    db: Database, since: float = 0, after_entry: int = 0, after_born: int = 0
+) -> Iterator[_Entry]:
+    """`after_born` leaves out the additions of older assets that are still there."""
     where, window = "time >= ? AND number > ?", (since, after_entry)
     ranges = db.execute(
         f"SELECT after, upto, number, time FROM history WHERE {where} AND events IS NULL "
@@ -69,7 +121,7 @@ def read_changes(db: Database, since: float = 0, after_entry: int = 0) -> Iterat
     ).fetchall()
     ends, first = [each[1] for each in ranges], ranges[0][0] if ranges else None
 
-    def addition(born: int, uri: str) -> tuple[int, int, str, str]:
+    def addition(born: int, uri: str) -> _Entry:
         _, _, number, second = ranges[min(bisect_left(ends, born), len(ends) - 1)]
         return number, second, "added", uri
 
@@ -89,21 +141,20 @@ def read_changes(db: Database, since: float = 0, after_entry: int = 0) -> Iterat
                     shown_late.add(born)
                 elif change == "removed":
                     removed[born] = uri
-    living: Iterator[tuple[int, int, str, str]] = iter(())
+    living: Iterator[_Entry] = iter(())
     if first is not None:
         events += [addition(n, uri) for n, uri in removed.items() if first < n not in shown_late]
         rows = db.execute(
             f"SELECT a.born, f.uri || a.name FROM {WITH_FOLDER} "
             f"WHERE a.seq > ?1 AND a.born > ?1 AND {PUBLISHED} ORDER BY a.born",
-            (first,),
+            (max(first, after_born),),
         )
         living = (addition(born, uri) for born, uri in rows if born not in shown_late)
-    for _, second, change, uri in heapq.merge(living, sorted(events), key=lambda each: each[0]):
-        yield AssetChange(from_epoch(second), change, uri)  # type: ignore[arg-type]
+    return heapq.merge(living, sorted(events), key=lambda each: each[0])
 
 
 def trim_history(db: Database, days: float) -> None:
-    """Delete the changes and the runs that are older than this."""
+    """Delete the changes and the runs that are older than this, and bring the counts up to date."""
     cutoff = time.time() - days * 86400
     db.execute(
         "DELETE FROM history WHERE number < coalesce((SELECT number FROM history "
@@ -112,6 +163,13 @@ def trim_history(db: Database, days: float) -> None:
     )
     db.execute(
         "DELETE FROM runs WHERE started < ? AND number NOT IN "
-        "(SELECT max(number) FROM runs GROUP BY config)",
+        "(SELECT max(number) FROM runs GROUP BY config, workflow)",
         (from_epoch(int(max(cutoff, 0))),),
     )
+    if db.value("SELECT 1 FROM history WHERE added IS NULL"):
+        counts = Counter((number, change) for number, _, change, _ in _entries(db))
+        for number in db.column("SELECT number FROM history"):
+            db.execute(
+                "UPDATE history SET (added, changed, removed) = (?, ?, ?) WHERE number = ?",
+                (*(counts[number, change] for change in _CHANGES), number),
+            )

@@ -28,12 +28,14 @@ from scanner_core.engine.workflow.step_cache import CachedResult, StepCache, enc
 
 _ROLES = {"stem": Role.COMPANION_BY_STEM, "folder": Role.COMPANION_BY_FOLDER}
 _COPIES = (
-    "INSERT INTO meta (id, head, published, garbage) SELECT id, head, published, 0 FROM old_meta",
+    "INSERT INTO meta (id, head, published, garbage) SELECT id, head, 0, 0 FROM old_meta",
     "INSERT INTO folders (id, uri) SELECT id, uri FROM old_folders",
     "INSERT INTO mounts (uri) SELECT uri FROM old_mounts",
     "INSERT INTO retired (seq) SELECT seq FROM old_retired",
     "INSERT INTO plans (key, summary) SELECT key, note FROM old_plans",
-    "INSERT INTO failures (uri, step, reason) SELECT uri, step, reason FROM old_failures",
+    "INSERT INTO failures (uri, step, reason, plan) SELECT uri, step, reason, coalesce(plan, 0) "
+    "FROM old_failures LEFT JOIN (SELECT f.uri || a.name uri, max(a.plan) plan FROM old_assets a "
+    "JOIN old_folders f ON f.id = a.folder WHERE a.state != 0 GROUP BY 1) USING (uri)",
     "INSERT INTO editions (number, token) SELECT number, token FROM old_editions",
     # x'90' is an empty list.
     "INSERT INTO contents (sha1, key, version, facts, findings) "
@@ -67,6 +69,7 @@ def migrate_format1(db: Database) -> None:
     sources = SourceTable(db)
     _copy_configs(db, sources)
     _copy_assets(db, sources)
+    db.execute("UPDATE meta SET published = (SELECT published FROM old_meta)")  # It counts them.
     _copy_items(db)
     _copy_collections(db)
     # Format 1 sent an output the whole catalog. Its next delivery withdraws what is out of scope.
@@ -237,7 +240,9 @@ def _copy_collections(db: Database) -> None:
             each for number in audiences for each in db.audiences[number]
         )
         db.execute(
-            "INSERT INTO collections (seq, born, id, audience, group_audience, dictionary, data) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO collections (seq, born, id, audience, group_audience, dictionary, data, "
+            "asset_count, size) SELECT ?, ?, ?, ?, ?, ?, ?, "
+            "total(json_extract(item, '$.asset_count')), sum(json_extract(item, '$.size')) "
+            "FROM (SELECT CAST(body AS TEXT) item FROM old_items WHERE collection = ?3)",
             (seq, born, id, audience, audience, NO_DICTIONARY, compress(body)),
         )

@@ -222,11 +222,11 @@ class Publisher:
         kinds = db.execute(
             "SELECT DISTINCT plan, audience, group_audience FROM items WHERE collection = ?", (id,)
         ).fetchall()
-        body, after = b"", NOBODY
+        body, after, sums = b"", NOBODY, dict[str, int]()
         if kinds:
             try:
                 grouping = self._plans.merged({plan for plan, _, _ in kinds}).grouping
-                body = fold_collection(grouping, self._items_of(id))[id]
+                body = fold_collection(grouping, self._items_of(id, sums))[id]
             except CATALOG_ERRORS:
                 raise
             except Exception as error:
@@ -248,13 +248,14 @@ class Publisher:
         if body:
             db.execute(
                 "INSERT INTO collections "
-                "(seq, born, id, audience, group_audience, dictionary, data) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (seq, born, id, *map(db.audiences.number, after), NO_DICTIONARY, compress(body)),
-            )
+                "(seq, born, id, audience, group_audience, dictionary, data, asset_count, size) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (seq, born, id, *map(db.audiences.number, after), NO_DICTIONARY, compress(body),
+                 sums.get("asset_count", 0), sums.get("size")),
+            )  # fmt: skip
         db.execute("DELETE FROM dirty_collections WHERE id = ?", (id,))
 
-    def _items_of(self, collection: str) -> Any:
+    def _items_of(self, collection: str, sums: dict[str, int]) -> Any:
         body = self._db.decompressor.body
         for dictionary, data in self._db.execute(
             "SELECT dictionary, data FROM items JOIN item_ids USING (number) "
@@ -262,7 +263,11 @@ class Publisher:
             (collection,),
         ):
             self._items_read += 1
-            yield _decode(body(dictionary, data))
+            item = _decode(body(dictionary, data))
+            for name in ("asset_count", "size"):
+                if isinstance(item.get(name), int):
+                    sums[name] = sums.get(name, 0) + item[name]
+            yield item
 
     def _audience(self, own: int, group: int) -> Audience:
         return Audience(self._db.audiences[own], self._db.audiences[group])

@@ -1,6 +1,7 @@
 """A catalog as readers see it."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -21,17 +22,23 @@ from scanner_core.engine.catalog.auditing import (
     Timeline,
     accepted_failures,
     audit,
+    count_audit,
     timeline,
 )
 from scanner_core.engine.catalog.database import DEFAULT_CATALOG, Database
 from scanner_core.engine.catalog.findings import list_findings
-from scanner_core.engine.catalog.history import AssetChange, read_changes
+from scanner_core.engine.catalog.history import AssetChange, latest_changes, read_changes
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.public_urls import PublicUrls
 from scanner_core.engine.catalog.rows import PUBLISHED, numbers
 from scanner_core.engine.catalog.run_history import read_configs
 from scanner_core.engine.catalog.sources import SourceTable
 from scanner_core.engine.catalog.view import View
+
+_REFUSALS = (
+    "SELECT DISTINCT id, name, refusal FROM pending JOIN outputs ON outputs.number = output "
+    "WHERE refusal NOT NULL"
+)
 
 
 @attrs.frozen
@@ -50,6 +57,10 @@ def to_namespace(name: str) -> Namespace:
         if namespace == ("items" if name == "facets" else name):
             return namespace
     raise ConfigError(f"there is no namespace '{name}'. {nearest(name, NAMESPACES)}")
+
+
+def _to_second(time: str | None) -> float:
+    return datetime.fromisoformat(to_time(time)).timestamp() if time else 0
 
 
 class Catalog:
@@ -110,8 +121,12 @@ class Catalog:
         """Return the number of records in a namespace."""
         if (table := to_namespace(namespace)) != "assets":
             return int(self.db.value(f"SELECT count(*) FROM {table}"))
-        sql = f"SELECT count(*) FROM assets a INDEXED BY assets_by_item WHERE {PUBLISHED}"
-        return int(self.db.value(sql))
+        return int(self.db.value("SELECT total(count) FROM asset_counts"))
+
+    def volumes(self) -> dict[str, tuple[int, int | None]]:
+        """Return each collection's number of assets, and their bytes if any size is known."""
+        rows = self.db.execute("SELECT id, asset_count, size FROM collections")
+        return {id: (count, size) for id, count, size in rows}
 
     def edition(self) -> tuple[int, int]:
         """Return a name for the present state, which no other state of any catalog has."""
@@ -176,9 +191,13 @@ class Catalog:
         """Yield each asset's URI with each of its findings: of these checks, or else of all."""
         return list_findings(self.db, checks)
 
-    def audit(self, checks: Collection[str] = ()) -> Iterator[FindingRecord]:
-        """Yield the findings on items and assets as `scanner audit` lists them."""
-        return audit(self.db, checks)
+    def audit(self, checks: Collection[str] = (), *, sort: bool = True) -> Iterator[FindingRecord]:
+        """Yield the findings as `scanner audit` lists them. Unsorted, the first come at once."""
+        return audit(self.db, checks, sort)
+
+    def count_audit(self) -> Counter[tuple[str, bool]]:
+        """Count the findings that `audit` yields, by check and by whether they are accepted."""
+        return count_audit(self.db)
 
     def timeline(self, item_id: str) -> Timeline | None:
         """Return the periods that an item covers, its gaps, and its findings."""
@@ -187,9 +206,13 @@ class Catalog:
 
     def changes(self, since: str | None = None) -> Iterator[AssetChange]:
         """Yield what was added, changed and removed from a date or time on, the oldest first."""
-        second = datetime.fromisoformat(to_time(since)).timestamp() if since else 0
         with self.snapshot():
-            yield from read_changes(self.db, second)
+            yield from read_changes(self.db, _to_second(since))
+
+    def latest_changes(self, since: str, most: int) -> tuple[Counter[str], list[AssetChange]]:
+        """Return the count of each kind of change from a date or time on, and the last `most`."""
+        with self.snapshot():
+            return latest_changes(self.db, _to_second(since), most)
 
     def accepted_failures(self) -> set[FailureRecord]:
         """Return the failures that `scanner accept` has marked as known."""
@@ -197,29 +220,30 @@ class Catalog:
 
     def failures(self) -> Iterator[FailureRecord]:
         """Yield what failed: in listing, in a step, in aggregation, or at an output."""
-        rows = self.db.execute(
-            "SELECT uri, step, reason FROM failures UNION SELECT id, name, refusal FROM pending "
-            "JOIN outputs ON outputs.number = output WHERE refusal NOT NULL ORDER BY 1, 2"
-        )
-        return (FailureRecord(*row) for row in rows)
+        sql = f"SELECT uri, step, reason FROM failures UNION ALL {_REFUSALS} ORDER BY 1, 2, 3"
+        return (FailureRecord(*row) for row in self.db.execute(sql))
 
-    def failures_in(self, workflow: str) -> Iterator[FailureRecord]:
-        """Yield the failures of a workflow's assets; or, for "", those that no workflow has."""
+    def failures_in(
+        self, workflow: str, among: Collection[str] | None = None
+    ) -> Iterator[FailureRecord]:
+        """Yield a workflow's failures; or, for "", those that no workflow (`among` some) has."""
+        return (FailureRecord(*row) for row in self.db.execute(self._failures_in(workflow, among)))
+
+    def count_failures(self, workflow: str, among: Collection[str] | None = None) -> int:
+        """Return the number of failures that `failures_in` yields."""
+        return int(self.db.value(f"SELECT count(*) FROM ({self._failures_in(workflow, among)})"))
+
+    def _failures_in(self, workflow: str, among: Collection[str] | None) -> str:
         table = PlanTable(self.db)
-        plans = (
-            table.using(workflow)
-            if workflow
-            else [k for k in table.all_keys() if table[k].workflows]
-        )
-        uris = (
-            "SELECT f.uri || a.name FROM assets a INDEXED BY assets_unsettled "
-            f"JOIN folders f ON f.id = folder WHERE state != 0 AND plan IN {numbers(plans)}"
-        )
+        select = "SELECT uri, step, reason FROM failures INDEXED BY failures_by_plan WHERE plan IN"
         if workflow:
-            sql = f"SELECT uri, step, reason FROM failures WHERE uri IN ({uris}) ORDER BY 1, 2"
-            return (FailureRecord(*row) for row in self.db.execute(sql))
-        in_workflows = set(self.db.column(uris))
-        return (failure for failure in self.failures() if failure.uri not in in_workflows)
+            return f"{select} {numbers(table.using(workflow) or [-1])}"
+        others = [
+            key
+            for key in table.all_keys()
+            if not any(among is None or name in among for name in table[key].workflows)
+        ]
+        return f"{select} {numbers([0, *others])} UNION ALL {_REFUSALS}"
 
     @cached_property
     def _public_urls(self) -> PublicUrls:

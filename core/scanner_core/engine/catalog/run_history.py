@@ -8,7 +8,7 @@ import msgspec
 
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.plans import PlanTable
-from scanner_core.engine.catalog.rows import PUBLISHED, Selection, State
+from scanner_core.engine.catalog.rows import Selection
 
 
 class SourceOutline(msgspec.Struct):
@@ -55,13 +55,13 @@ def rename_config(db: Database, old: str, new: str) -> None:
 
 
 def count_by_workflow(db: Database, selection: Selection) -> tuple[Counter[str], Counter[str]]:
-    """Count the selected assets, and the failed ones, by workflow. "" counts all."""
+    """Count the assets of some source sets, and the failed ones, by workflow. "" counts all."""
     (where, parameters), plans = selection.sql(), PlanTable(db)
     assets: Counter[str] = Counter()
     failed: Counter[str] = Counter()
     for plan, count, failures in db.execute(
-        f"SELECT plan, count(*), sum(state >= {State.FAILED}) FROM assets a "
-        f"WHERE {where} AND {PUBLISHED} GROUP BY plan",
+        "SELECT plan, sum(count), sum(count * is_failed) FROM asset_counts a "
+        f"WHERE {where} AND count GROUP BY plan",
         parameters,
     ):
         names = ("", *plans[plan].workflows)
@@ -99,11 +99,16 @@ def end_run(db: Database, number: int, outcome: str, counts: dict[str, Any]) -> 
 def recent_runs(
     db: Database, config: str, count: int, is_running: Callable[[int | None], bool]
 ) -> list[RunRecord]:
-    """Return a config's last runs, the latest first. `is_running` takes a live run's process."""
+    """Return a config's last runs, and the last of each workflow and of the whole, latest first.
+
+    `is_running` takes a live run's process.
+    """
     runs: list[RunRecord] = []
     for workflow, started, process, outcome, counts in db.execute(
         "SELECT workflow, started, process, outcome, coalesce(counts, '{}') FROM runs "
-        "WHERE config = ? ORDER BY number DESC LIMIT ?",
+        "WHERE number IN (SELECT number FROM runs WHERE config = ?1 ORDER BY 1 DESC LIMIT ?2) "
+        "OR number IN (SELECT max(number) FROM runs WHERE config = ?1 GROUP BY workflow) "
+        "ORDER BY number DESC",
         (config, count),
     ):
         if not outcome:

@@ -78,9 +78,16 @@ CREATE INDEX archives_by_source ON archives (source, uri);
 
 CREATE TABLE plans (key INTEGER PRIMARY KEY, summary BLOB NOT NULL);
 CREATE TABLE dictionaries (key INTEGER PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE finding_lists (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, findings BLOB NOT NULL);
-CREATE TABLE failures (uri TEXT NOT NULL, step TEXT NOT NULL, reason TEXT NOT NULL);
-CREATE INDEX failures_by_uri ON failures (uri);
+-- `checks` is the check of each finding, as JSON.
+CREATE TABLE finding_lists (
+    number INTEGER PRIMARY KEY, digest BLOB UNIQUE, checks TEXT NOT NULL, findings BLOB NOT NULL
+);
+-- `plan` is 0 for a failure that is not of an asset's workflow.
+CREATE TABLE failures (
+    uri TEXT, step TEXT, reason TEXT, plan INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (uri, step, reason) ON CONFLICT IGNORE
+) WITHOUT ROWID;
+CREATE INDEX failures_by_plan ON failures (plan);
 
 -- What the checks of items reported. Assets whose identifiers have one `key` are duplicates.
 CREATE TABLE item_findings (
@@ -89,6 +96,7 @@ CREATE TABLE item_findings (
 CREATE TABLE identifiers (
     item INTEGER, seq INTEGER, key INTEGER, name TEXT NOT NULL, PRIMARY KEY (item, seq, key)
 ) WITHOUT ROWID;
+CREATE INDEX identifiers_by_key ON identifiers (key);
 -- `subject` is a URI or an item's id, and `kind` a step or a check. A failure is accepted only
 -- while its file has the same `identity`, which stands for the size and mtime.
 CREATE TABLE accepted (
@@ -99,12 +107,16 @@ CREATE TABLE verified (born INTEGER PRIMARY KEY, time REAL NOT NULL);
 CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 
 -- See history.py. A row without `events` stands for the assets born after `after`, up to `upto`.
+-- `added` is NULL from when assets are hidden until all rows have been counted again.
 CREATE TABLE history (
     number INTEGER PRIMARY KEY,
     time INTEGER NOT NULL,
     after INTEGER NOT NULL,
     upto INTEGER NOT NULL,
-    events BLOB
+    events BLOB,
+    added INTEGER,
+    changed INTEGER NOT NULL DEFAULT 0,
+    removed INTEGER NOT NULL DEFAULT 0
 );
 -- Files that changed since the last publishing, but kept their record. State -1 is a move.
 CREATE TABLE touched (seq INTEGER PRIMARY KEY);
@@ -153,12 +165,15 @@ CREATE TABLE items (
     data BLOB NOT NULL
 );
 CREATE INDEX items_by_collection ON items (collection, plan, audience, group_audience);
+-- `asset_count` and `size` are the sums of those of its items.
 CREATE TABLE collections (
     seq INTEGER PRIMARY KEY,
     born INTEGER NOT NULL,
     id TEXT NOT NULL UNIQUE,
     audience INTEGER NOT NULL,
     group_audience INTEGER NOT NULL,
+    asset_count INTEGER NOT NULL,
+    size INTEGER,
     dictionary INTEGER NOT NULL,
     data BLOB NOT NULL
 );
@@ -196,3 +211,48 @@ CREATE TABLE pending (
 );
 -- The local paths that outputs own, relative to the catalog's folder.
 CREATE TABLE written_paths (path TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- Totals that triggers maintain, so that a report need not read every row.
+-- The published, visible assets of each kind. New rows are counted together, when published.
+CREATE TABLE asset_counts (
+    sources INTEGER, plan INTEGER, is_failed INTEGER, is_joined INTEGER, checks TEXT,
+    count INTEGER NOT NULL, PRIMARY KEY (sources, plan, is_failed, is_joined, checks)
+) WITHOUT ROWID;
+-- Inserting a row here adds its `count` to `asset_counts`.
+CREATE VIEW asset_tally (sources, plan, state, role, findings, count) AS VALUES (0, 0, 0, 0, 0, 0);
+CREATE TRIGGER tally_assets INSTEAD OF INSERT ON asset_tally BEGIN
+    INSERT INTO asset_counts (sources, plan, is_failed, is_joined, checks, count) VALUES (
+        new.sources, new.plan, new.state >= 2, new.role < 0,
+        coalesce((SELECT checks FROM finding_lists WHERE number = new.findings), '[]'), new.count
+    ) ON CONFLICT (sources, plan, is_failed, is_joined, checks)
+    DO UPDATE SET count = count + new.count; END;
+CREATE TRIGGER count_published AFTER UPDATE OF published ON meta BEGIN
+    INSERT INTO asset_tally SELECT sources, plan, state, role, findings, count(*) FROM assets
+    NOT INDEXED WHERE seq > old.published AND seq <= new.published AND item != 0
+    GROUP BY 1, 2, 3, 4, 5; END;
+CREATE TRIGGER count_updated AFTER UPDATE OF sources, plan, state, findings ON assets
+WHEN (old.sources, old.plan, old.state, old.findings)
+    != (new.sources, new.plan, new.state, new.findings)
+    AND old.item != 0 AND old.seq <= (SELECT published FROM meta) BEGIN
+    INSERT INTO asset_tally VALUES (old.sources, old.plan, old.state, old.role, old.findings, -1),
+    (new.sources, new.plan, new.state, new.role, new.findings, 1); END;
+CREATE TRIGGER count_deleted AFTER DELETE ON assets
+WHEN old.item != 0 AND old.seq <= (SELECT published FROM meta) BEGIN
+    INSERT INTO asset_tally
+    VALUES (old.sources, old.plan, old.state, old.role, old.findings, -1); END;
+
+CREATE TABLE item_finding_counts (kind TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TRIGGER count_new_finding AFTER INSERT ON item_findings BEGIN
+    INSERT INTO item_finding_counts (kind, count) VALUES (new.kind, 1)
+    ON CONFLICT (kind) DO UPDATE SET count = count + 1; END;
+CREATE TRIGGER count_deleted_finding AFTER DELETE ON item_findings BEGIN
+    UPDATE item_finding_counts SET count = count - 1 WHERE kind = old.kind; END;
+
+-- The keys that several identifiers have.
+CREATE TABLE repeated_keys (key INTEGER PRIMARY KEY);
+CREATE TRIGGER note_repeated AFTER INSERT ON identifiers
+WHEN (SELECT 1 FROM identifiers WHERE key = new.key LIMIT 1 OFFSET 1)
+BEGIN INSERT OR IGNORE INTO repeated_keys (key) VALUES (new.key); END;
+CREATE TRIGGER forget_repeated AFTER DELETE ON identifiers
+WHEN (SELECT 1 FROM identifiers WHERE key = old.key LIMIT 1 OFFSET 1) IS NULL
+BEGIN DELETE FROM repeated_keys WHERE key = old.key; END;

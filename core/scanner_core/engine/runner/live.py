@@ -73,11 +73,10 @@ class _Follower:
             _log.warning(session.summary.problems[-1])
         session.write_withheld([self._index], may_show=not is_revealing)
         self._is_durable = False
-        session.summary.problems += [
-            f"{each.uri or comparison.source.name}: {each.reason}"
-            for each in comparison.unlisted
-            if not each.is_skipped
-        ]
+        name = comparison.source.name
+        for each in comparison.unlisted:
+            if not each.is_skipped:
+                session.summary.note_problem(f"{each.uri or name}: {each.reason}", name)
 
     def commit(self) -> None:
         self._remove()

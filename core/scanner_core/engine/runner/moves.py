@@ -41,7 +41,7 @@ def apply_moves(session: Session, before: Sequence[KnownSource]) -> set[int]:
                 left.remove(old)
                 break
             if share > 0.5:
-                session.summary.problems.append(_advice(session, old, now))
+                session.summary.note_problem(_advice(session, old, now), source.name)
                 suspected.add(index)
                 break
     return suspected

@@ -40,9 +40,11 @@ def may_remove(session: Session, index: int, removals: int, since: int | None = 
     if count <= total / 2:
         return True
     session.summary.held_back += count
-    session.summary.problems.append(
-        f"{session.config.sources[index].name}: held back the removal or hiding of {count:,} of "
-        f"its {total:,} assets. If that is meant, run again with --allow-deletions."
+    name = session.config.sources[index].name
+    session.summary.note_problem(
+        f"{name}: held back the removal or hiding of {count:,} of "
+        f"its {total:,} assets. If that is meant, run again with --allow-deletions.",
+        name,
     )
     return False
 
@@ -194,10 +196,10 @@ class Sweep:
                 store.set_unlisted(root, [])
             store.set_unlisted(source.location, unlisted if is_real else [])
         advice = f" Nothing there was removed; {session.forget} drops what is gone for good."
-        session.summary.problems += [
-            f"cannot list {each.uri or source.name}: {each.reason}.{advice if is_real else ''}"
-            for each in unlisted
-        ]
+        advice = advice if is_real else ""
+        for each in unlisted:
+            problem = f"cannot list {each.uri or source.name}: {each.reason}.{advice}"
+            session.summary.note_problem(problem, source.name)
 
     def _release(self, dropped: Dropped, held: BitMap64) -> None:
         session, store = self._session, self._store

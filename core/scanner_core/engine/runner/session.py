@@ -206,12 +206,13 @@ class Session:
         if first.description:
             cause = f"the description '{first.description}' no longer applies"
             key = "description's `datasets`"
-        self.summary.problems.append(
+        self.summary.note_problem(
             f"{cause}, which would reveal "
             f"{len(reveals):,} hidden asset{'s' * (len(reveals) > 1)}, such as {first.uri}. "
             "They, all removals and all that no description covers were held back. Correct the "
             f"{key}; to change only the published addresses, use `public_urls` "
-            "instead of `base_uri`. If it is meant, run again with --allow-unhiding."
+            "instead of `base_uri`. If it is meant, run again with --allow-unhiding.",
+            *(source.name for source in self.config.sources),
         )
         return True
 

@@ -73,7 +73,7 @@ class Status(msgspec.Struct):
     workflows: list[WorkflowStatus] = []
     outputs: list[OutputLag] = []
     runs: list[RunRecord] = []
-    """The last five of each config, the latest first."""
+    """Each config's last five, its last full run and each workflow's last rerun, latest first."""
     summaries: list[dict[str, Any]] = []
     """Of each config's last finished run. A rerun does not replace it."""
 
@@ -88,7 +88,7 @@ def status(target: Config | str | os.PathLike[str]) -> Status:
     with Catalog(path) as catalog, catalog.snapshot():
         counts = map(catalog.count, ("assets", "items", "collections"))
         report.assets, report.items, report.collections = counts
-        report.failures = sum(1 for _ in catalog.failures())
+        report.failures = catalog.count_failures("", among=())
         report.outputs = lags(catalog.db)
         known = read_configs(catalog.db)
         if isinstance(target, Config):

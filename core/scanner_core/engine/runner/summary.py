@@ -72,6 +72,8 @@ class Summary(msgspec.Struct):
     """The changes that each destination got."""
     problems: list[str] = []
     """What failed or was held back, other than single assets."""
+    source_problems: dict[str, list[str]] = {}
+    """The problems that concern a source, by its name."""
     notes: list[str] = []
 
     @property
@@ -84,6 +86,12 @@ class Summary(msgspec.Struct):
         for name, count in counts.items():
             setattr(self, name, getattr(self, name) + count)
         self.seen = self.added + self.changed + self.unchanged
+
+    def note_problem(self, problem: str, *sources: str) -> None:
+        """Add a problem that concerns the sources with these names."""
+        self.problems.append(problem)
+        for name in sources:
+            self.source_problems.setdefault(name, []).append(problem)
 
     def note_failures(self, failures: Sequence[Failure], mode: str, new: int) -> None:
         """Take the failures of one asset, of which `new` are not accepted."""

@@ -1,7 +1,6 @@
 """What the Workflows view shows: the state of each workflow, and all that is wrong."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -9,7 +8,6 @@ import msgspec
 from scanner_core import (
     Body,
     Catalog,
-    FailureRecord,
     ScannerError,
     Status,
     is_within,
@@ -37,22 +35,29 @@ def report(path: Path, config_file: Path | None, rerun: Body, is_trusted: bool) 
     known = status(config or path) if config or path.exists() else Status(str(path))
     found: Body = msgspec.to_builtins(known) | {"mistake": mistake, "rerun": rerun}
     names = [each.name for each in known.workflows]
-    failures: dict[str, list[FailureRecord]] = {name: [] for name in ("", *names)}
+    failures = {name: page_of(()) | {"total": 0} for name in ("", *names)}
+    failing: set[str] = set()
     if known.failures:
         with Catalog(path) as catalog, catalog.snapshot():
-            failures = failures_by_workflow(catalog, names)
-    found["other_failures"] = page_of(failures[""]) | {"total": len(failures[""])}
+            failures = {name: failures_page(catalog, name, names) for name in failures}
+            failing = {
+                source.name
+                for source in known.sources
+                if any(is_within(f.uri, source.location) for f in catalog.failures_in("", names))
+            }
+    found["other_failures"] = failures[""]
     found["problems"] = [each for summary in known.summaries for each in summary["problems"]]
     for source in found["sources"]:
-        source["problems"] = [each for each in found["problems"] if _mentions(each, source)]
-        source["failures"] = sum(is_within(each.uri, source["location"]) for each in failures[""])
+        by_name = (summary.get("source_problems", {}) for summary in known.summaries)
+        source["problems"] = [each for named in by_name for each in named.get(source["name"], ())]
+        source["has_failures"] = source["name"] in failing
     for workflow in found["workflows"]:
-        own, run = failures[workflow["name"]], workflow["last_run"]
-        workflow["failures"] = page_of(own) | {"total": len(own)}
+        workflow["failures"], run = failures[workflow["name"]], workflow["last_run"]
         workflow["was_rerun"] = bool(run) and run not in known.summaries
         sources = [each for each in found["sources"] if each["name"] in workflow["sources"]]
-        workflow["problems"] = [each for source in sources for each in source["problems"]]
-        workflow["problems"] += run["problems"] if workflow["was_rerun"] else []
+        problems = [each for source in sources for each in source["problems"]]
+        problems += run["problems"] if workflow["was_rerun"] else []
+        workflow["problems"] = list(dict.fromkeys(problems))
         workflow["tone"], workflow["state"] = _state(workflow, sources, found)
         if not config:
             modes = dict.fromkeys(("raw", "index"), mistake or NO_CONFIG)
@@ -60,17 +65,10 @@ def report(path: Path, config_file: Path | None, rerun: Body, is_trusted: bool) 
     return found
 
 
-def failures_by_workflow(catalog: Catalog, names: Iterable[str]) -> dict[str, list[FailureRecord]]:
-    """Under "" are all the others: of listings, of outputs, and of workflows that have gone."""
-    found = {name: list(catalog.failures_in(name)) for name in names if name}
-    listed = {each for failures in found.values() for each in failures}
-    return found | {"": [each for each in catalog.failures() if each not in listed]}
-
-
-def _mentions(problem: str, source: Body) -> bool:
-    """Return whether a message names a source, or a place in it."""
-    names = "|".join(re.escape(source[key].rstrip("/")) for key in ("name", "location"))
-    return bool(re.search(rf"(?:^| )(?:{names})[/:]", problem))
+def failures_page(catalog: Catalog, workflow: str, among: Sequence[str], skip: int = 0) -> Body:
+    """Return a page of a workflow's failures. Those of "" are all that are not `among` some."""
+    total = catalog.count_failures(workflow, among)
+    return page_of(catalog.failures_in(workflow, among) if total else (), skip) | {"total": total}
 
 
 def _state(workflow: Body, sources: list[Body], report: Body) -> tuple[str, str]:
@@ -86,7 +84,7 @@ def _state(workflow: Body, sources: list[Body], report: Body) -> tuple[str, str]
         (workflow["failed"], "bad", f"{workflow['failed']:,} failed"),
         (workflow["problems"], "bad", "Run incomplete"),
         (workflow["failures"]["total"], "bad", "Has failures"),
-        (any(source["failures"] for source in sources), "bad", "Failures in its sources"),
+        (any(source["has_failures"] for source in sources), "bad", "Failures in its sources"),
         (report["mistake"], "", "Unknown"),
         (not (workflow["assets"] and workflow["last_run"]), "", "Never run on an asset"),
         (not all(source["last_run"] for source in sources), "", "A source was never run"),

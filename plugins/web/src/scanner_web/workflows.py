@@ -9,8 +9,8 @@ import fastapi
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from scanner_core import Catalog
-from scanner_web.health import NO_CONFIG, failures_by_workflow, report
-from scanner_web.replies import Skip, page_of, reply
+from scanner_web.health import NO_CONFIG, failures_page, report
+from scanner_web.replies import Skip, reply
 from scanner_web.reruns import Reruns
 
 
@@ -50,7 +50,7 @@ def routes(catalog: Path, reruns: Reruns | None, token: str) -> APIRouter:
         skip: Skip = 0,
     ) -> Response:
         with Catalog(catalog) as opened, opened.snapshot():
-            return reply(page_of(failures_by_workflow(opened, among or [workflow])[workflow], skip))
+            return reply(failures_page(opened, workflow, among, skip))
 
     @router.post("/rerun")
     def start(
