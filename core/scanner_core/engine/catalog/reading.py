@@ -145,6 +145,14 @@ class Catalog:
         visible = f"INDEXED BY assets_by_item WHERE {PUBLISHED}" if namespace == "assets" else ""
         return chain.from_iterable(self.db.execute(f"SELECT seq FROM {namespace} a {visible}"))
 
+    def renumbered(self, namespace: Namespace, after: int) -> tuple[list[int], Iterator[int]]:
+        """Return the `numbers` above one, and some that have gone lately, the latest first."""
+        visible = f"AND {PUBLISHED}" if namespace == "assets" else ""
+        new = f"SELECT seq FROM {namespace} a NOT INDEXED WHERE seq > ? {visible}"
+        gone = f"SELECT seq FROM deleted WHERE seq NOT IN (SELECT seq FROM {namespace}) "
+        rows = self.db.execute(gone + "ORDER BY number DESC")
+        return self.db.column(new, after), chain.from_iterable(rows)
+
     def numbered(
         self, namespace: Namespace, numbers: Iterable[int]
     ) -> Iterator[tuple[int, Record]]:

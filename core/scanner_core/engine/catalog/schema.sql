@@ -256,3 +256,12 @@ BEGIN INSERT OR IGNORE INTO repeated_keys (key) VALUES (new.key); END;
 CREATE TRIGGER forget_repeated AFTER DELETE ON identifiers
 WHEN (SELECT 1 FROM identifiers WHERE key = old.key LIMIT 1 OFFSET 1) IS NULL
 BEGIN DELETE FROM repeated_keys WHERE key = old.key; END;
+
+-- The numbers of the last records to be deleted, by which a search index catches up.
+CREATE TABLE deleted (number INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
+CREATE TRIGGER note_deleted_asset AFTER DELETE ON assets
+BEGIN INSERT INTO deleted (seq) VALUES (old.seq); END;
+CREATE TRIGGER note_deleted_item AFTER DELETE ON items
+BEGIN INSERT INTO deleted (seq) VALUES (old.seq); END;
+CREATE TRIGGER trim_deleted AFTER INSERT ON editions
+BEGIN DELETE FROM deleted WHERE number < (SELECT max(number) FROM deleted) - 20000; END;
