@@ -12,6 +12,16 @@ FOLDERS = (
 )
 DATES = r"_(?P<start_datetime>\d+)-(?P<end_datetime>\d+)\.nc$"
 ITEM = ["source_id", "experiment_id", "member_id", "table_id", "variable_id", "version"]
+_TO_DATES = {"date_keys": ["start_datetime", "end_datetime"], "format": "%Y%m"}
+STEPS = [
+    {"name": "regex", "inputs": {"regex": FOLDERS}},
+    {
+        "name": "regex",
+        "inputs": {"regex": DATES},
+        "post_processors": [{"name": "isodate_processor", "inputs": _TO_DATES}],
+    },
+]
+FACETS = {"extraction_methods": STEPS, "aggregation_facets": ITEM}
 VARIABLES = ["tas", "pr", "psl", "uas", "vas", "huss", "rlds", "rsds", "clt", "hfls"]
 
 
@@ -36,19 +46,8 @@ def cmip6_tree(count, per_folder=10):
 
 
 def write_config(tree, name, item=ITEM):
-    dates = {"date_keys": ["start_datetime", "end_datetime"], "format": "%Y%m"}
-    steps = [
-        {"name": "regex", "inputs": {"regex": FOLDERS}},
-        {
-            "name": "regex",
-            "inputs": {"regex": DATES},
-            "post_processors": [{"name": "isodate_processor", "inputs": dates}],
-        },
-    ]
     config = {
-        "workflows": {
-            "cmip": {"facets": {"extraction_methods": steps, "aggregation_facets": item}}
-        },
+        "workflows": {"cmip": {"facets": FACETS | {"aggregation_facets": item}}},
         "inputs": [{"name": "file_system", "path": str(tree), "workflow": "cmip"}],
         "outputs": [{"name": "json_lines", "namespace": "assets", "path": "out/assets.jsonl"}],
         "catalog": "out/catalog.db",

@@ -226,3 +226,13 @@ def test_a_collection_is_found_by_any_number_in_a_summarised_range(project, monk
         assert bool(ids(a, "collections", where=where)) == in_a, where
         assert bool(ids([a, b], "collections", where=where)) == in_both, where
     assert ids(a, "collections", facets={"level": "10"}) == ["main"]
+
+
+def test_an_index_catches_up_without_reading_every_number(project, monkeypatch):
+    rows = [{"location": f"/d/{n}", "site": f"s{n % 3}", "note": f"word{n}x"} for n in range(9)]
+    catalog = catalog_of(project, "a", rows)
+    assert (ids(catalog, "assets", text="rd1x"), len(ids(catalog))) == (["/d/1"], 3)
+    catalog_of(project, "a", [*rows[2:], rows[1] | {"note": "other"}, {"location": "/word"}])
+    monkeypatch.delattr(Catalog, "numbers")
+    assert ids(catalog, "assets", text="word") == [*(f"/d/{n}" for n in range(2, 9)), "/word"]
+    assert len(ids(catalog)) == 4

@@ -107,10 +107,20 @@ class CatalogSet:
             found[id] = assets + count, total if size is None else (total or 0) + size
         return found
 
-    def numbers(self, namespace: Namespace) -> BitMap64:
-        """Return the number of each record, including those in `duplicates`."""
+    def numbers(self, namespace: Namespace, earlier: BitMap64 | None = None) -> BitMap64:
+        """Return the number of each record, including those in `duplicates`.
+
+        With those of an `earlier` edition, it reads only what has changed, if it can.
+        """
         if self._is_merged(namespace):
             return BitMap64(self._collections())
+        if earlier and len(self.members) == 1:
+            new, gone = self.members[0].renumbered(namespace, earlier.max())
+            found, count = earlier | BitMap64(new), self.members[0].count(namespace)
+            while len(found) > count and (some := BitMap64(islice(gone, 100))):
+                found -= some
+            if len(found) == count:
+                return found
         found = BitMap64()
         for at, catalog in enumerate(self.members):
             found.update(_in_set(at, catalog.numbers(namespace)))

@@ -50,6 +50,7 @@ class FullText:
 
     def __init__(self, store: Store, catalogs: CatalogSet, namespace: Namespace) -> None:
         self._db, self._catalogs, self._namespace = store.db, catalogs, namespace
+        self._recall = store.recall
 
     def add(self, numbers: Matches) -> None:
         """Index some records. The store calls this inside its transaction."""
@@ -71,7 +72,7 @@ class FullText:
     def holding(self, term: str) -> Matches:
         """Return the records with a word or phrase in a text, a name, a title or an author."""
         found = self._numbers(f"SELECT json_group_array(record) {_MATCHING_HOLDERS}", term)
-        return found | self._in_names("names", term)
+        return found | self.named(term) | self._in_names("author", term)
 
     def named(self, term: str) -> Matches:
         """Return the records with a word or phrase in a name or a title."""
@@ -80,14 +81,7 @@ class FullText:
     def by_score(self, terms: Sequence[str], among: Matches) -> Iterator[tuple[float, Matches]]:
         """Yield records by the BM25 score of their best text. The best score is the lowest."""
         left = among.copy()
-        sql = (
-            f"SELECT bm25(texts) AS score, record {_MATCHING_HOLDERS} AND is_left(record) "
-            "ORDER BY score LIMIT ?"
-        )
-        for limit in (_FIRST_ROWS, -1):  # Few searches go past their first pages.
-            self._db.create_function("is_left", 1, left.__contains__)
-            rows = self._db.execute(sql, (any_of(terms), limit)).fetchall()
-            is_cut = len(rows) == limit
+        for rows, is_cut in self._scored(terms, left):
             for score, tied in groupby(rows, itemgetter(0)):
                 if is_cut and score == rows[-1][0]:
                     break
@@ -96,6 +90,27 @@ class FullText:
                     yield score, group
             if not is_cut:
                 return
+
+    def _scored(self, terms: Sequence[str], left: Matches) -> Iterator[tuple[list[Any], bool]]:
+        """Yield ever longer lists of scores and records, each with whether there may be more."""
+        db, query = self._db, any_of(terms)
+        # If most matches are wanted, it is quicker to look up the records of the best texts alone.
+        if 2 * len(left) > sum(len(self.holding(term)) for term in terms):
+            best = (
+                "SELECT score, record FROM (SELECT rowid AS number, bm25(texts) AS score "
+                f"FROM texts WHERE texts MATCH ? ORDER BY score LIMIT {_FIRST_ROWS}) "
+                "CROSS JOIN holders ON text = number ORDER BY score"
+            )
+            rows = self._recall((best, query), lambda: db.execute(best, (query,)).fetchall())
+            yield rows, len(rows) >= _FIRST_ROWS
+        sql = (
+            f"SELECT bm25(texts) AS score, record {_MATCHING_HOLDERS} AND is_left(record) "
+            "ORDER BY score LIMIT ?"
+        )
+        for limit in (_FIRST_ROWS, -1):  # Few searches go past their first pages.
+            db.create_function("is_left", 1, left.__contains__)
+            rows = db.execute(sql, (query, limit)).fetchall()
+            yield rows, len(rows) == limit
 
     def best_text(self, terms: Sequence[str], number: int) -> tuple[str, str] | None:
         """Return the location and text of the one of a record's files that matches best."""
@@ -139,8 +154,11 @@ class FullText:
 
     def _numbers(self, sql: str, term: str) -> Matches:
         # One JSON array is several times quicker to fetch than a row for each number.
-        (array,) = self._db.execute(sql, (any_of([term]),)).fetchone()
-        return Matches(msgspec.json.decode(array))
+        def find() -> Matches:
+            (array,) = self._db.execute(sql, (any_of([term]),)).fetchone()
+            return Matches(msgspec.json.decode(array))
+
+        return self._recall((sql, term), find)
 
 
 def _joined(values: Iterable[object]) -> str:

@@ -7,19 +7,22 @@ import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import attrs
 
 from scanner_builtins.search.catalog_set import CatalogSet
 from scanner_builtins.search.full_text import FULL_TEXT, FullText
 from scanner_builtins.search.reading import JSON_KEYS, read_json_keys, read_records, read_terms
 from scanner_builtins.search.store import (
+    NOT_SEARCHED,
     ON_SHELF,
-    PUNCTUATION_TO_SPACES,
     Matches,
     Store,
     open_store,
     searchable,
+    to_words,
     union,
     unpack,
 )
@@ -45,13 +48,18 @@ _MOST_KEYS_TRIED = 100
 _SMALL_SHARE = 0.25
 
 
-class Shelf(NamedTuple):
+@attrs.frozen
+class Shelf:
     """A run of values. Ranges, sorting and counting look only inside the shelves that they must."""
 
     field: str
     first: Value
     last: Value
-    members: Matches
+    packed: bytes
+
+    @cached_property
+    def members(self) -> Matches:
+        return unpack(self.packed)
 
 
 @contextmanager
@@ -105,7 +113,7 @@ class Index:
         """Index every field, and return the number of values that each has or has had."""
         if not self._is_complete:
             read = partial(read_terms, self.catalogs, self.namespace, keys=None)
-            self._add_once(_ALL_KEYS, self._writer(read))
+            self._add_once(_ALL_KEYS, self._writer(read, with_words=True))
             self._is_complete = True
         return {name: size for name, size in self._store.fields.items() if name != JSON_KEYS}
 
@@ -135,19 +143,18 @@ class Index:
 
     def is_held(self, field: str) -> bool:
         """Return whether any record has a field. One that is indexed already settles it."""
-        if any(shelf.members.intersect(self.live) for shelf in self._shelves(field)):
-            return True
-        return any(shelf.members.intersect(self.live) for shelf in self.shelves(field))
+        return self._having(field).intersect(self.live) or self.having(field).intersect(self.live)
 
     def having(self, field: str) -> Matches:
-        return Matches().union(*(shelf.members for shelf in self.shelves(field)))
+        self.prepare([field])
+        return self._having(field)
 
     def mentioning(self, word: str, among: Matches) -> Matches:
         """Return the records with a text that contains a word. A hash matches only as a whole."""
         db, sizes = self._store.db, self.all_fields()
         if not (wanted := searchable(word)):
             return among & Matches().union(*(self.holding(f, [word.lower()]) for f in sizes))
-        longest = max(wanted.translate(PUNCTUATION_TO_SPACES).split(), key=len, default="")
+        longest = max(to_words(wanted), key=len, default="")
         # SQLite knows the case of ASCII letters alone, so it takes any letter for the others.
         pattern = "%" + re.sub("[^!-~]", "_", longest) + "%"
         shelves = "SELECT first, last, members FROM shelves WHERE field = ? AND instr(words, ?)"
@@ -156,8 +163,15 @@ class Index:
             f"AND (value LIKE ? OR length(CAST(value AS BLOB)) > {LONGEST_TERM})"
         )
         left = among.copy()
+        if longest == wanted:  # For one word, only long texts are left to read.
+            sql = "SELECT members FROM words WHERE rowid IN "
+            rows = db.execute(f"{sql} (SELECT rowid FROM words WHERE instr(word, ?))", (wanted,))
+            left -= union(members for (members,) in rows)
+            shelves = shelves.replace(
+                "WHERE", "INDEXED BY shelves_of_long_texts WHERE has_long AND"
+            )
         # Small fields go first: what they find need not be looked for in ids and locations.
-        for field in sorted(sizes.keys() - {"modified_time"}, key=sizes.__getitem__):
+        for field in sorted(sizes.keys() - NOT_SEARCHED, key=sizes.__getitem__):
             for first, last, members in db.execute(shelves, (field, longest)):
                 if left.intersect(unpack(members)):
                     rows = db.execute(texts, (field, first, last, pattern))
@@ -170,18 +184,14 @@ class Index:
 
     def postings(self, shelf: Shelf) -> list[tuple[Value, Matches]]:
         """Return each value on a shelf, `abbreviated`, with its records."""
-        return self._cached(
-            shelf, None, lambda: [(v, unpack(m)) for v, m in self._rows(*shelf[:3])]
-        )
+        return self._cached(shelf, None, lambda: [(v, unpack(m)) for v, m in self._on(shelf)])
 
     def whole(self, term: Value) -> Any:
         return self._store.whole(term)
 
     def before(self, shelf: Shelf, edge: str) -> Matches:
         """Return the records whose text, on this shelf, sorts before an edge."""
-        return self._cached(
-            shelf, edge, lambda: union(m for v, m in self._rows(*shelf[:3]) if v < edge)
-        )
+        return self._cached(shelf, edge, lambda: union(m for v, m in self._on(shelf) if v < edge))
 
     def records(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
         return read_records(self.catalogs, self.namespace, numbers)
@@ -205,8 +215,10 @@ class Index:
         read = partial(read_json_keys, self.catalogs, self.namespace)
         self._add_once(JSON_KEYS, self._writer(read))
 
-    def _writer(self, read: Callable[[Matches], Iterable[Terms]]) -> Callable[[Matches], None]:
-        return lambda numbers: self._store.add_terms(read(numbers))
+    def _writer(
+        self, read: Callable[[Matches], Iterable[Terms]], with_words: bool = False
+    ) -> Callable[[Matches], None]:
+        return lambda numbers: self._store.add_terms(read(numbers), with_words)
 
     def _add_once(self, key: str, write: Callable[[Matches], None]) -> None:
         if not self.live.issubset(self._store.covered(key)):
@@ -215,24 +227,35 @@ class Index:
     def _holding(self, field: str, terms: Iterable[Value]) -> Matches:
         return union(members for term in terms for _, members in self._rows(field, term, term))
 
+    def _having(self, field: str) -> Matches:
+        cache, key = self._store.cache, ("having", field)
+        if key not in cache and field in self._store.fields:
+            sql = "SELECT members FROM fields WHERE field = ?"
+            cache[key] = unpack(self._store.db.execute(sql, (field,)).fetchone()[0])
+        members: Matches = cache.get(key, Matches())
+        return members
+
     def _shelves(self, field: str) -> list[Shelf]:
         cache = self._store.cache
         if field not in cache and field in self._store.fields:
             sql = "SELECT first, last, members FROM shelves WHERE field = ? ORDER BY first"
             rows = self._store.db.execute(sql, (field,))
-            cache[field] = [Shelf(field, a, b, unpack(members)) for a, b, members in rows]
+            cache[field] = [Shelf(field, *row) for row in rows]
         shelves: list[Shelf] = cache.get(field, [])
         return shelves
 
     def _cached(self, shelf: Shelf, part: object, make: Callable[[], T]) -> T:
         cache = self._store.cache
-        found: T | None = cache.get(key := (*shelf[:3], part))
+        found: T | None = cache.get(key := (shelf.field, shelf.first, shelf.last, part))
         if found is None:
             found = make()
             is_small = self._store.fields.get(shelf.field, 0) <= _MOST_VALUES_CACHED
             if is_small and len(cache) < _MOST_CACHED:
                 cache[key] = found
         return found
+
+    def _on(self, shelf: Shelf) -> sqlite3.Cursor:
+        return self._rows(shelf.field, shelf.first, shelf.last)
 
     def _rows(self, field: str, first: Value, last: Value) -> sqlite3.Cursor:
         return self._store.db.execute(f"{ON_SHELF} ORDER BY value", (field, first, last))

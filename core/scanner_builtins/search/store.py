@@ -3,6 +3,7 @@
 A posting is the bitmap of the records that hold one value of one field. A record's number is never
 used twice, so postings only grow, in any order, and a search skips the numbers that are not in its
 own state of the catalog. A shelf is the union of a run of neighbouring postings, with their words.
+`words` has the records for each word of the short texts in any field.
 `coverage` says for which records each key is indexed. full_text.py fills the FTS5 tables.
 """
 
@@ -11,13 +12,13 @@ import re
 import secrets
 import sqlite3
 import string
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import repeat
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, TypeVar
 
 import msgspec
 from pyroaring import BitMap64
@@ -28,13 +29,16 @@ from scanner_builtins.search.terms import LONGEST_TERM, Terms, Value, abbreviate
 from scanner_builtins.search.text_query import TOKENIZER
 from scanner_core import Catalog, Namespace, ScannerError, reason
 
+T = TypeVar("T")
 Matches = BitMap64
 """The numbers of the records that a query found, as a set."""
 
 ON_SHELF = "SELECT value, members FROM postings WHERE field = ? AND value BETWEEN ? AND ?"
-PUNCTUATION_TO_SPACES = dict.fromkeys(map(ord, string.punctuation), " ")
+NOT_SEARCHED = frozenset(["modified_time"])
+_PUNCTUATION_TO_SPACES = dict.fromkeys(map(ord, string.punctuation), " ")
 
-_FORMAT = 3
+_FORMAT = 4
+_RECENT, _MOST_RECENT = object(), 64
 _SHELF_VALUES = 256
 _SHELF_CHARACTERS = 1_000_000
 _LOWEST, _HIGHEST = -math.inf, b""
@@ -46,15 +50,17 @@ PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL
 CREATE TABLE IF NOT EXISTS state (editions BLOB, ever_seen INTEGER, live BLOB, duplicates BLOB);
 CREATE TABLE IF NOT EXISTS generation (token INTEGER);
 CREATE TABLE IF NOT EXISTS coverage (key TEXT PRIMARY KEY, members BLOB);
-CREATE TABLE IF NOT EXISTS fields (field TEXT PRIMARY KEY, size INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS fields (field TEXT PRIMARY KEY, size INTEGER, members BLOB);
+CREATE TABLE IF NOT EXISTS words (word TEXT UNIQUE, members);
 CREATE TABLE IF NOT EXISTS postings (
     field TEXT, value, members, PRIMARY KEY (field, value)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS long_texts (abbreviation TEXT UNIQUE, text TEXT);
 CREATE TABLE IF NOT EXISTS shelves (
-    field TEXT, first, last, size INTEGER, members BLOB, words TEXT
+    field TEXT, first, last, size INTEGER, has_long INTEGER, members BLOB, words TEXT
 );
 CREATE INDEX IF NOT EXISTS shelves_in_order ON shelves (field, first);
+CREATE INDEX IF NOT EXISTS shelves_of_long_texts ON shelves (field) WHERE has_long;
 CREATE VIRTUAL TABLE IF NOT EXISTS names USING fts5(
     name, author, content='', tokenize='{TOKENIZER}'
 );
@@ -123,14 +129,16 @@ class Store:
         if editions == catalogs.editions:
             self.live, self.duplicates = unpack(row[2]), unpack(row[3])
         else:
+            is_later = editions and all(map(Catalog.has_edition, catalogs.members, editions))
             self.duplicates = catalogs.duplicates(namespace)
-            self.live = catalogs.numbers(namespace) - self.duplicates
+            earlier = unpack(row[2]) if is_later else None
+            self.live = catalogs.numbers(namespace, earlier) - self.duplicates
             if editions is None:
                 self._save_state(catalogs.editions, len(self.live))
-            elif all(map(Catalog.has_edition, catalogs.members, editions)):
+            elif earlier is not None:
                 if row[1] >= 2 * len(self.live):  # Most of what it holds has gone.
                     return False
-                self._save_state(catalogs.editions, row[1] + len(self.live - unpack(row[2])))
+                self._save_state(catalogs.editions, row[1] + len(self.live - earlier))
             elif not all(map(_has_reached, catalogs.members, editions)):
                 return False
         self._begin_reading()
@@ -145,6 +153,16 @@ class Store:
             found = self.cache["covered", key] = unpack(row[0])
         members: Matches = found
         return members
+
+    def recall(self, key: object, find: Callable[[], T]) -> T:
+        """Cache the last few answers for words, which each click on a facet asks for again."""
+        recent = self.cache.setdefault(_RECENT, {})
+        if (found := recent.get(key)) is None:
+            if len(recent) >= _MOST_RECENT:
+                recent.clear()
+            found = recent[key] = find()
+        answer: T = found
+        return answer
 
     def count_keys(self) -> int:
         return int(self.db.execute("SELECT count(*) FROM coverage").fetchone()[0])
@@ -200,57 +218,91 @@ class Store:
         self.cache = _cache_for(self.db.execute("SELECT token FROM generation").fetchone()[0])
         self.fields = dict(self.db.execute("SELECT field, size FROM fields"))
 
-    def add_terms(self, chunks: Iterable[Terms]) -> None:
+    def add_terms(self, chunks: Iterable[Terms], with_words: bool = False) -> None:
         """Write postings and shelves. Only the `write` of `add` may call it."""
         db = self.db
         db.create_function("joined", 2, lambda old, new: pack(union((old, new))))
-        bounds: dict[str, list[Value]] = defaultdict(list)
-        for field, first in db.execute("SELECT field, first FROM shelves ORDER BY field, first"):
-            bounds[field].append(first)
-        touched: dict[str, set[int]] = defaultdict(set)
+        touched: dict[str, set[tuple[Any, Any]]] = defaultdict(set)
+        holders: dict[str, Matches] = defaultdict(Matches)
         for found in chunks:
+            if with_words:
+                self._add_words(found)
             for field, postings in found.items():
-                self._add_postings(field, postings)
-                inner = [rank(first) for first in bounds[field][1:]]
-                touched[field] |= {bisect_right(inner, rank(v)) for v in postings} if inner else {0}
-        for field, places in touched.items():
-            edges = [_LOWEST, *bounds[field][1:], _HIGHEST]
-            for at in places:
-                self._shelve((field, edges[at], edges[at + 1]))
+                holders[field].update(chain.from_iterable(postings.values()))
+                touched[field].update(self._runs_of(field, self._add_postings(field, postings)))
+        for field, runs in touched.items():
+            more = sum(self._shelve((field, *run)) for run in runs)
             db.execute(
-                "REPLACE INTO fields SELECT ?1, sum(size) FROM shelves WHERE field = ?1", (field,)
+                "INSERT INTO fields (field, size, members) VALUES (?1, ?2, ?3) ON CONFLICT (field) "
+                "DO UPDATE SET size = size + ?2, members = joined(members, ?3)",
+                (field, more, pack(holders[field])),
             )
 
-    def _add_postings(self, field: str, postings: dict[Value, list[int]]) -> None:
+    def _add_words(self, found: Terms) -> None:
+        # Many locations share a folder, and end in a file name that is a value too.
+        pieces: dict[str, list[int]] = defaultdict(list)
+        for field in found.keys() - NOT_SEARCHED:
+            for value, numbers in found[field].items():
+                if type(value) is str and len(value) <= LONGEST_TERM:
+                    folder, _, name = value.rpartition("/")
+                    pieces[folder] += numbers
+                    pieces[name] += numbers
+        words: dict[str, list[int]] = defaultdict(list)
+        for piece, numbers in pieces.items():
+            for word in to_words(searchable(piece)):
+                words[word] += numbers
+        self.db.executemany(
+            "INSERT INTO words (word, members) VALUES (?1, ?2) "
+            "ON CONFLICT (word) DO UPDATE SET members = joined(members, ?2)",
+            ((word, _posting(words[word])) for word in sorted(words)),
+        )
+
+    def _add_postings(self, field: str, postings: dict[Value, list[int]]) -> list[Value]:
+        """Write a field's postings, and return their values in order."""
         for text in [v for v in postings if type(v) is str and len(v) > LONGEST_TERM]:
             term = abbreviated(text)
             postings[term] = postings.pop(text)
             self.db.execute("INSERT OR IGNORE INTO long_texts VALUES (?, ?)", (term, text))
         values = sorted(postings, key=None if len(set(map(type, postings))) == 1 else rank)
-        # Most values of a field such as `location` are of one record, and need no bitmap.
-        held = [n[0] if len(n := postings[v]) == 1 else pack(Matches(n)) for v in values]
+        held = [_posting(postings[value]) for value in values]
         self.db.executemany(
             "INSERT INTO postings (field, value, members) VALUES (?, ?, ?) "
             "ON CONFLICT (field, value) DO UPDATE SET members = joined(members, ?3) "
             "WHERE members != ?3",
             zip(repeat(field), values, held),
         )
+        return values
 
-    def _shelve(self, between: Sequence[object]) -> None:
-        """Make the shelves of a field again, from one value up to another."""
-        db = self.db
-        db.execute("DELETE FROM shelves WHERE field = ? AND first >= ? AND first < ?", between)
+    def _runs_of(self, field: str, values: list[Value]) -> Iterator[tuple[Any, Any]]:
+        """Yield where each shelf begins and ends that some sorted values belong on."""
+        lowest = "(SELECT min(first) FROM shelves WHERE field = ?1)"
+        later = f"FROM shelves WHERE field = ?1 AND first > max({lowest}, ?2)"
+        earlier = f"FROM shelves WHERE field = ?1 AND first > {lowest} AND first <= ?2"
+        sql = f"SELECT (SELECT max(first) {earlier}), (SELECT min(first) {later})"
+        at = 0
+        while at < len(values):
+            start, end = self.db.execute(sql, (field, values[at])).fetchone()
+            yield _LOWEST if start is None else start, _HIGHEST if end is None else end
+            at = len(values) if end is None else bisect_left(values, rank(end), at + 1, key=rank)
+
+    def _shelve(self, between: Sequence[object]) -> int:
+        """Make a field's shelves again, from one value up to another. Count the new values."""
+        db, shelves = self.db, "FROM shelves WHERE field = ? AND first >= ? AND first < ?"
+        (before,) = db.execute(f"SELECT total(size) {shelves}", between).fetchone()
+        db.execute(f"DELETE {shelves}", between)
         (count,) = db.execute(f"SELECT count(*) {_BETWEEN}", between).fetchone()
         postings = db.execute(f"SELECT value, members {_BETWEEN} ORDER BY value", between)
         while batch := postings.fetchmany(math.ceil(count / math.ceil(count / _SHELF_VALUES))):
             for rows, text in self._split_by_length(batch):
                 members = pack(union(members for _, members in rows))
-                words = searchable(" ".join(set(text.translate(PUNCTUATION_TO_SPACES).split())))
+                words = searchable(" ".join(set(to_words(text))))
+                has_long = any(is_long(value) for value, _ in rows)
                 db.execute(
-                    "INSERT INTO shelves (field, first, last, size, members, words) "
-                    "VALUES (?, ?, ?, ?, ?, ?)",
-                    (between[0], rows[0][0], rows[-1][0], len(rows), members, words),
+                    "INSERT INTO shelves (field, first, last, size, has_long, members, words) "
+                    "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    (between[0], rows[0][0], rows[-1][0], len(rows), has_long, members, words),
                 )
+        return int(count - before)
 
     def _split_by_length(self, rows: list[Any]) -> Iterator[tuple[list[Any], str]]:
         """Yield runs of postings whose texts fit on a shelf, with those texts."""
@@ -271,6 +323,15 @@ class Store:
 def searchable(text: str) -> str:
     """Return text in lower case and without hashes, in which any short word occurs by chance."""
     return _HASH.sub("", text.lower())
+
+
+def to_words(text: str) -> list[str]:
+    return text.translate(_PUNCTUATION_TO_SPACES).split()
+
+
+def _posting(numbers: list[int]) -> int | bytes:
+    """Most values of a field such as `location` are of one record, and need no bitmap."""
+    return numbers[0] if len(numbers) == 1 else pack(Matches(numbers))
 
 
 def pack(members: Matches) -> bytes:

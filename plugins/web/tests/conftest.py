@@ -45,7 +45,7 @@ def serving(folder, *arguments, **options):
     assert "Traceback" not in rest, rest
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def serve():
     """Return a context manager that runs `scanner serve` in a folder."""
     return serving
@@ -99,6 +99,21 @@ def expect():
 
     expect.set_options(timeout=30_000)
     return expect
+
+
+@pytest.fixture
+def tab_to(page):
+    """Return a function that presses Tab until an element has the focus."""
+
+    def tab_to(locator):
+        locator.wait_for()
+        for _ in range(120):
+            if locator.evaluate("element => element === document.activeElement"):
+                return
+            page.keyboard.press("Tab")
+        pytest.fail(f"the Tab key does not reach {locator}")
+
+    return tab_to
 
 
 @pytest.fixture

@@ -50,14 +50,7 @@ def test_a_box_can_be_dragged_across_the_antimeridian(surveys, page, expect):
     expect(page.locator("#total")).to_have_text("40 of 120 items")
 
 
-def test_it_works_by_keyboard_at_phone_width(surveys, page, expect):
-    def tab_to(locator):
-        for _ in range(80):
-            if locator.evaluate("element => element === document.activeElement"):
-                return
-            page.keyboard.press("Tab")
-        pytest.fail(f"the Tab key does not reach {locator}")
-
+def test_it_works_by_keyboard_at_phone_width(surveys, page, expect, tab_to):
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(surveys.url)
     tab_to(page.get_by_label("Words to find"))
@@ -171,6 +164,28 @@ def test_the_map_moves_across_the_antimeridian_and_stays_with_no_match(surveys, 
     assert parameter(page, "bbox") == "90,-45,-90,45"
     page.get_by_role("button", name="Remove text").click()
     expect(page.locator("#total")).to_have_text("40 of 120 items")
+
+
+def test_the_map_is_panned_by_dragging_and_by_keys_and_zoomed(surveys, page, expect):
+    page.goto(surveys.url + "?text=nowhere")
+    world = page.get_by_role("application")
+    for key, view in (
+        ("+", "-90 -45 180 90"),
+        ("ArrowUp", "-90 -67.5 180 90"),
+        ("ArrowLeft", "-135 -67.5 180 90"),
+        ("-", "-225 -90 360 180"),
+    ):
+        world.press(key)
+        expect(world).to_have_attribute("viewBox", view)
+    page.get_by_role("button", name="Pan").click()
+    area = world.bounding_box()
+    degree, middle = min(area["width"], 2 * area["height"]) / 360, area["x"] + area["width"] / 2
+    page.mouse.move(middle, area["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(middle - 90 * degree, area["y"] + 20, steps=3)
+    page.mouse.up()
+    assert float(world.get_attribute("viewBox").split()[0]) == pytest.approx(-135, abs=2)
+    assert "bbox" not in page.url
 
 
 def test_an_items_paths_are_copied_and_downloaded(surveys, page, expect):

@@ -33,4 +33,9 @@ export const facts = (pairs) =>
   html("dl", { class: "facts" },
     pairs.filter(([, value]) => value).map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
 
-export const notice = (text) => html("p", { class: "notice", role: "alert" }, text);
+export const notice = (text) => html("p", { class: "notice", role: "alert" }, withCode(text));
+
+// Messages put names and commands between backticks.
+export function withCode(message) {
+  return message.split(/`([\w .:-]+)`/).map((part, at) => (at % 2 ? html("code", {}, part) : part));
+}

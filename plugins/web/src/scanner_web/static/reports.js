@@ -1,7 +1,7 @@
 // The Collections, Audit and Changes views.
 
 import { changed, current, follow } from "./address.js";
-import { byId, facts, html, notice, show } from "./elements.js";
+import { byId, facts, html, notice, show, withCode } from "./elements.js";
 import { stillMap } from "./map.js";
 import { pagedList } from "./paging.js";
 import { ask, latestOnly } from "./server.js";
@@ -49,7 +49,7 @@ export const showCollections = report("collections", "Collections", ({ collectio
 export const finding = ({ check, message, location, item_id, accepted }) =>
   html("li", { class: accepted && "accepted" },
     location ? html("code", {}, location) : item_id && link(changed({ item: item_id }), itemName(item_id)),
-    html("div", {}, html("b", {}, `${check}${accepted ? " (accepted)" : ""}: `), message));
+    html("div", {}, html("b", {}, `${check}${accepted ? " (accepted)" : ""}: `), withCode(message)));
 
 export const showAudit = report("audit", "Audit", (page, url) => {
   const chosen = current().get("check") ?? "";

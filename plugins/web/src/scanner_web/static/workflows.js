@@ -1,7 +1,7 @@
 // The Workflows view. It updates itself while it is shown.
 
 import { change } from "./address.js";
-import { byId, facts, html, notice, show } from "./elements.js";
+import { byId, facts, html, notice, show, withCode } from "./elements.js";
 import { pagedList } from "./paging.js";
 import { rerunState, showRerun } from "./rerun.js";
 import { ask, latestOnly } from "./server.js";
@@ -35,7 +35,7 @@ addEventListener("rerunstart", showWorkflows);
 const section = (title, ...content) =>
   html("section", { class: "card padded", "aria-label": title }, html("h2", {}, title), content);
 
-const problem = (words) => html("p", { class: "notice" }, sentence(words));
+const problem = (words) => html("p", { class: "notice" }, withCode(sentence(words)));
 
 function overview(report) {
   const totals = ["asset", "item", "collection", "failure"].map((noun) => many(report[`${noun}s`], noun));
@@ -118,6 +118,6 @@ function menu(workflow, place) {
 function failures(first, workflow, among = []) {
   const query = new URLSearchParams([["workflow", workflow], ...among.map(({ name }) => ["among", name])]);
   const draw = ({ uri, step, reason }) =>
-    html("li", {}, html("code", {}, uri), html("div", {}, html("b", {}, `${step}: `), reason));
+    html("li", {}, html("code", {}, uri), html("div", {}, html("b", {}, `${step}: `), withCode(reason)));
   return pagedList(html("ul", { class: "failures" }), first, draw, (skip) => ask(`/api/failures?${query}&skip=${skip}`));
 }
