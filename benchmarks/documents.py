@@ -81,12 +81,16 @@ def growth():
         # Files with names such as 1990.txt form series, so there are fewer items than files.
         assert 9_900 < second(f"/api/search?text={NEEDLE}")[1]["total"] <= 10_000
         for name, text in QUERIES.items():
-            url = f"/api/search?text={text.replace(' ', '+')}"
-            assert "snippet" in first(url)[1]["records"][0]
-            pairs = [(first(url)[0], second(url)[0]) for _ in range(4 * REPEATS + 1)]
-            few, many = map(statistics.median, zip(*pairs, strict=True))
-            label = f"{name:24}{few * 1000:6.1f} ms {many * 1000:6.1f} ms, growth"
-            verdict(label, many / few, most=3)
+            # The server caches a query by its spelling, so other capitals make it a new one.
+            new = [text[:at].upper() + text[at:] for at in range(1, len(text) + 1)]
+            new = [each for each in dict.fromkeys(new) if each != text]
+            for kind, texts in ("new", new), ("repeated", [text] * (4 * REPEATS + 1)):
+                urls = [f"/api/search?text={each.replace(' ', '+')}" for each in texts]
+                pairs = [(first(url)[0], second(url)[0]) for url in urls]
+                assert "snippet" in first(urls[0])[1]["records"][0]
+                few, many = map(statistics.median, zip(*pairs, strict=True))
+                label = f"{f'{name}, {kind}':34}{few * 1000:6.1f} ms {many * 1000:6.1f} ms, growth"
+                verdict(label, many / few, most=3)
         verdict("megabytes of the larger server", max(_peaks_of_children()), most=400)
 
 

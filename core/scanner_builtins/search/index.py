@@ -184,14 +184,20 @@ class Index:
 
     def postings(self, shelf: Shelf) -> list[tuple[Value, Matches]]:
         """Return each value on a shelf, `abbreviated`, with its records."""
-        return self._cached(shelf, None, lambda: [(v, unpack(m)) for v, m in self._on(shelf)])
+        rows = partial(self._rows, shelf.field, shelf.first, shelf.last)
+        return self._cached(shelf, None, lambda: [(v, unpack(m)) for v, m in rows()])
 
     def whole(self, term: Value) -> Any:
         return self._store.whole(term)
 
-    def before(self, shelf: Shelf, edge: str) -> Matches:
-        """Return the records whose text, on this shelf, sorts before an edge."""
-        return self._cached(shelf, edge, lambda: union(m for v, m in self._on(shelf) if v < edge))
+    def between(self, shelf: Shelf, low: str, high: str) -> Matches:
+        """Return the records whose text, on this shelf, sorts from one edge up to another."""
+
+        def read() -> Matches:
+            rows = self._rows(shelf.field, max(low, str(shelf.first)), high)
+            return union(members for value, members in rows if value != high)
+
+        return self._cached(shelf, (low, high), read)
 
     def records(self, numbers: Iterable[int]) -> Iterator[tuple[int, Record]]:
         return read_records(self.catalogs, self.namespace, numbers)
@@ -253,9 +259,6 @@ class Index:
             if is_small and len(cache) < _MOST_CACHED:
                 cache[key] = found
         return found
-
-    def _on(self, shelf: Shelf) -> sqlite3.Cursor:
-        return self._rows(shelf.field, shelf.first, shelf.last)
 
     def _rows(self, field: str, first: Value, last: Value) -> sqlite3.Cursor:
         return self._store.db.execute(f"{ON_SHELF} ORDER BY value", (field, first, last))

@@ -313,11 +313,13 @@ def _count_before(index: Index, matches: Matches, field: str, edges: Sequence[st
     counts = [0] * len(edges)
     for shelf in index.shelves(field):
         if count := shelf.members.intersection_cardinality(matches):
+            before, low = 0, ""
             for at in range(bisect_right(edges, str(shelf.first)), len(edges)):
                 if edges[at] > str(shelf.last):
-                    counts[at] += count
+                    before = count
                 else:
-                    counts[at] += index.before(shelf, edges[at]).intersection_cardinality(matches)
+                    before += index.between(shelf, low, edges[at]).intersection_cardinality(matches)
+                counts[at], low = counts[at] + before, edges[at]
     return counts
 
 
