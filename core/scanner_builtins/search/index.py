@@ -46,6 +46,10 @@ _MOST_CACHED, _MOST_VALUES_CACHED = 2000, 20_000
 _MOST_KEYS_TRIED = 100
 """Past this many keys, it is cheaper to learn which ones exist than to look for each."""
 _SMALL_SHARE = 0.25
+# The inner query reads the index of words, and not their bitmaps.
+_WORDS_CONTAINING = (
+    "SELECT members FROM words WHERE rowid IN (SELECT rowid FROM words WHERE instr(word, ?))"
+)
 
 
 @attrs.frozen
@@ -157,19 +161,15 @@ class Index:
         longest = max(to_words(wanted), key=len, default="")
         # SQLite knows the case of ASCII letters alone, so it takes any letter for the others.
         pattern = "%" + re.sub("[^!-~]", "_", longest) + "%"
-        shelves = "SELECT first, last, members FROM shelves WHERE field = ? AND instr(words, ?)"
         texts = (
             f"{ON_SHELF} AND typeof(value) = 'text' "
             f"AND (value LIKE ? OR length(CAST(value AS BLOB)) > {LONGEST_TERM})"
         )
-        left = among.copy()
+        left, which = among.copy(), "WHERE"
         if longest == wanted:  # For one word, only long texts are left to read.
-            sql = "SELECT members FROM words WHERE rowid IN "
-            rows = db.execute(f"{sql} (SELECT rowid FROM words WHERE instr(word, ?))", (wanted,))
-            left -= union(members for (members,) in rows)
-            shelves = shelves.replace(
-                "WHERE", "INDEXED BY shelves_of_long_texts WHERE has_long AND"
-            )
+            left -= union(members for (members,) in db.execute(_WORDS_CONTAINING, (wanted,)))
+            which = "INDEXED BY shelves_of_long_texts WHERE has_long AND"
+        shelves = f"SELECT first, last, members FROM shelves {which} field = ? AND instr(words, ?)"
         # Small fields go first: what they find need not be looked for in ids and locations.
         for field in sorted(sizes.keys() - NOT_SEARCHED, key=sizes.__getitem__):
             for first, last, members in db.execute(shelves, (field, longest)):
