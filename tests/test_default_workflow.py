@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import zipfile
 
 CORE_ALONE = """
 import sys
@@ -70,3 +71,14 @@ def test_status_shows_only_the_presets_in_use(project):
     table = project.scanner("status").stdout
     assert "default" in table
     assert "cordex" not in table
+
+
+def test_an_expanded_archive_is_not_unrecognised(project):
+    with zipfile.ZipFile(project.write("data/a.zip"), "w") as archive:
+        archive.writestr("b.xyz", "")
+    assert project.summary("scan", "data", "--expand")["unrecognised"] == {".xyz": 1}
+
+
+def test_the_files_of_a_preset_that_is_named_do_not_lack_a_description(project):
+    project.write("data/a.txt", "text")
+    assert project.summary("scan", "data", "--workflow", "documents")["unsorted"] == 0

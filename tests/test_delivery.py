@@ -28,7 +28,8 @@ MIRROR = """
                 for record in (r for r in batch.records if r.id not in refused):
                     sent.append(record.id)
                     if batch.deleted:
-                        held.pop(record.id, None)
+                        was = held.pop(record.id, record.body)
+                        assert was.get("collection_id") == record.body.get("collection_id")
                     else:
                         held[record.id] = record.body
                 self.path.write_text(json.dumps({"held": held, "sent": sent}))
@@ -135,3 +136,19 @@ def test_a_live_run_prints_each_record_once(project):
     project.write("scanner.yml", {"inputs": [{"name": "live"}], "outputs": outputs})
     lines = project.scanner("run", "scanner.yml").stdout.splitlines()
     assert [json.loads(line)["body"]["filename"] for line in lines] == ["a", "b"]
+
+
+@pytest.mark.parametrize("how", ["deleted", "left the config"])
+def test_a_sidecars_deletion_names_the_collection_that_it_was_published_in(project, how):
+    name = "more/tas_Amon_M_historical_r1i1p1f1_gn_185001-185012.nc"
+    listing = project.write("list.txt", f"/{name}\n/{name}.md5\n")
+    source = {"name": "text_file", "path": "list.txt", "workflow": "default"}
+    project.configure(source=source, outputs=[OUTPUT], workers=1)
+    project.run()
+    assert {each["collection_id"] for each in project.records("assets").values()} == {"cmip6"}
+    if how == "deleted":
+        listing.write_text(f"/{name}\n")
+    else:
+        project.configure(outputs=[OUTPUT], workers=1)
+    project.run()
+    assert ".md5" not in str(mirror(project)["held"])

@@ -146,3 +146,39 @@ def test_verify_skips_files_on_tape_and_never_passes_with_nothing_to_compare(pro
     project.write("other/a")
     project.scanner("scan", "other", "--catalog", "other.db")
     assert "`checksum`" in project.scanner("verify", "--catalog", "other.db", status=1).stderr
+
+
+def missing(project):
+    with Catalog(project.catalog) as catalog:
+        return [each.message.split()[2][:-1] for each in catalog.audit(["missing"])]
+
+
+def test_a_file_that_a_manifest_lists_is_reported_while_it_is_missing(project, config):
+    project.write("data/MD5SUMS", "".join(f"{MD5}  {name}\n" for name in ("a", "x/b", "../out")))
+    project.write("data/own", GOOD), project.write("data/own.md5", f"{MD5}  old name")
+    first = project.write("data/a", GOOD)
+    assert run(config).findings == {"missing": 1}
+    assert missing(project) == ["x/b"]
+    second = project.write("data/x/b", GOOD)
+    run(config)
+    assert missing(project) == []
+    second.unlink(), (project.folder / "data/own").unlink()
+    project.write("data/own.md5", MD5)
+    assert run(config).opened == 1
+    assert missing(project) == ["x/b", "own"]
+    first.unlink()
+    assert not verify(load_config(config)).ok
+    assert missing(project) == ["a", "x/b", "own"]
+
+
+def test_an_indexers_hash_is_withheld_too_until_the_new_content_is_accepted(project):
+    workflow = {"indexers": ["swhid"], "facets": {"extraction_methods": ["checksum"]}}
+    path, config = project.write("data/a", GOOD), project.configure(workflow, {"trust_mtime": True})
+    run(config)
+    corrupt(path)
+    assert not verify(load_config(config)).ok
+    assert not run(config).ok
+    assert project.assets()["a"]["properties"] == {"checksum": SHA256}
+    accept(str(path), project.catalog)
+    assert run(config).ok
+    assert project.assets()["a"]["properties"]["sha1"] == hashlib.sha1(BAD).hexdigest()

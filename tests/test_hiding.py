@@ -2,7 +2,7 @@
 
 import pytest
 
-from scanner_core import ConfigError, move, run
+from scanner_core import Catalog, ConfigError, move, rerun, run
 
 
 def hiding(regex, **category):
@@ -58,13 +58,108 @@ def test_the_sidecars_of_a_hidden_file_are_hidden(project):
     assert sorted(project.assets()) == ["a.dat", "a.dat.aux.xml", "a.dat.md5", "a.dat.png"]
 
 
-def test_a_link_does_not_name_its_hidden_target(project):
-    (project.folder / "data/to_hidden").parent.mkdir()
-    (project.folder / "data/to_hidden").symlink_to(project.write("data/embargo/secret"))
-    (project.folder / "data/to_open").symlink_to(project.write("data/open"))
-    run(project.configure(hiding("/embargo/")))
+def test_a_sidecar_that_shares_only_the_stem_follows_its_hidden_data(project):
+    for name in ("open.dat", "open.png", "secret.png", "secret.png.md5"):
+        project.write(f"data/{name}", "text")
+    output = {"name": "json_lines", "path": "out.jsonl"}
+    config = project.configure(hiding(r"secret\.dat$"), outputs=[output], workers=1)
+    run(config)
+    before, out = project.records("assets"), project.folder / "out.jsonl"
+    assert "secret.png" in out.read_text()
+    data = project.write("data/secret.dat")
+    for _ in range(2):
+        assert run(config).ok
+        assert sorted(project.assets()) == ["open.dat", "open.png"]
+        assert "secret" not in out.read_text() + str(changes(project))
+        (project.folder / "data/secret.png").chmod(0o640)
+    data.unlink()
+    assert run(config).ok
+    assert project.records("assets") == before
+    assert "secret.png" in out.read_text()
+
+
+@pytest.mark.parametrize(
+    ("names", "category"), [(["a.dat", "a.png"], {}), (["a.png"], {"private": False})]
+)
+def test_a_sidecar_stays_beside_visible_data_or_mere_clutter(project, names, category):
+    for name in (*names, "a.bak"):
+        project.write(f"data/{name}")
+    run(project.configure(hiding(r"\.bak$", **category)))
+    assert sorted(project.assets()) == names
+
+
+def test_a_step_does_not_read_a_private_file(project):
+    project.write("data/a.dat"), project.write("data/embargo/a.json", '{"site": "secret"}')
+    options = {"file": "../data/embargo/a.json", "extraction_keys": ["site"], "missing_ok": True}
+    facets = {"facets": {"extraction_methods": [{"name": "json_extract", "inputs": options}]}}
+    for private in (False, True, False):
+        config = project.configure(hiding("data/embargo/", private=private) | facets, workers=1)
+        if private:
+            assert not rerun(config, "main", "index").ok
+        assert run(config).ok
+        assert ("secret" in str(project.assets())) is not private
+
+
+def link(project, name, target):
+    (path := project.folder / name).parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(project.folder / target)
+
+
+@pytest.mark.parametrize(
+    ("regex", "category", "is_shown"),
+    [
+        (r"/\.", {"below_root": True}, True),
+        (r"/\.", {"private": True}, False),
+        (r"/\.store/", {}, False),
+        (r"/\.store/", {"private": False}, True),
+    ],
+)
+def test_a_link_is_hidden_with_a_private_target_and_names_no_hidden_one(
+    project, regex, category, is_shown
+):
+    project.write("data/.store/secret"), project.write("data/open")
+    (
+        link(project, "data/to_hidden", "data/.store/secret"),
+        link(project, "data/to_open", "data/open"),
+    )
+    run(project.configure(hiding(regex, **category)))
+    assert ("to_hidden" in project.assets()) == is_shown
     assert "secret" not in str(project.assets())
     assert project.assets()["to_open"]["link_target"].endswith("/open")
+
+
+def test_a_followed_link_to_a_hidden_folder_shows_nothing(project):
+    project.write("data/embargo/deep/secret"), project.write("data/open")
+    link(project, "data/shortcut", "data/embargo")
+    run(project.configure(hiding("/embargo/"), {"follow_links": True}))
+    assert sorted(project.assets()) == ["open"]
+
+
+def test_a_link_follows_a_new_rule_of_the_source_that_holds_its_target(project):
+    project.write("store/embargo/secret"), project.write("store/a"), project.write("data/b")
+    link(project, "data/shortcut", "store/embargo/secret")
+    store = {"name": "file_system", "path": "store", "base_uri": "/s", "workflow": "store"}
+    inputs = [{"name": "file_system", "path": "data"}, store]
+    for regex, count in (("nothing", 4), ("^/s/embargo/", 2)):
+        assert run(project.configure(inputs=inputs, workflows={"store": hiding(regex)})).ok
+        assert len(project.assets()) == count
+
+
+def changes(project):
+    with Catalog(project.catalog) as catalog:
+        return [(each.change, each.location) for each in catalog.changes()]
+
+
+@pytest.mark.parametrize("is_at_once", [True, False])
+def test_the_history_forgets_the_old_path_of_a_file_that_is_hidden_after_a_move(
+    project, is_at_once
+):
+    project.write("data/a"), project.write("data/secret")
+    steps = [("/one", "nothing"), ("/two", "nothing"), ("/three", "nothing"), ("/three", "secret$")]
+    for uri, regex in steps[:2] + steps[2 + is_at_once :]:
+        assert run(project.configure(hiding(regex), {"id": "archive", "base_uri": uri})).ok
+    assert ("removed", "/one/a") in changes(project)
+    assert "secret" not in str(changes(project))
 
 
 def test_a_trial_adds_nothing_that_a_config_might_hide(project):
@@ -75,11 +170,22 @@ def test_a_trial_adds_nothing_that_a_config_might_hide(project):
     assert sorted(project.assets()) == ["a"]
 
 
-def test_a_config_that_shows_what_another_hides_says_so(project):
-    project.write("data/a"), project.write("data/embargo/secret")
-    run(project.configure(hiding("/embargo/")))
+@pytest.mark.parametrize("hider_is_first", [True, False])
+@pytest.mark.parametrize("input", [{}, {"name": "text_file", "path": "list.txt"}])
+def test_what_one_config_hides_no_other_shows(project, hider_is_first, input):
+    paths = project.write("data/a"), project.write("data/embargo/secret")
+    project.write("list.txt", "\n".join(map(str, paths)))
+    config = project.configure(hiding("/embargo/"), input, workers=1)
     other = {"catalog": "scanner.db", "inputs": [{"name": "file_system", "path": "data"}]}
-    assert "scanner.yml hides 1 of" in run(project.write("other.yml", other)).notes[0]
+    other = project.write("other.yml", other | {"workers": 1})
+    for each in (config, other) if hider_is_first else (other, config):
+        run(each)
+    assert sorted(project.assets()) == ["a"]
+    assert "scanner.yml hides 1 of" in run(other).problems[0]
+    assert sorted(project.assets()) == ["a"]
+    assert run(project.configure(hiding("nothing"), input)).ok
+    assert run(other).ok
+    assert sorted(project.assets()) == ["a", "secret"]
 
 
 def test_a_label_that_nearly_says_hidden_is_an_error(project):

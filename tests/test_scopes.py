@@ -231,22 +231,6 @@ def test_a_project_folder_that_is_moved_whole_carries_on(project, tmp_path_facto
     assert "elsewhere" in (project.folder / "out.jsonl").read_text()
 
 
-def test_an_asset_that_another_config_shows_stays_hidden_until_it_is_meant(project):
-    project.write("data/open"), project.write("data/embargoed")
-    hiding = {"categories": [{"label": "hidden", "regex": "embargoed"}]}
-    rules = project.write("rules/a.yml", {"datasets": [str(project.folder / "data")]} | hiding)
-    project.write("rules/x.yml", {"datasets": ["/x"]})
-    config = project.configure(item_descriptions="rules", outputs=[JSON_LINES])
-    run(config)
-    source = {"name": "file_system", "path": "data"}
-    run(project.write("other.yml", {"catalog": "scanner.db", "inputs": [source]}))
-    rules.unlink()
-    assert "'a' no longer applies" in run(config).problems[0]
-    assert held(project) == ["open"]
-    assert run(config, allow_unhiding=True).ok
-    assert held(project) == ["embargoed", "open"]
-
-
 def test_status_leaves_out_an_output_that_no_config_names_any_more(project):
     project.write("data/a")
     run(project.configure(outputs=[JSON_LINES]))

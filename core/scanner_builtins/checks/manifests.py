@@ -23,6 +23,7 @@ class _Folder(NamedTuple):
     sidecars: dict[str, list[str]]
     """By the name or stem that they are for."""
     manifests: list[str]
+    names: frozenset[str]
 
 
 def covered_by(folder: str, name: str) -> str | None:
@@ -59,6 +60,28 @@ class Manifests:
                         stated.append(StatedHash(algorithm, hexdigest, name))
         return stated
 
+    def missing(self, folder: str, name: str) -> list[str]:
+        """Return the paths below its folder that a file lists, and that do not exist."""
+        paths = sorted(self._hashes(folder, name))
+        if len(paths) < 2 and name not in self._folder(folder).manifests:
+            return []  # A file's own sidecar may give no name, or the path that it once had.
+        if paths == ["."] and (sidecar := _SIDECAR.fullmatch(name)):
+            paths = [sidecar[1]]
+        below = (path for path in paths if path.partition("/")[0] not in ("", ".", ".."))
+        return [path for path in below if not self._exists(folder, path)]
+
+    def _exists(self, folder: str, path: str) -> bool:
+        child, _, rest = path.partition("/")
+        if names := self._folder(folder).names:
+            return child in names and (not rest or self._exists(f"{folder}{child}/", rest))
+        try:
+            self._storage.stat(folder + path)  # The folder is empty, or cannot be listed.
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except PermissionError:
+            pass  # The run reports that as a failure to list.
+        return True
+
     def _list(self, folder: str) -> _Folder:
         try:
             names = self._storage.members(folder[:-1] or "/")
@@ -67,7 +90,7 @@ class Manifests:
             if isinstance(error, TransientError) and not is_denied:
                 raise
             names = ()  # Not every input has folders, or may list those above its files.
-        found = _Folder({}, [])
+        found = _Folder({}, [], frozenset(names))
         sidecars = {name: match[1] for name in names if (match := _SIDECAR.fullmatch(name))}
         others = [name for name in names if name not in sidecars]
         bases = {*others, *(name.rpartition(".")[0] for name in others)}

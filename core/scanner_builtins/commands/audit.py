@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _CHECKS = (
     "no_time", "no_box", "offline", "gap", "overlap", "duplicate", "mismatch", "vocabulary",
-    "checksum", "lacking", "unrecognised", "unsorted", "unread", "claimed_twice",
+    "checksum", "missing", "lacking", "unrecognised", "unsorted", "unread", "claimed_twice",
     "approximate_box",
 )  # fmt: skip
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
@@ -97,8 +97,8 @@ def verify_command(
 ) -> int:
     """Read files again, and compare them with their checksums, sidecars and manifests.
 
-    The files that have waited longest go first. Exit 1 on a mismatch that is not accepted, or a
-    file that cannot be read.
+    The files that have waited longest go first. Exit 1 on a mismatch or a missing file that is not
+    accepted, or a file that cannot be read.
     """
     from scanner_core import verify
     from scanner_core.cli import to_size

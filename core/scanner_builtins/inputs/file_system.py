@@ -32,6 +32,7 @@ from scanner_core import (
     option,
     path_to_uri,
     reason,
+    split_uri,
     store_entry,
     uri_to_path,
     without_credentials,
@@ -170,6 +171,20 @@ class FileSystem(Input):
             else:
                 raise ScannerError("it is neither a file nor a folder")
             return
+        real = self.follow_links and os.path.realpath(self.local_path(part.uri))
+        target = real and self._uri_of(self._real_root, real)
+        if not target or f"{target}/" == part.uri:
+            yield from self._list_part(part)
+            return
+        # A link to a folder of this tree gives each of its files a second name.
+        for listed in self._list_part(part):
+            entries = listed.entries if isinstance(listed, Folder) else [listed]
+            for entry in (each for each in entries if isinstance(each, Entry) and not each.link):
+                is_folder = entry.name == part.uri[:-1]  # It is a store.
+                entry.link = target if is_folder else f"{target}/{split_uri(entry.name)[1]}"
+            yield listed
+
+    def _list_part(self, part: Part) -> Iterator[Listed]:
         ancestors, page = part.token
         if page is None:
             yield from self._list_folder(part.uri, ancestors)

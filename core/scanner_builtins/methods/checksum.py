@@ -1,6 +1,6 @@
 """The `checksum` method."""
 
-from typing import Literal
+from typing import Literal, cast
 
 import attrs
 
@@ -37,3 +37,7 @@ class Checksum(HashMethod):
     @staticmethod
     def covered_by(folder: str, name: str) -> str | None:
         return covered_by(folder, name)
+
+    @staticmethod
+    def missing_files(reader: object, folder: str, name: str) -> list[str]:
+        return cast("Manifests", reader).missing(folder, name)

@@ -1,4 +1,6 @@
 import os
+import re
+import shlex
 import shutil
 
 import pytest
@@ -89,6 +91,12 @@ def test_what_cannot_be_listed_is_not_removed(project, git, commit, fault):
     message = project.scanner("run", "scanner.yml", status=1).stderr
     assert {"revision": "no commit 'v1'", "repository": "not the top of a Git"}[fault] in message
     assert len(project.records("assets")) == 4
+    if fault == "revision":
+        assert "take it out of `revisions`" in message
+        configure(project, revisions=["HEAD"])
+        project.scanner("forget", *shlex.split(re.search("`scanner forget (.*?)`", message)[1]))
+        assert not project.run()["notes"]
+        assert (list(revisions(project)), project.failures()) == (["HEAD"], [])
 
 
 def test_a_rerun_from_raw_reads_the_blobs_that_the_revision_still_has(project, commit):

@@ -133,20 +133,16 @@ class AssetIndex:
         yield from self.db.execute(select + in_folder, (folder, name, name + end))
         yield from self.db.execute(select + "f.uri >= ? AND f.uri < ?", (prefix, prefix + end))
 
+    def names_in(self, folders: Iterable[str]) -> Iterator[tuple[str, str, int]]:
+        """Yield the folder, name and `born` of the assets directly in some folders."""
+        select = f"SELECT f.uri, a.name, a.born FROM {WITH_FOLDER} WHERE f.uri IN {EACH} AND {LIVE}"
+        return self.db.execute(select, (each(folders),))
+
     def hidden_plans(self, source_sets: Collection[int]) -> list[int]:
         return self.db.column(
             "SELECT DISTINCT plan FROM assets INDEXED BY hidden_by_name "
             f"WHERE item = 0 AND sources IN {numbers(source_sets)}"
         )
-
-    def shown_by_others(self, sources: Collection[int]) -> Iterator[Located]:
-        """Yield the assets that one of these sources hides, each with the plan that hides it."""
-        source_sets = self.db.source_sets.meeting([-number for number in sources])
-        select = f"SELECT seq FROM assets WHERE sources IN {numbers(source_sets)} AND +item != 0"
-        for folder, asset in self.numbered(self.db.column(select)):
-            for number in sources:
-                if (own := self.spare_row(folder + asset.name, number)) and not own.item:
-                    yield folder, asset._replace(plan=own.plan)
 
     def hidden_like(self, names: Iterable[str], identities: Iterable[int]) -> Iterator[Located]:
         """Yield the hidden assets that have one of these names or identities."""

@@ -16,6 +16,7 @@ from scanner_core.engine.catalog.garbage import add_garbage
 from scanner_core.engine.catalog.item_ids import mark_dirty, number_items
 from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.rows import (
+    COLLECTION,
     AssetRow,
     State,
     StoredAsset,
@@ -90,7 +91,7 @@ class AssetStore(AssetIndex):
                         self._add_failures(row)
                 else:
                     born, sources = old.born, self._joined(old, source, bool(item))
-                    item = self._item_of_companion(old, row) or item
+                    item = self._item_of_companion(old, row, item)
                     outcome = self._update(old, row, source, sources, item, findings[row.findings])
                     # An asset that is listed twice is counted once.
                     if born <= self.start and born not in self.counted:
@@ -119,7 +120,7 @@ class AssetStore(AssetIndex):
     def join(self, assets: Sequence[Located], source: int) -> None:
         """Record that a source lists assets whose records stand as they are."""
         for folder, old in assets:
-            self._set_sources(folder, old, self._joined(old, source, bool(old.item)))
+            self._set_sources(folder, old, self._joined(old, source, old.is_shown))
         self._finish({folder for folder, _ in assets}, source)
 
     def release(self, assets: Sequence[tuple[str, StoredAsset, Collection[int]]]) -> int:
@@ -210,31 +211,30 @@ class AssetStore(AssetIndex):
         ]
         return self.db.source_sets.number([member, *others])
 
-    def _item_of_companion(self, old: StoredAsset, row: AssetRow) -> int | None:
-        """Keep an unchanged companion in the item that it has joined, and return that item."""
+    def _item_of_companion(self, old: StoredAsset, row: AssetRow, item: int) -> int:
+        """Return the row's item: `item`, or the one that an unchanged companion has joined."""
         if old.role < 0 and row.role == -old.role:
             was = msgspec.json.decode(self.body(old))
             own = self.db.decompressor.text(row.dictionary, row.data)
             sidecar = self.plans[row.plan].sidecar(row.role)
-            text = joined(own, was["item_id"], was["collection_id"], sidecar)
+            text = joined(own, was["item_id"], was["collection_id"], sidecar) if old.item else own
             if text.partition(b"\n")[0] == self.body(old):
                 row.dictionary, row.data, row.role = 0, compress(text), old.role
                 return old.item
-        return None
+        return item
 
     def _update(
         self, old: StoredAsset, row: AssetRow, source: int, sources: int, item: int, findings: int
     ) -> str:
         """Return `unchanged`, `changed`, or `replaced` if the caller must add a new version."""
         db = self.db
+        if (old.source != source or not old.item) and self._stands(old, row, source):
+            self._keep_spare(row, source)
+            self._set_sources(row.folder, old, sources)
+            return "unchanged"
         if old.source != source:
-            if self.sources.outranks(old.source, source):
-                self._keep_spare(row, source)
-                self._set_sources(row.folder, old, sources)
-                return "unchanged"
             db.execute("DELETE FROM spare_rows WHERE uri = ? AND source = ?", (row.uri, source))
-            # A hidden row says which description hides the asset from that source's outputs.
-            if not old.item or (self.sources.outranks(source, old.source) and old.role >= 0):
+            if self.sources.outranks(source, old.source) and old.role >= 0:
                 self._keep_spare(self.as_row(row.folder, old), old.source)
         if old.state >= State.FAILED:
             db.execute("DELETE FROM failures WHERE uri = ?", (row.uri,))
@@ -258,6 +258,18 @@ class AssetStore(AssetIndex):
             mark_dirty(db, [item], has_new_asset=False)
         is_changed = old.entry != row.entry and (row.opened or old.state != State.MOVED)
         return "changed" if is_changed else "unchanged"
+
+    def _stands(self, old: StoredAsset, row: AssetRow, source: int) -> bool:
+        """Return whether a stored record stays. Between two configs, hiding wins."""
+        table = self.sources
+        if row.item and not old.is_shown:
+            if any(
+                n < 0 and table.are_rivals(-n, source) for n in self.db.source_sets[old.sources]
+            ):
+                return True
+        elif old.is_shown and not row.item and table.are_rivals(old.source, source):
+            return False
+        return table.outranks(old.source, source)
 
     def _add_failures(self, row: AssetRow) -> None:
         for failure in row.failures:
@@ -289,7 +301,7 @@ class AssetStore(AssetIndex):
         self.db.execute("UPDATE assets SET sources = ? WHERE seq = ?", (sources, old.seq))
         if old.item:
             mark_dirty(self.db, [old.item], has_new_asset=False)
-            collection = self.plans[old.plan].grouping.collection_id
+            collection = self.db.value(f"SELECT {COLLECTION} FROM assets a WHERE seq = ?", old.seq)
             before, after = asset_audience(old.sources), asset_audience(sources)
             self._changes.append(Change(folder + old.name, collection, old.born, before, after))
 

@@ -2,6 +2,7 @@
 
 The data must share a config with them. A companion's data must also be in its collection, but a
 sidecar follows its data into any. If the data is in several items, they stay where they are.
+If the only data is private, they are hidden with it: they join the item 0, and keep their bodies.
 """
 
 from collections.abc import Iterable, Iterator
@@ -28,6 +29,8 @@ class _Host(NamedTuple):
     item: int
     collection: str
 
+
+_HIDDEN = _Host(0, "")
 
 _Key = tuple[str, ...]
 """A way to find data (such as `stem`), and what the data must have."""
@@ -79,6 +82,14 @@ class _Folder:
         ):
             collection = self._plans[plan].grouping.collection_id
             self._offer(self._keys_of(name, plan), sources, _Host(item, collection))
+        for name, plan, sources in self._db.execute(
+            "SELECT name, plan, sources FROM assets a "
+            f"WHERE folder = ? AND +item = 0 AND role = {Role.PRIVATE} AND {LIVE}",
+            (folder,),
+        ):
+            keys = [key for key in self._keys_of(name, plan) if key[0] != "folder"]
+            is_sidecar = any(name.lower().endswith(r.endings) for r in self._plans[plan].sidecars)
+            self._offer_hidden(keys[:1] if is_sidecar else keys, sources)
         for _, some in groupby(companions, self._turn):
             found = [(each, self._host(sought[each.name], each.sources)) for each in some]
             for companion, host in found:
@@ -123,15 +134,21 @@ class _Folder:
             *(("prefix", place, each) for each in _stems(name)),
         ]
 
-    def _configs(self, sources: int) -> set[str]:
+    def _configs(self, sources: int, sign: int = 1) -> set[str]:
+        """Return the configs that show an asset, or with the sign -1, those that hide it."""
         # Which of them wrote the record depends on the order of their runs, so all of them count.
-        return {self._sources[each].config for each in self._db.source_sets[sources] if each > 0}
+        members = (sign * each for each in self._db.source_sets[sources])
+        return {self._sources[each].config for each in members if each > 0}
 
     def _offer(self, keys: Iterable[_Key], sources: int, host: _Host) -> None:
         if wanted := self._wanted.intersection(keys):
             for key in product(self._configs(sources), wanted):
                 if self._hosts.setdefault(key, host) != host:
                     self._hosts[key] = None
+
+    def _offer_hidden(self, keys: Iterable[_Key], sources: int) -> None:
+        for key in product(self._configs(sources, -1), self._wanted.intersection(keys)):
+            self._hosts.setdefault(key, _HIDDEN)
 
     def _host(self, keys: Iterable[_Key], sources: int) -> _Host | None:
         configs = self._configs(sources)
@@ -143,7 +160,11 @@ class _Folder:
     def _place(self, companion: StoredAsset, host: _Host | None) -> None:
         plan = self._plans[companion.plan]
         rule, own = plan.sidecar(companion.role), companion.item
-        if host:
+        if host == _HIDDEN:
+            if companion.item:
+                text = self._db.decompressor.text(companion.dictionary, companion.data)
+                self._replace(companion, text, 0, -abs(companion.role))
+        elif host:
             self._join(companion, host, rule)
         elif companion.role < 0:
             own = self._leave(companion, rule)
@@ -166,7 +187,7 @@ class _Folder:
         old = self._db.decompressor.text(companion.dictionary, companion.data)
         id = self._db.value("SELECT id FROM item_ids WHERE number = ?", host.item)
         new = joined(old, id, host.collection, rule)
-        if new != old or companion.role > 0:
+        if new != old or companion.role > 0 or not companion.item:
             self._replace(companion, new, host.item, -abs(companion.role))
 
     def _leave(self, companion: StoredAsset, rule: SidecarRule | None) -> int:

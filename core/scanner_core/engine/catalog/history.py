@@ -8,18 +8,22 @@ import heapq
 import time
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from scanner_core.api.times import from_epoch
+from scanner_core.api.uris import is_within
+from scanner_core.engine.catalog.asset_index import AssetIndex
 from scanner_core.engine.catalog.compression import NO_DICTIONARY, compress
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.rows import PUBLISHED, WITH_FOLDER
 
 _EVENTS_IN_LIST = 5000
-_Event = tuple[str, str, int]
-"""A location, what happened there, and the asset's `born`. An asset may also become `hidden`."""
+_Event = tuple[str, str, Any]
+"""A location, what happened there, and the asset's `born`. An asset may also become `hidden`.
+A folder that was `moved` has its new location in the third place."""
+_INSERT = "INSERT INTO history (time, after, upto, events) VALUES (?, ?, ?, ?)"
 _decode = msgspec.json.Decoder(list[_Event]).decode
 
 _EVENTS = f"""
@@ -45,14 +49,18 @@ class AssetChange(msgspec.Struct, gc=False):
 def record_changes(db: Database) -> None:
     """Call it in the publishing transaction, before the retired versions are deleted."""
     published, head = db.execute("SELECT published, head FROM meta").fetchone()
-    insert = "INSERT INTO history (time, after, upto, events) VALUES (?, ?, ?, ?)"
     now = int(time.time())
     if db.value("SELECT 1 FROM assets WHERE seq > ?1 AND born > ?1", published):
-        db.execute(insert, (now, published, head, None))
+        db.execute(_INSERT, (now, published, head, None))
     events = db.execute(_EVENTS, (published,))
     while some := events.fetchmany(_EVENTS_IN_LIST):
-        db.execute(insert, (now, head, head, compress(msgspec.json.encode(some))))
+        db.execute(_INSERT, (now, head, head, compress(msgspec.json.encode(some))))
     db.execute("DELETE FROM touched")
+
+
+def record_move(db: Database, old: str, new: str) -> None:
+    events = compress(msgspec.json.encode([(old, "moved", new)]))
+    db.execute(_INSERT, (int(time.time()), 0, 0, events))
 
 
 def last_entry(db: Database) -> int:
@@ -75,6 +83,7 @@ def read_changes(db: Database, since: float = 0, after_entry: int = 0) -> Iterat
 
     # Going back in time, so that nothing is listed of an asset from before it was hidden.
     events, hidden, shown_late, removed = [], set[str](), set[int](), dict[int, str]()
+    moves: list[tuple[str, str]] = []
     for number, second, data in db.execute(
         f"SELECT number, time, events FROM history WHERE {where} AND events NOT NULL "
         "ORDER BY number DESC",
@@ -83,6 +92,8 @@ def read_changes(db: Database, since: float = 0, after_entry: int = 0) -> Iterat
         for uri, change, born in _decode(db.decompressor.text(NO_DICTIONARY, data)):
             if change == "hidden":
                 hidden.add(uri)
+            elif change == "moved":
+                moves.insert(0, (uri, born))
             elif uri not in hidden:
                 events.append((number, second, change, uri))
                 if change == "added":
@@ -98,8 +109,22 @@ def read_changes(db: Database, since: float = 0, after_entry: int = 0) -> Iterat
             (first,),
         )
         living = (addition(born, uri) for born, uri in rows if born not in shown_late)
+    if moves:
+        index = AssetIndex(db)
+
+        def is_hidden(uri: str) -> bool:
+            return uri in hidden or bool((asset := index.get(uri)) and not asset.item)
+
+        events = [each for each in events if not any(map(is_hidden, _later(each[3], moves)))]
     for _, second, change, uri in heapq.merge(living, sorted(events), key=lambda each: each[0]):
         yield AssetChange(from_epoch(second), change, uri)  # type: ignore[arg-type]
+
+
+def _later(uri: str, moves: list[tuple[str, str]]) -> Iterator[str]:
+    """Yield the locations that a file had after each of these moves."""
+    for old, new in moves:
+        if is_within(uri, old):
+            yield (uri := new + uri[len(old) :])
 
 
 def trim_history(db: Database, days: float) -> None:

@@ -11,6 +11,7 @@ from scanner_core.engine.catalog.archives import forget_listings, move_listings
 from scanner_core.engine.catalog.asset_store import AssetStore
 from scanner_core.engine.catalog.compression import compress_all
 from scanner_core.engine.catalog.database import EACH, each
+from scanner_core.engine.catalog.history import record_move
 from scanner_core.engine.catalog.rows import AssetRow, Selection, State, StoredAsset
 
 
@@ -59,6 +60,7 @@ def move_below(store: AssetStore, old: str, new: str, source: int | None = None)
             count += len(rows)
     db.execute("DROP TABLE moving")
     move_listings(db, old, new, source)
+    record_move(db, old, new)
     store.set_mounts(old, [])
     store.set_unlisted(old, [])
     return count

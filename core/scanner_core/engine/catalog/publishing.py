@@ -15,7 +15,7 @@ from scanner_core.engine.catalog.history import record_changes
 from scanner_core.engine.catalog.item_checks import expire_item_checks, store_item_checks
 from scanner_core.engine.catalog.item_ids import mark_dirty, number_items
 from scanner_core.engine.catalog.plans import PlanTable
-from scanner_core.engine.catalog.rows import WITH_FOLDER
+from scanner_core.engine.catalog.rows import COLLECTION, WITH_FOLDER
 from scanner_core.engine.catalog.scopes import NOBODY, Audience, Change, queue_changes
 from scanner_core.engine.workflow.failures import reason_and_line
 from scanner_core.engine.workflow.folding import Role, fold_collection, group_key
@@ -92,7 +92,7 @@ class Publisher:
     def _drop_retired(self) -> None:
         db = self._db
         rows = db.execute(
-            "SELECT * FROM (SELECT f.uri || a.name, a.plan, a.born, a.sources old, "
+            f"SELECT * FROM (SELECT f.uri || a.name, a.plan, {COLLECTION}, a.born, a.sources old, "
             "(SELECT b.sources FROM assets b INDEXED BY assets_by_place WHERE b.folder = a.folder "
             "AND b.name = a.name AND b.born = a.born AND b.item != 0 AND b.seq NOT IN retired) new "
             f"FROM {WITH_FOLDER} WHERE a.seq IN retired AND +a.item != 0) WHERE new IS NOT old"
@@ -101,12 +101,12 @@ class Publisher:
             changes = [
                 Change(
                     uri,
-                    self._plans[plan].grouping.collection_id,
+                    collection or self._plans[plan].grouping.collection_id,
                     born,
                     asset_audience(old),
                     asset_audience(new) if new else NOBODY,
                 )
-                for uri, plan, born, old, new in some
+                for uri, plan, collection, born, old, new in some
             ]
             queue_changes(db, "assets", changes)
         folders = db.column("SELECT DISTINCT folder FROM assets WHERE seq IN retired")

@@ -15,6 +15,8 @@ LIVE = "a.seq NOT IN retired"
 """What writers see of `assets a`."""
 PUBLISHED = "+a.seq <= (SELECT published FROM meta) AND a.item != 0"
 """What readers see of `assets a`."""
+COLLECTION = "(SELECT collection FROM items WHERE number = a.item)"
+"""Where `assets a` is published. For a sidecar, that may not be its plan's collection."""
 WITH_FOLDER = "assets a JOIN folders f ON f.id = a.folder"
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -89,6 +91,11 @@ class StoredAsset(NamedTuple):
     entry: bytes
     dictionary: int
     data: bytes
+
+    @property
+    def is_shown(self) -> bool:
+        """Its workflow shows it. A sidecar of hidden data is still in no item."""
+        return bool(self.item) or self.role < 0
 
     def is_better_than(self, row: AssetRow) -> bool:
         """Return whether this record should outlast an attempt that failed."""

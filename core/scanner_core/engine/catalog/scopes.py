@@ -11,8 +11,7 @@ import msgspec
 
 from scanner_core.api.ids import asset_id
 from scanner_core.engine.catalog.database import Database
-from scanner_core.engine.catalog.plans import PlanTable
-from scanner_core.engine.catalog.rows import PUBLISHED, WITH_FOLDER, numbers
+from scanner_core.engine.catalog.rows import COLLECTION, PUBLISHED, WITH_FOLDER, numbers
 from scanner_core.engine.catalog.sources import SourceTable
 
 
@@ -123,23 +122,20 @@ def change_scope(db: Database, destination: str, scope: Scope, sources: set[int]
     write_scope(db, destination, scope)
     if before == after:
         return
-    plans = PlanTable(db)
     affected = (
         f"group_audience IN {numbers(db.audiences.meeting(before ^ after))} "
         f"AND audience IN {numbers(db.audiences.meeting(before | after))} AND born <= ?"
     )
     selects = {
-        "assets": f"SELECT f.uri || a.name, a.plan FROM {WITH_FOLDER} "
+        "assets": f"SELECT f.uri || a.name, {COLLECTION} FROM {WITH_FOLDER} "
         f"WHERE a.sources IN {numbers(before ^ after)} AND {PUBLISHED} AND born <= ?",
-        "items": f"SELECT id, plan FROM items JOIN item_ids USING (number) WHERE {affected}",
+        "items": f"SELECT id, collection FROM items JOIN item_ids USING (number) WHERE {affected}",
         "collections": f"SELECT id, NULL FROM collections WHERE {affected}",
     }
     for namespace, select in selects.items():
         for output, place, reach in _outputs(db, namespace):
             if place == destination:
-                rows = db.execute(select, (reach,))
-                records = ((key, plan and plans[plan].grouping.collection_id) for key, plan in rows)
-                queue(db, output, namespace, records)
+                queue(db, output, namespace, db.execute(select, (reach,)))
 
 
 def folders_outside(db: Database, sources: Collection[int]) -> list[str]:

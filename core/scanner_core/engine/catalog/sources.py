@@ -89,6 +89,11 @@ class SourceTable:
         """Return whether someone is expected to run the source again."""
         return not (source.is_trial or source.has_left or source.config in self.missing_configs)
 
+    def are_rivals(self, first: int, second: int) -> bool:
+        """Return whether two sources are of different configs that are both in use."""
+        one, other = self[first], self[second]
+        return one.config != other.config and self.is_active(one) and self.is_active(other)
+
     @cached_property
     def missing_configs(self) -> set[str]:
         files = {each.config for each in self.all.values() if each.has_file}

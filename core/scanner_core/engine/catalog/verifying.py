@@ -12,7 +12,7 @@ from scanner_core.engine.catalog.compression import NO_DICTIONARY, compress
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.findings import store_lists, stored_list
 from scanner_core.engine.catalog.rows import PUBLISHED, Selection, State, StoredAsset, numbers
-from scanner_core.engine.workflow.fixity import CHECKSUM, findings_of
+from scanner_core.engine.workflow.fixity import CHECKSUM, MISSING, findings_of
 from scanner_core.engine.workflow.step_cache import StepCache, encode_cache
 
 
@@ -39,7 +39,10 @@ def store_fixity(store: AssetStore, uri: str, asset: StoredAsset, cache: StepCac
     """Store a changed verdict, unless a run has changed the asset since it was read."""
     assert cache.fixity
     old = msgspec.json.decode(stored_list(store.db, asset.findings) or b"[]", type=list[Finding])
-    findings = [*(each for each in old if each.check != CHECKSUM), *findings_of(cache.fixity)]
+    findings = [
+        *(each for each in old if each.check not in (CHECKSUM, MISSING)),
+        *findings_of(cache.fixity),
+    ]
     encoded = msgspec.json.encode(findings) if findings else b""
     store_step_cache(store, uri, asset, cache, store_lists(store.db, [encoded])[encoded])
 

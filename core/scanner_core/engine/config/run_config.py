@@ -31,7 +31,12 @@ from scanner_core.engine.workflow.description import (
 )
 from scanner_core.engine.workflow.planner import Planner, claiming_presets
 from scanner_core.engine.workflow.retention import Retention
-from scanner_core.engine.workflow.source import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Source
+from scanner_core.engine.workflow.source import (
+    DEFAULT_CONCURRENCY,
+    DEFAULT_TIMEOUT,
+    Source,
+    share_private_rules,
+)
 from scanner_core.engine.workflow.versions import declared_version, listener_versions
 from scanner_core.engine.yaml_config.nodes import Node, expand, read_document
 from scanner_core.engine.yaml_config.structure import (
@@ -250,6 +255,7 @@ def load_config(
                 _check_output(each, outputs, sources)
         if "inputs" not in node.mapping():
             raise node.error("the key 'inputs' is missing")
+        share_private_rules(sources)
         check_overlaps(sources)
         _, executor = make_plugin("executor", written.executor or Node("scanner-core:local"))
     return Config(

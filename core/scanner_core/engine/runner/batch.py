@@ -14,7 +14,7 @@ from scanner_core.engine.runner.tasks import AssetJob, Work, WorkTask
 from scanner_core.engine.runner.verify_batch import verify_batch
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.failures import Failure
-from scanner_core.engine.workflow.folding import encode_body
+from scanner_core.engine.workflow.folding import Role, encode_body
 from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.position import READING, Position
 from scanner_core.engine.workflow.prefolding import prefold
@@ -117,6 +117,8 @@ class BatchProcessor:
                     row.group = placement.group
                 if asset.findings:
                     row.findings = _encode_findings(asset.findings)
+            elif asset.failures or asset.is_private(asset.uri) or asset.leads_to_private(job.entry):
+                row.role = Role.PRIVATE
             if asset.cache:
                 cache, row.content = encode_cache(asset.cache), asset.cache.sha1
                 row.opened = asset.opened or job.opened

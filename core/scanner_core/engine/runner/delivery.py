@@ -121,7 +121,7 @@ class Delivery:
                 raise _HeldBack(
                     f"it would lose {count:,} assets that no config naming it covers any more"
                     f"{because}. If that is meant, run again with --allow-deletions, or drop them "
-                    f"with {session.forget}. To keep them there, pass --publish-all."
+                    f"with {session.forget()}. To keep them there, pass --publish-all."
                 )
         scopes.change_scope(db, destination, scope, wanted)
         return wanted
@@ -132,7 +132,7 @@ class Delivery:
         note = (
             f"{each.name} ({each.destination}) does not get the assets in "
             f"{', '.join(_few_holding(folders))}, since no config that names it covers them. "
-            f"Drop them with {self._session.forget}, or send them too with --publish-all."
+            f"Drop them with {self._session.forget()}, or send them too with --publish-all."
         )
         if note not in self._session.summary.notes:
             self._session.summary.notes.append(note)

@@ -1,20 +1,23 @@
-"""Compares unchanged assets with the sidecars and manifests that a run has found new or changed."""
+"""Compares unchanged assets with new manifests, and manifests with what a run has removed."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from scanner_core.api.rows import batched
-from scanner_core.api.uris import split_uri
+from scanner_core.api.uris import parents_of, split_uri
 from scanner_core.engine.catalog.rows import State
 from scanner_core.engine.runner.session import Session
 
 
 def compare_with_new_manifests(session: Session, indexes: Iterable[int]) -> None:
     store = session.store
-    for index in filter(session.newly_covered.get, indexes):
+    above = _manifests_above(session, session.shrunk) if session.hash_methods else set()
+    for index in (each for each in indexes if above or session.newly_covered.get(each)):
         number = session.numbers[index]
         session.begin(index, "manifests")
         own = store.sources.assets_of([number]).source_sets
-        for some in batched(_covered(session, session.newly_covered[index], own), 100):
+        covered = _covered(session, session.newly_covered.get(index, ()), own)
+        for some in batched(chain(above, (each for each in covered if each not in above)), 100):
             for uri, born in some:
                 # This run has already compared the new assets, and those that are not settled.
                 old = store.get(uri) if born <= store.start else None
@@ -24,6 +27,16 @@ def compare_with_new_manifests(session: Session, indexes: Iterable[int]) -> None
                     session.add([job] if job.cache else [], reads=True)
             session.make_room()
         session.drain()
+
+
+def _manifests_above(session: Session, folders: Iterable[str]) -> set[tuple[str, int]]:
+    """Return the URI and `born` of the sidecars and manifests in some folders, or above them."""
+    places = {f"{parent}/" for folder in folders for parent in parents_of(folder[:-1])}
+    return {
+        (folder + name, born)
+        for folder, name, born in session.store.names_in(places)
+        if any(each.covered_by(folder, name) for each in session.hash_methods)
+    }
 
 
 def _covered(

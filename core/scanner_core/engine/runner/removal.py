@@ -193,11 +193,14 @@ class Sweep:
                 store.set_mounts(root, comparison.mounts)
                 store.set_unlisted(root, [])
             store.set_unlisted(source.location, unlisted if is_real else [])
-        advice = f" Nothing there was removed; {session.forget} drops what is gone for good."
-        session.summary.problems += [
-            f"cannot list {each.uri or source.name}: {each.reason}.{advice if is_real else ''}"
-            for each in unlisted
-        ]
+        for each in unlisted:
+            forget = session.forget(each.uri or (source.roots[0] if len(source.roots) == 1 else ""))
+            advice = f" Nothing there was removed; {forget} drops what is gone for good." * bool(
+                is_real
+            )
+            session.summary.problems.append(
+                f"cannot list {each.uri or source.name}: {each.reason}.{advice}"
+            )
 
     def _release(self, dropped: Dropped, held: BitMap64) -> None:
         session, store = self._session, self._store
@@ -210,6 +213,7 @@ class Sweep:
                         (folder, old, {n for n in members if old.seq in dropped.get(n, ())})
                     )
                 session.summary.removed += store.release(assets)
+                session.shrunk.update(folder for folder, _, _ in assets)
 
 
 def _is_gone(comparison: Comparison, uri: str) -> bool:

@@ -143,16 +143,15 @@ def finish_summary(session: Session, start: float) -> None:
         if count := table.count_assets(own):
             summary.notes.append(
                 f"{left.location} is no longer a source, and the catalog keeps its {count:,} "
-                f"assets. {session.forget} drops those that are not wanted, and `scanner move` "
+                f"assets. {session.forget()} drops those that are not wanted, and `scanner move` "
                 "moves those that are at a new place."
             )
     shown = db.source_sets.meeting(session.numbers)
-    for other in (s for s in table.all.values() if s.config != session.name and table.is_active(s)):
+    for other in [s for s in table.all.values() if table.are_rivals(s.number, session.numbers[0])]:
         if count := table.count_assets(shown & db.source_sets.meeting([-other.number])):
-            summary.notes.append(
-                f"{other.config} hides {count:,} of the assets that this config shows. Its outputs "
-                "do not get them, but a search of this catalog may find them. To keep them out of "
-                "searches, hide them here too, or use another catalog."
+            summary.problems.append(
+                f"{other.config} hides {count:,} of the assets that this config shows, so they "
+                "are in no output or search. Hide them here too, or use another catalog."
             )
     summary.items, summary.collections = session.publisher.counts()
     source_sets = db.source_sets.meeting(session.numbers)

@@ -89,6 +89,8 @@ class Session:
         }
         self.newly_covered: dict[int, set[str]] = {}
         """By a source's index, the prefixes of the URIs that have a new or changed manifest."""
+        self.shrunk: set[str] = set()
+        """The folders from which this run has removed assets."""
         self.hash_methods = {
             type(each.plugin) for each in config.plugins() if isinstance(each.plugin, HashMethod)
         }
@@ -103,10 +105,12 @@ class Session:
         self._retained = 0
         self._commit_at = self._publish_at = time.monotonic() + _SECONDS_TO_COMMIT
 
-    @property
-    def forget(self) -> str:
-        """The command that drops assets from this catalog, for messages."""
-        return f"`scanner forget --catalog {shlex.quote(str(self.config.catalog))} FOLDER`"
+    def forget(self, uri: str = "") -> str:
+        """Return the command that drops assets from this catalog, for messages."""
+        place = uri.rstrip("/") or "FOLDER"
+        return (
+            f"`{shlex.join(['scanner', 'forget', '--catalog', str(self.config.catalog), place])}`"
+        )
 
     @contextmanager
     def workers(self) -> Iterator[None]:

@@ -26,7 +26,7 @@ from scanner_core.engine.runner.maintenance import to_uri
 from scanner_core.engine.runner.registration import config_name, match_sources
 from scanner_core.engine.runner.tasks import AssetJob, Work, WorkTask
 from scanner_core.engine.runner.worker import payload
-from scanner_core.engine.workflow.fixity import CHECKSUM
+from scanner_core.engine.workflow.fixity import CHECKSUM, MISSING
 from scanner_core.engine.workflow.source import Source
 from scanner_core.engine.workflow.spool import shared
 from scanner_core.engine.workflow.step_cache import decode_cache
@@ -50,11 +50,11 @@ class Verification(msgspec.Struct):
     was_resumed: bool = False
     """The last call was interrupted, and what it verified was skipped."""
     findings: list[FindingRecord] = []
-    """Of the checks `checksum` and `unreadable`, with the earlier mismatches that still stand."""
+    """Of the checks `checksum`, `missing` and `unreadable`, with earlier ones that still stand."""
 
     @property
     def ok(self) -> bool:
-        """Every file could be read, and every mismatch is accepted."""
+        """Every file could be read, and every finding is accepted."""
         return all(each.accepted for each in self.findings)
 
 
@@ -94,7 +94,7 @@ def verify(
         result.was_resumed = begun is not None
         result.findings += [
             each
-            for each in audit(db, [CHECKSUM])
+            for each in audit(db, [CHECKSUM, MISSING])
             if each.location and (root is None or is_within(each.location, root))
             if (asset := store.get(each.location)) and asset.sources in source_sets
         ]

@@ -5,11 +5,9 @@ import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from scanner_core.engine import registry
-from scanner_core.engine.catalog.asset_index import Located
 from scanner_core.engine.catalog.asset_store import AssetStore
 from scanner_core.engine.catalog.rows import AssetRow, State, identity_of, unpack_entry
 from scanner_core.engine.workflow.folding import UNSORTED
@@ -93,8 +91,7 @@ class WithheldRows:
             for key in (row.uri, (row.name, entry.size), identities[-1]):
                 alike.setdefault(key, []).append(row)
         showing = {id(r): r for r in rows if plans[r.plan].place == UNSORTED}
-        hidden = self._store.hidden_like({row.name for row in rows}, identities)
-        for folder, old in chain(hidden, self._shown_by_others):
+        for folder, old in self._store.hidden_like({row.name for row in rows}, identities):
             entry, uri = unpack_entry(old.name, old.entry), folder + old.name
             for key in (uri, (old.name, entry.size), identity_of(entry) or uri):
                 for row in alike.get(key, ()) if old.sources in self._own_source_sets else ():
@@ -139,10 +136,4 @@ class WithheldRows:
 
     @cached_property
     def _hidden_plans(self) -> list[int]:
-        plans = self._store.hidden_plans(self._own_source_sets)
-        return list({*plans, *(asset.plan for _, asset in self._shown_by_others)})
-
-    @cached_property
-    def _shown_by_others(self) -> list[Located]:
-        own = [each.number for each in self._store.sources.of(self._config)]
-        return list(self._store.shown_by_others(own))
+        return self._store.hidden_plans(self._own_source_sets)

@@ -6,7 +6,7 @@ import posixpath
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
@@ -66,6 +66,8 @@ class AssetState(Asset):
     """What the catalog had cached."""
     cache: StepCache | None = None
     """What is cached for the asset as it is now. Set by `load_cache`."""
+    is_private: Callable[[str], bool] = staticmethod(lambda uri: False)
+    """Whether a private category hides a URI."""
     trust_mtime = False
     read_offline = False
     is_offline = False
@@ -84,6 +86,8 @@ class AssetState(Asset):
     digests: Mapping[str, str] = {}
     """The hashes that are known, by algorithm."""
     has_new_manifest = False
+    is_disputed = False
+    """Its content is not what its past or a manifest says."""
     overwritten: tuple[str, ...] = ()
     may_read = False
     opened = False
@@ -112,7 +116,8 @@ class AssetState(Asset):
         storage, found = self._storage(), self.stat_related(name)
         self.related = {**(self.related or {}), name: fingerprint_if_found(found)}
         if found is None:
-            raise FileNotFoundError(errno.ENOENT, "No such file", self.folder + name)
+            why = " (it is hidden by a private category)" * self.is_private_related(name)
+            raise FileNotFoundError(errno.ENOENT, "No such file", self.folder + name + why)
         if found.is_offline and not self.read_offline:
             raise TransientError(f"{name} is on tape; set `read_offline` to recall it")
         return storage.open(self.folder + name, Entry(name, *fingerprint(found)))
@@ -146,10 +151,21 @@ class AssetState(Asset):
         return self.attachments.get(name)
 
     def stat_related(self, name: str) -> Entry | None:
+        """To a step, a private file does not exist."""
         try:
-            return fit_time(self.storage.stat(self.folder + name)) if self.storage else None
+            found = fit_time(self.storage.stat(self.folder + name)) if self.storage else None
         except (FileNotFoundError, NotADirectoryError):
             return None
+        if found and (self.is_private_related(name) or self.leads_to_private(found)):
+            return None
+        return found
+
+    def leads_to_private(self, entry: Entry) -> bool:
+        return bool(entry.link and self.is_private(entry.link))
+
+    def is_private_related(self, name: str) -> bool:
+        scheme, separator, path = (self.folder + name).rpartition("://")
+        return self.is_private(scheme + separator + posixpath.normpath(path))
 
     def load_cache(self) -> StepCache:
         """Return the cache that fits the asset now. For a bare name, this calls `stat`."""

@@ -34,6 +34,22 @@ class Category:
     label: str = option("The category. A `hidden` asset is in no item, output or search.")
     regex: re.Pattern[str] = option("Searched for in the URI.")
     below_root: bool = option("Search only the part of the URI below the source's root.", False)
+    private: bool | None = option(
+        "Of `hidden`: also hide the links to its files and their sidecars, and let no step read "
+        "them. Default: true, unless the pattern is `/\\.`, which only skips dot-files.",
+        None,
+    )
+
+    @property
+    def is_private(self) -> bool:
+        by_default = self.regex.pattern not in (r"/\.", r"\/\.")
+        return self.label == "hidden" and (by_default if self.private is None else self.private)
+
+    def matches(self, uri: str, root: str | None) -> bool:
+        """`root` is None for a URI that is outside the source."""
+        if self.below_root:
+            return root is not None and bool(self.regex.search(uri[len(root) :]))
+        return bool(self.regex.search(uri))
 
     def __attrs_post_init__(self) -> None:
         if self.label != "hidden" and self.label.strip().lower() in ("hidden", "hide"):

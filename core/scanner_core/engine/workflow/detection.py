@@ -6,6 +6,7 @@ from functools import lru_cache
 from scanner_core.api.findings import Finding
 from scanner_core.api.ids import digest
 from scanner_core.engine import registry
+from scanner_core.engine.workflow.archive_storage import ArchiveStorage
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.failures import NoBytes
 from scanner_core.engine.workflow.plan import Plan
@@ -17,7 +18,9 @@ HEAD_BYTES = 4096
 _CACHE_KEY = "signature"
 
 
-def candidates(asset: AssetState, choice: PlanChoice, position: Position) -> Iterator[Plan]:
+def candidates(
+    asset: AssetState, choice: PlanChoice, position: Position, archives: ArchiveStorage | None
+) -> Iterator[Plan]:
     """Yield plans until the caller stops at one that accepts the asset. The last has no preset."""
     named: list[Plan] = []
     for plan in choice.each_claimant(asset.uri, asset.is_store):
@@ -34,8 +37,9 @@ def candidates(asset: AssetState, choice: PlanChoice, position: Position) -> Ite
     if is_unclear and may_read and choice.signatures and choice.plan.categorise(asset):
         position.step = READING
         yield from (each for each in _by_signature(asset, choice) if each not in named)
-    suffix = asset.fields().get("extension", "").lower()
-    asset.findings += (Finding("unrecognised", "no installed preset reads this file", suffix),)
+    if not (archives and archives.format_of(asset.uri)):
+        suffix = asset.fields().get("extension", "").lower()
+        asset.findings += (Finding("unrecognised", "no installed preset reads this file", suffix),)
     yield choice.plan
 
 

@@ -13,7 +13,7 @@ from scanner_core.api.inputs import Storage
 from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.step_cache import Fixity, fingerprint, fit_time, is_same
 
-CHECKSUM = "checksum"
+CHECKSUM, MISSING = "checksum", "missing"
 _BLOCK = 1 << 20
 _KEEP_SECONDS, _KEEP_SECONDS_IN_DOUBT = 600, 2
 
@@ -53,6 +53,14 @@ class HashMethod(ExtractionMethod, ABC):
         Where that prefix has only such files, the file is taken to cover its whole folder.
         """
 
+    @staticmethod
+    def missing_files(reader: StatedHashes, folder: str, name: str) -> Sequence[str]:
+        """Return the paths that a sidecar or manifest lists, and that are not below its folder.
+
+        `reader` is what `manifest_reader` returned.
+        """
+        return ()
+
 
 def checked_hash(
     plugin: HashMethod,
@@ -72,15 +80,16 @@ def checked_hash(
         fixity.trusted = {algorithm: _only_value(was.facets)}
     is_cached = key in cache.results or not all(each.version for each in cache.results.values())
     has_bytes = asset.storage is not None and not asset.is_offline
-    if has_bytes and (not is_cached or fixity.disputes or asset.has_new_manifest):
+    if has_bytes and (not is_cached or fixity.disputes or fixity.missing or asset.has_new_manifest):
         _compare(type(plugin), asset, fixity, [] if is_cached else [algorithm])
     found = cached(asset, facets)
     if not (hexdigest := _only_value(found)):
         return found
     hexdigest = fixity.digests.setdefault(algorithm, hexdigest)
     asset.findings += findings_of(fixity)
-    asset.is_volatile |= bool(fixity.disputes)  # The cause may be in another file.
-    good = fixity.trusted.get(algorithm) if fixity.is_in_dispute else hexdigest
+    asset.is_volatile |= bool(fixity.disputes or fixity.missing)  # Another file may settle it.
+    asset.is_disputed = fixity.is_in_dispute
+    good = fixity.trusted.get(algorithm) if asset.is_disputed else hexdigest
     return dict.fromkeys(found, good) if good else {}
 
 
@@ -97,12 +106,17 @@ def verify_asset(method: type[HashMethod], asset: AssetState, tick: Callable[[],
     algorithms, fixity = list(cache.fixity.digests), cache.fixity.before_reading()
     asset.is_offline = False
     _compare(method, asset, fixity, algorithms, tick)
+    if any(fixity.digests[name] != was for name, was in cache.fixity.digests.items()):
+        cache.results, cache.sha1 = {}, ""  # They are of other content.
     cache.fixity = fixity
     return "verified"
 
 
 def findings_of(fixity: Fixity) -> tuple[Finding, ...]:
-    return tuple(Finding(CHECKSUM, message) for message in fixity.disputes)
+    return (
+        *(Finding(CHECKSUM, message) for message in fixity.disputes),
+        *(Finding(MISSING, f"it lists {path}, which is missing") for path in fixity.missing),
+    )
 
 
 def _only_value(facets: Facets | None) -> str:
@@ -119,12 +133,16 @@ def _compare(
     """Compute the hashes that are missing in one pass, and set the disputes."""
     # A cached manifest may be out of date, so a mismatch is confirmed with a fresher one.
     for most_seconds in (_KEEP_SECONDS, _KEEP_SECONDS_IN_DOUBT):
-        stated = _reader.of(method, asset, most_seconds)(asset.uri, asset.root)
+        read = _reader.of(method, asset, most_seconds)
+        stated = read(asset.uri, asset.root)
         wanted = {*algorithms, *fixity.trusted, *(each.algorithm for each in stated)}
         if missing := sorted(wanted - fixity.digests.keys()):
             fixity.digests = fixity.digests | _hash_all(asset, missing, tick)
         wrong = [each for each in stated if each.hexdigest != fixity.digests[each.algorithm]]
-        if not wrong:
+        if method.covered_by(asset.folder, asset.name):
+            paths = method.missing_files(read, asset.folder, asset.name)
+            fixity.missing = [path for path in paths if not asset.is_private_related(path)]
+        if not (wrong or fixity.missing):
             break
     asset.digests = now = fixity.digests
     disputes = [

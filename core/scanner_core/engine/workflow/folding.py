@@ -57,6 +57,8 @@ class Role:
     DATA: Final = 0
     STRAY: Final = 1
     """It lacks an aggregation facet or is broken, so it is an item of its own."""
+    PRIVATE: Final = 1
+    """Of a hidden asset: its sidecars are hidden with it."""
     COMPANION_BY_STEM: Final = 2
     COMPANION_BY_FOLDER: Final = 3
     SIDECAR: Final = 4

@@ -23,7 +23,7 @@ from scanner_core.engine.yaml_config.nodes import Node
 
 T = TypeVar("T")
 
-RECORDS_VERSION = 3
+RECORDS_VERSION = 4
 """Increase it when the engine makes another record of the same results. No file is opened."""
 
 _HAS_SUFFIX = re.compile(r".\.[A-Za-z]\w*$")
@@ -43,6 +43,8 @@ class Plan:
         self.chain = chain = [*chain, preset] if preset else chain
         names = tuple(link.name for link in chain)
         self.detects = any(link.detect for link in chain)
+        self.is_chosen = bool(chain) and not self.detects
+        """The user chose a workflow for the asset, even if it names no collection."""
         is_grouped = any(
             link.aggregation_facets or link.aggregator or link.item_id for link in chain
         )
@@ -63,6 +65,7 @@ class Plan:
         self.types = _merged(link.types for link in reversed(by_rank))
         self.item_id = _item_id(by_rank)
         self.categories = _unique(each for link in chain for each in link.categories)
+        self._private = [each for each in self.categories if each.is_private]
         self.companions = _unique(each for link in chain for each in link.companions)
         self.steps = _unique((each for link in chain for each in link.steps), lambda s: s.number)
         # An indexer that a step only needs has default options, and yields to one that is named.
@@ -161,25 +164,18 @@ class Plan:
         """Set the asset's categories, and return whether it is visible."""
         labels: list[str] = []
         for each in self.categories:
-            text = asset.uri[len(asset.root) :] if each.below_root else asset.uri
-            if each.regex.search(text) and each.label not in labels:
+            if each.matches(asset.uri, asset.root) and each.label not in labels:
                 labels.append(each.label)
+        if asset.entry.link and asset.is_private(asset.entry.link):
+            labels.append("hidden")
         if self.sidecars:
             asset.sidecar = number = self.sidecar_rule(asset.name)
-            if number is not None and self._follows_hidden_data(asset, number):
+            if number is not None and self._private and self._follows_hidden_data(asset, number):
                 labels.append("hidden")
             if not (number is None or labels or self.sidecars[number].may_be_data):
                 labels.append(self.sidecars[number].label)
         asset.categories = labels or ("data",)
         return "hidden" not in labels
-
-    def hides(self, uri: str, root: str) -> bool:
-        """Return whether a category hides this URI."""
-        return any(
-            each.label == "hidden"
-            and each.regex.search(uri[len(root) :] if each.below_root else uri)
-            for each in self.categories
-        )
 
     def _follows_hidden_data(self, asset: AssetState, rule: int) -> bool:
         """Return whether a sidecar bears the whole name of a hidden file, as `a.nc.md5` does."""
@@ -187,8 +183,9 @@ class Plan:
         endings = [each for each in self.sidecars[rule].endings if name.lower().endswith(each)]
         names = {name.rpartition(".")[0], *(name[: -len(each)] for each in endings)}
         return any(
-            _HAS_SUFFIX.search(each) and self.hides(asset.folder + each, asset.root)
-            for each in names
+            category.matches(asset.folder + each, asset.root)
+            for each in filter(_HAS_SUFFIX.search, names)
+            for category in self._private
         )
 
     def adjust(self, asset: AssetState) -> None:

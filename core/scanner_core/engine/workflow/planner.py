@@ -9,7 +9,7 @@ from scanner_core.api.ids import number_for
 from scanner_core.api.options import settings
 from scanner_core.api.uris import split_uri
 from scanner_core.engine import registry
-from scanner_core.engine.workflow.description import Description, preset, preset_document
+from scanner_core.engine.workflow.description import Category, Description, preset, preset_document
 from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.versions import listener_versions
 
@@ -68,6 +68,8 @@ class Planner:
     presets: Sequence[Description]
     source_options: object = None
     """Whatever else changes the work on an asset."""
+    private_key: int = 0
+    """Stands for the config's private categories, which reach other folders through links."""
 
     def __attrs_post_init__(self) -> None:
         self._by_dataset: dict[str, list[Description]] = {}
@@ -89,10 +91,14 @@ class Planner:
         """Return what applies to the source whatever the folder."""
         return [*([self.workflow] if self.workflow else []), *self.presets]
 
-    def hiding_key(self) -> int:
+    def hiding_key(self, only_private: bool = False) -> int:
         """Return a number that changes with the rules for hiding assets, or 0 with none."""
+
+        def counts(category: Category) -> bool:
+            return category.is_private if only_private else category.label == "hidden"
+
         rules = [
-            (each.datasets, [settings(c) for c in each.categories if c.label == "hidden"])
+            (each.datasets, settings([*filter(counts, each.categories)]))
             for each in (*self.descriptions, *self.workflows())
         ]
         rules = [rule for rule in rules if rule[1]]
@@ -116,7 +122,7 @@ class Planner:
         self, datasets: tuple[str, ...], root: str, named: dict[str, PlanChoice]
     ) -> PlanChoice:
         plan, *presets = (each.at(root) for each in self._compiled(datasets))
-        extra = self.source_options, listener_versions("check_assets")
+        extra = self.source_options, self.private_key, listener_versions("check_assets")
         return PlanChoice(plan, presets, named, extra)
 
     def _compiled(self, datasets: tuple[str, ...]) -> list[Plan]:

@@ -81,7 +81,7 @@ class Workflow:
             if not choice.plan.detects:
                 self._extract(asset, choice.plan)
             else:
-                for plan in candidates(asset, choice, position):
+                for plan in candidates(asset, choice, position, self._source.archives):
                     self._extract(asset, plan)
                     is_declined = plan.may_decline and asset.was_recognised is False
                     if not is_declined or asset.failures or asset.outcome != "kept":
@@ -89,7 +89,12 @@ class Workflow:
                     asset.findings, asset.was_recognised = (), None
                     asset.steps, asset.overwritten = [], ()
             if asset.outcome == "kept":
-                if asset.plan.indexers and asset.cache and asset.cache.sha1:
+                if (
+                    asset.plan.indexers
+                    and asset.cache
+                    and asset.cache.sha1
+                    and not asset.is_disputed
+                ):
                     to_index.setdefault(asset.plan, []).append(asset)
                 else:
                     self._finish(asset)
@@ -132,6 +137,8 @@ class Workflow:
         if not asset.entry.error:
             if plan.late_steps:
                 self._run_steps(asset, plan.late_steps)
+                if asset.is_disputed:
+                    asset.facets.pop("sha1", None)
             if plan.mappings or plan.overrides or plan.templates:
                 self._position.step = RECORD
                 plan.adjust(asset)
@@ -149,7 +156,7 @@ class Workflow:
                 asset.fail("record", error)
                 asset.facets = {}
                 asset.placement = place(asset, plan)
-            if (target := asset.entry.link) and self._source.hides(target):
+            if (target := asset.entry.link) and self._source.hidden_by(target):
                 asset.placement.body.pop("link_target", None)
 
     def _run_steps(self, asset: AssetState, steps: list[tuple[int, Step, StepFunction]]) -> None:

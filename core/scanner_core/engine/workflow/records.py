@@ -54,7 +54,7 @@ def place(asset: AssetState, plan: Plan) -> Placement:
             asset.fail("bbox", error)
     if isinstance(facets.get("geometry"), dict):
         body["geometry"] = facets.pop("geometry")
-    if grouping.collection_id == UNSORTED:
+    if grouping.collection_id == UNSORTED and not plan.is_chosen:
         asset.findings += (_UNSORTED,)
     # A series is only inferred, so a rule that names the file's data takes precedence over it.
     is_free = is_alone or plan.finds_series

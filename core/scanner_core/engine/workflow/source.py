@@ -1,5 +1,6 @@
 """A source is one configured input, with its filters and its workflow."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
@@ -11,10 +12,11 @@ from scanner_core.api.ids import number_for
 from scanner_core.api.inputs import Entry, Folder, Listed, Lister, Part, Unlisted
 from scanner_core.api.redaction import without_credentials
 from scanner_core.api.rows import batched
-from scanner_core.api.uris import is_within, path_to_uri, split_uri
+from scanner_core.api.uris import is_within, parents_of, path_to_uri, split_uri
 from scanner_core.engine.workflow.archive_formats import ConfiguredFormat
 from scanner_core.engine.workflow.archive_storage import ArchiveStorage
 from scanner_core.engine.workflow.asset import AssetState
+from scanner_core.engine.workflow.description import Category
 from scanner_core.engine.workflow.failures import Failure, reason_and_line
 from scanner_core.engine.workflow.members import MemberState, is_member
 from scanner_core.engine.workflow.plan import Plan
@@ -56,6 +58,8 @@ class Source:
         self.key = number_for(self.input_name.rpartition(":")[2], self.location)
         self.storage = storage_of(self.input)
         self.listing_threads = 1
+        self.private_trees: dict[str, list[tuple[Source, str]]] = {}
+        """By the place that a link would name, the config's sources and roots that are there."""
         self.archives: ArchiveStorage | None = None
         described = (*self.planner.descriptions, self.planner.workflow)
         if self.expand or any(each and each.expand for each in described):
@@ -83,18 +87,33 @@ class Source:
         choice = in_folder.named.get(uri, in_folder)
         return (choice.claimants(uri, entry.is_store) or [choice.plan])[0]
 
-    def hides(self, uri: str) -> bool:
-        """Return whether a category hides a URI. Outside the roots, none does."""
-        if self.roots and not any(is_within(uri, root) for root in self.roots):
-            return False
-        folder, name = split_uri(uri)
-        return self.likely_plan(folder, Entry(name)).hides(uri, self.root_of(uri))
+    def hidden_by(self, uri: str) -> list[Category]:
+        """Return this source's categories that hide a URI, which may be outside its roots."""
+        root, (folder, name) = self.root_of(uri), split_uri(uri)
+        below = root if not self.roots or is_within(uri, root) else None
+        categories = self.likely_plan(folder, Entry(name)).categories
+        return [each for each in categories if each.label == "hidden" and each.matches(uri, below)]
+
+    def is_private(self, uri: str) -> bool:
+        """Return whether a private category hides a URI, here or in the source that lists it."""
+        hiding = self.hidden_by(uri)
+        for place in parents_of(uri):
+            for source, root in self.private_trees.get(place, ()):
+                hiding += source.hidden_by(root + uri[len(place) :]) if source is not self else ()
+        return any(each.is_private for each in hiding)
 
     def asset(self, folder: str, entry: Entry) -> AssetState:
         """Return the asset for an entry whose name is the last segment of its URI."""
         if self.archives and is_member(entry):
-            return MemberState(folder, entry, self.storage, self.root_of(folder))
+            member = MemberState(folder, entry, self.storage, self.root_of(folder))
+            if key := self.planner.private_key:
+                # A change of rules may let it read a sidecar, as a change of the archive may.
+                member.is_private = self.is_private
+                member.archive_digest += str(key)
+            return member
         asset = AssetState(folder, entry, self.storage, self.root_of(folder + entry.name))
+        if self.planner.private_key:
+            asset.is_private = self.is_private
         if self.trust_mtime or self.read_offline or entry.is_offline:
             asset.trust_mtime, asset.read_offline = self.trust_mtime, self.read_offline
             asset.is_offline = entry.is_offline and not self.read_offline
@@ -164,6 +183,21 @@ class Source:
             for folder, entry, failure in self.filter(entries):
                 uri = folder + entry.name
                 yield Unlisted(uri, failure.reason) if failure else self.asset(folder, entry)
+
+
+def share_private_rules(sources: Sequence[Source]) -> None:
+    """Let each source of a config ask the others whether a file is private."""
+    planners = {id(each.planner): each.planner for each in sources}
+    keys = {number: each.hiding_key(only_private=True) for number, each in planners.items()}
+    trees: dict[str, list[tuple[Source, str]]] = {}
+    for source in sources:
+        source.private_trees = trees
+        for root in source.roots if keys[id(source.planner)] else ():
+            path = source.storage.local_path(root)
+            place = path_to_uri(os.path.realpath(path)) if path else root
+            trees.setdefault(place, []).append((source, root))
+    for planner in planners.values() if any(keys.values()) else ():
+        planner.private_key = number_for(sorted({*keys.values()} - {0}))
 
 
 def entries_of(listed: Listed) -> Iterator[tuple[str, Entry]]:

@@ -54,6 +54,8 @@ class Fixity(msgspec.Struct, array_like=True):
     disputes: list[str] = []
     """The messages of its findings."""
     accepted: list[str] = []
+    missing: list[str] = []
+    """Of a manifest: the files that it lists, and that do not exist."""
 
     @property
     def is_in_dispute(self) -> bool:

@@ -108,6 +108,8 @@ def _cached(method: Method, asset: AssetState, facets: Facets) -> Facets:
         context += tuple(each.digest for each in asset.plan.indexers if each.name in plugin.needs)
     key = digest(method.key, context)[:16] if any(context) else method.key
     result = cache.results.pop(key, None) or _from_format1(method, cache, context)
+    if result and result.related and _has_read_private_file(asset, result):
+        result = None
     if result and (asset.storage is None or asset.is_offline):
         asset.used_expired |= result.version != method.version
     elif not (result and result.version == method.version and _related_are_same(asset, result)):
@@ -135,6 +137,11 @@ def _extract(method: Method, asset: AssetState, given: Facets) -> CachedResult:
         return CachedResult(found, method.version, asset.related or {}, list(asset.findings))
     finally:
         asset.facets, asset.findings, asset.may_read = facets, findings, False
+
+
+def _has_read_private_file(asset: AssetState, result: CachedResult) -> bool:
+    read = (name for name, found in result.related.items() if found and name != _ARCHIVE)
+    return any(map(asset.is_private_related, read))
 
 
 def _related_are_same(asset: AssetState, result: CachedResult) -> bool:

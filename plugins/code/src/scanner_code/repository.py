@@ -46,7 +46,8 @@ class Repository:
     def commit(self, revision: str) -> str:
         """Return the id of the commit that a branch, tag or other revision names."""
         arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        found = self._run("rev-parse", *arguments, otherwise=f"there is no commit '{revision}'")
+        why = f"there is no commit '{revision}'; if it was deleted, take it out of `revisions`"
+        found = self._run("rev-parse", *arguments, otherwise=why)
         return found.decode().strip()
 
     def facets(self, commit: str) -> dict[str, Any]:
