@@ -135,6 +135,17 @@ def test_a_followed_link_to_a_hidden_folder_shows_nothing(project):
     assert sorted(project.assets()) == ["open"]
 
 
+def test_a_listed_name_that_is_a_link_to_a_private_file_is_not_read(project):
+    project.write("data/embargo/secret", "text"), link(project, "data/a", "data/embargo/secret")
+    project.write("list.txt", str(project.folder / "data/a"))
+    listing, steps = {"name": "text_file", "path": "list.txt"}, {"extraction_methods": ["checksum"]}
+    for regex, names in (("nothing", ["a"]), ("/embargo/", [])):
+        config = project.configure(hiding(regex) | {"facets": steps}, listing, workers=1)
+        assert (run(config).opened, list(project.assets())) == (len(names), names)
+    rerun(config, "main", "index")
+    assert not project.assets()
+
+
 def test_a_link_follows_a_new_rule_of_the_source_that_holds_its_target(project):
     project.write("store/embargo/secret"), project.write("store/a"), project.write("data/b")
     link(project, "data/shortcut", "store/embargo/secret")

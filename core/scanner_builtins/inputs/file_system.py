@@ -32,7 +32,6 @@ from scanner_core import (
     option,
     path_to_uri,
     reason,
-    split_uri,
     store_entry,
     uri_to_path,
     without_credentials,
@@ -153,6 +152,8 @@ class FileSystem(Input):
         if found is not own:
             target = os.path.realpath(path)
             entry.link = self._uri_of(self._real_root, target) or path_to_uri(target)
+        else:
+            entry.link = self._real_uri(uri)
         return entry
 
     @hookimpl
@@ -171,18 +172,23 @@ class FileSystem(Input):
             else:
                 raise ScannerError("it is neither a file nor a folder")
             return
-        real = self.follow_links and os.path.realpath(self.local_path(part.uri))
-        target = real and self._uri_of(self._real_root, real)
-        if not target or f"{target}/" == part.uri:
+        if not self._real_uri(part.uri[:-1]):
             yield from self._list_part(part)
             return
-        # A link to a folder of this tree gives each of its files a second name.
         for listed in self._list_part(part):
-            entries = listed.entries if isinstance(listed, Folder) else [listed]
-            for entry in (each for each in entries if isinstance(each, Entry) and not each.link):
-                is_folder = entry.name == part.uri[:-1]  # It is a store.
-                entry.link = target if is_folder else f"{target}/{split_uri(entry.name)[1]}"
+            folder, entries = (
+                (listed.uri, listed.entries) if type(listed) is Folder else ("", [listed])
+            )
+            for entry in (each for each in entries if type(each) is Entry and not each.link):
+                entry.link = self._real_uri(folder + entry.name)
             yield listed
+
+    def _real_uri(self, uri: str) -> str | None:
+        """If a followed link to another folder of this tree leads to a URI, return its real one."""
+        if not self.follow_links:
+            return None
+        real = self._uri_of(self._real_root, os.path.realpath(self.local_path(uri) or "/"))
+        return None if real == uri else real
 
     def _list_part(self, part: Part) -> Iterator[Listed]:
         ancestors, page = part.token

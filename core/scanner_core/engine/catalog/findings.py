@@ -37,7 +37,7 @@ def count_findings(db: Database, source_sets: Collection[int]) -> Counter[tuple[
     for encoded, role, count in db.execute(
         "SELECT l.findings, role, count FROM (SELECT findings, role, count(*) count "
         "FROM assets INDEXED BY assets_with_findings "
-        f"WHERE findings != 0 AND +sources IN {numbers(source_sets)} "
+        f"WHERE findings != 0 AND +sources IN {numbers(source_sets)} AND (role >= 0 OR item) "
         "GROUP BY findings, sources, role) a JOIN finding_lists l ON l.number = a.findings"
     ):
         for key in {(each.check, each.subject) for each in _holding(encoded, role)}:

@@ -147,11 +147,13 @@ def finish_summary(session: Session, start: float) -> None:
                 "moves those that are at a new place."
             )
     shown = db.source_sets.meeting(session.numbers)
-    for other in [s for s in table.all.values() if table.are_rivals(s.number, session.numbers[0])]:
-        if count := table.count_assets(shown & db.source_sets.meeting([-other.number])):
+    for other in [s for s in table.all.values() if s.config != session.name and table.is_active(s)]:
+        count = table.count_assets(shown & db.source_sets.meeting([-other.number]))
+        if count and not session.config.is_trial:
             summary.problems.append(
                 f"{other.config} hides {count:,} of the assets that this config shows, so they "
-                "are in no output or search. Hide them here too, or use another catalog."
+                "are in no output or search. Hide them here too, or use another catalog. If its "
+                "rules have changed, run it first."
             )
     summary.items, summary.collections = session.publisher.counts()
     source_sets = db.source_sets.meeting(session.numbers)

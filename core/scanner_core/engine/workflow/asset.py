@@ -170,10 +170,11 @@ class AssetState(Asset):
     def load_cache(self) -> StepCache:
         """Return the cache that fits the asset now. For a bare name, this calls `stat`."""
         if self.cache is None:
-            now, earlier = fingerprint(self.entry), self.earlier
-            if now == NO_FINGERPRINT:
+            if (now := fingerprint(self.entry)) == NO_FINGERPRINT:
                 self.is_volatile = True
-                now = self._stat() if self.storage else earlier.fingerprint if earlier else now
+                known = self.earlier.fingerprint if self.earlier else now
+                now = self._stat() if self.storage else known
+            earlier = self.earlier
             # A corrupt file is usually restored with its old mtime.
             is_disputed = earlier and earlier.fixity and earlier.fixity.is_in_dispute
             trust_mtime = (self.trust_mtime and not is_disputed) or self.is_offline
@@ -206,6 +207,8 @@ class AssetState(Asset):
         assert self.storage
         found = fit_time(self.storage.stat(self.uri))
         self.is_offline = found.is_offline and not self.read_offline
+        if self.leads_to_private(found):  # A bare name turns out to be a link. No step opens it.
+            self.outcome, self.is_offline, self.earlier = "hidden", True, None
         if found.is_store:
             self.entry = msgspec.structs.replace(self.entry, is_store=True)
         return fingerprint(found)
