@@ -38,6 +38,7 @@ MANIFESTS = {
     "bag/data/a b.md5": f"\ufeffMD5 (a b.nc) = {MD5}\r\n",
     "bag/data/checksums.md5": f"# made today\n{MD5}  ./a b.nc\n".encode("utf-16"),
     "SHA256SUMS": f"{'0' * 64}  other\n{SHA256}  bag/data/a b.nc\n",
+    "bag/MD5SUMS": f"{MD5} *data\\a b.nc\r\n",
     "bag/manifest-sha256.txt": f"{SHA256} data/a b.nc\r\n",
 }
 

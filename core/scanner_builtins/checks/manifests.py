@@ -134,4 +134,6 @@ def _parse(text: str, folder: str, is_bag: bool) -> Iterator[tuple[str, str]]:
             name = re.sub(r"\\(.)", lambda each: {"n": "\n", "r": "\r"}.get(each[1], each[1]), name)
         elif is_bag:  # RFC 8493 encodes these three characters, and no others.
             name = re.sub("(?i)%(?:0A|0D|25)", lambda each: unquote(each[0]), name)
+        else:  # GNU escapes a name that has a backslash, so this path was written on Windows.
+            name = name.replace("\\", "/")
         yield posixpath.normpath(path_to_uri(name).removeprefix(folder)), found["hex"].lower()

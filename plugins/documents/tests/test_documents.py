@@ -71,7 +71,8 @@ def facets(project, name):
 
 def findings(project):
     with Catalog(project.catalog) as catalog:
-        listed = catalog.findings(["locked", "needs_ocr", "no_text", "encoding", "truncated"])
+        checks = "locked", "needs_ocr", "no_text", "encoding", "truncated", "skipped"
+        listed = catalog.findings(checks)
         return {uri.rpartition("/")[2]: finding.check for uri, finding in listed}
 
 
@@ -193,6 +194,11 @@ def test_what_has_no_text_has_a_finding_that_says_why(project):
         "latin.txt": "encoding",
         "long.txt": "truncated",
     }
+
+
+def test_a_document_that_is_too_large_to_read_is_a_finding(project):
+    scan(project, {"large.txt": "two words", "small.txt": "one"}, max_size=5)
+    assert findings(project) == {"large.txt": "skipped"}
 
 
 def test_the_encoding_of_text_files_is_an_option(project):

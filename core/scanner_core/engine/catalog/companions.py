@@ -75,18 +75,18 @@ class _Folder:
         )
         sought = {each.name: list(self._sought_by(each)) for each in companions}
         self._wanted.update(*sought.values())
+        private = []
         for name, plan, sources, item in self._db.execute(
             "SELECT name, plan, sources, item FROM assets a "
-            f"WHERE folder = ? AND role = {Role.DATA} AND item != 0 AND {LIVE}",
+            f"WHERE folder = ? AND role = iif(item, {Role.DATA}, {Role.PRIVATE}) AND {LIVE}",
             (folder,),
         ):
-            collection = self._plans[plan].grouping.collection_id
-            self._offer(self._keys_of(name, plan), sources, _Host(item, collection))
-        for name, plan, sources in self._db.execute(
-            "SELECT name, plan, sources FROM assets a "
-            f"WHERE folder = ? AND +item = 0 AND role = {Role.PRIVATE} AND {LIVE}",
-            (folder,),
-        ):
+            if item:
+                collection = self._plans[plan].grouping.collection_id
+                self._offer(self._keys_of(name, plan), sources, _Host(item, collection))
+            else:
+                private.append((name, plan, sources))
+        for name, plan, sources in private:  # They get only the keys that no visible data has.
             keys = [key for key in self._keys_of(name, plan) if key[0] != "folder"]
             is_sidecar = any(name.lower().endswith(r.endings) for r in self._plans[plan].sidecars)
             self._offer_hidden(keys[:1] if is_sidecar else keys, sources)

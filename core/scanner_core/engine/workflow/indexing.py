@@ -159,6 +159,8 @@ def _apply(subject: _Subject, indexers: Sequence[Configured]) -> None:
         skipped = facets.get("skipped", {}) | result.facts.get("skipped", {})
         facets.update(result.facts | ({"skipped": skipped} if skipped else {}))
         asset.findings += tuple(result.findings)
+        for name, why in result.facts.get("skipped", {}).items():
+            asset.report("skipped", f"the indexer '{name}' skipped it: {why}")
         if asset.plan.late_steps:
             asset.attachments = {**asset.attachments, **result.attachments}
     if asset.tracer:
