@@ -261,11 +261,9 @@ class AssetStore(AssetIndex):
 
     def _stands(self, old: StoredAsset, row: AssetRow, source: int) -> bool:
         """Return whether a stored record stays. Between two configs, hiding wins."""
-        table = self.sources
+        table, members = self.sources, self.db.source_sets[old.sources]
         if row.item and not old.is_shown:
-            if any(
-                n < 0 and table.are_rivals(-n, source) for n in self.db.source_sets[old.sources]
-            ):
+            if any(each < 0 and table.are_rivals(-each, source) for each in members):
                 return True
         elif old.is_shown and not row.item and table.are_rivals(old.source, source):
             return False

@@ -178,9 +178,8 @@ class Comparison:
             return "none" if is_same else "job"
         # Of two trees in one run, the first to list an asset makes its record.
         writer = self._earlier.get(old.source)
-        agrees = (self.number if old.is_shown else -self.number) in store.db.source_sets[
-            old.sources
-        ]
+        member = self.number if old.is_shown else -self.number
+        agrees = member in store.db.source_sets[old.sources]
         if writer and (old.born > store.start or writer.has_seen(id, old.born)):
             return "none" if agrees else "join"
         is_same = agrees and (old.entry, old.rules, old.state) == now

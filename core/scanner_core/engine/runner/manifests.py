@@ -32,10 +32,14 @@ def compare_with_new_manifests(session: Session, indexes: Iterable[int]) -> None
 def _manifests_above(session: Session, folders: Iterable[str]) -> set[tuple[str, int]]:
     """Return the URI and `born` of the sidecars and manifests in some folders, or above them."""
     places = {f"{parent}/" for folder in folders for parent in parents_of(folder[:-1])}
+    found = list(session.store.names_in(places))
+    present = {folder + name for folder, name, _ in found}
     return {
         (folder + name, born)
-        for folder, name, born in session.store.names_in(places)
-        if any(each.covered_by(folder, name) for each in session.hash_methods)
+        for folder, name, born in found
+        for method in session.hash_methods
+        # The sidecar of a file that is still there need not be read again.
+        if (prefix := method.covered_by(folder, name)) and prefix not in present
     }
 
 
