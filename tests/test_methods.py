@@ -1,9 +1,14 @@
 """The built-in extraction methods."""
 
 import hashlib
+import re
+from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from scanner_builtins.methods.names import Regex
 from scanner_core import ConfigError, run
 from scanner_core.pipelines import run_pipeline
 
@@ -212,3 +217,19 @@ def test_a_step_gets_a_path_even_to_bytes_that_have_none(project):
     project.write("scanner.yml", {"workflows": workflows, "inputs": inputs})
     project.run()
     assert project.assets()["a"]["properties"] == {"text": "rain"}
+
+
+PIECES = ["a", "/", ".*", "[^/]+", "(b)?", "(?!.*b)", "(?=a/b)", "|", "(?>.*b|a)", ".*+", r"\b"]
+
+
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=4),
+    st.lists(st.text("ab/", max_size=6), min_size=2, max_size=8),
+)
+def test_a_pattern_for_folders_finds_what_it_would_in_the_whole_uri(pieces, subjects):
+    pattern = re.compile(f"(?P<first>.?){''.join(pieces)}/")
+    method = Regex(regex=pattern)
+    for subject in sorted(subjects):
+        found = pattern.search(subject)
+        expected = found and found.groupdict("")
+        assert method.extract(SimpleNamespace(subject=subject), {}) == expected
