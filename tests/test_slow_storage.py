@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scanner_builtins.inputs.local_files import LocalFiles
 from scanner_builtins.inputs.read_ahead import BLOCK, BlockFile
 from scanner_core import Catalog
 from scanner_core.engine.catalog.working_copy import is_on_network
@@ -76,6 +77,18 @@ def test_concurrency_bounds_the_calls_in_flight(project, concurrency):
     assert project.run()["opened"] == 120
     assert most_in_flight(project, "open") <= concurrency
     assert most_in_flight(project, "stat") <= concurrency
+
+
+def test_the_first_file_on_slow_storage_is_read_in_blocks(tmp_path, monkeypatch):
+    (tmp_path / "a.nc").write_bytes(bytes(BLOCK))
+    real_open, real_pread, reads = os.open, os.pread, []
+    monkeypatch.setattr(os, "open", lambda *given: time.sleep(0.003) or real_open(*given))
+    monkeypatch.setattr(os, "pread", lambda *given: reads.append(given) or real_pread(*given))
+    with LocalFiles(4, str, None).open(str(tmp_path / "a.nc")) as file:
+        for offset in range(0, BLOCK, 20_000):
+            file.seek(offset)
+            assert file.read(8) == bytes(8)
+    assert len(reads) == 1
 
 
 def test_a_file_that_no_step_reads_is_not_opened_ahead(project):

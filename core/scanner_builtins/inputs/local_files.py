@@ -45,7 +45,10 @@ class LocalFiles:
 
     def open(self, uri: str) -> BinaryIO:
         if not self._opening.is_high:
-            return io.BufferedReader(self._opening.timed(open_regular, self._local_path(uri))[0])
+            file, size = self._opening.timed(open_regular, self._local_path(uri))
+            # A header's many small reads would make each of the first files cost 50 calls.
+            is_slow = self._opening.was_slow
+            return io.BufferedReader(self._in_blocks(uri, file, size) if is_slow else file)
         ahead = self._files.take(uri, self._pool)
         return io.BufferedReader((ahead and ahead.result()) or self._open_blocks(uri))
 
@@ -77,10 +80,11 @@ class LocalFiles:
         return self._open_blocks(uri)
 
     def _open_blocks(self, uri: str) -> BlockFile:
+        return self._in_blocks(uri, *open_regular(self._local_path(uri)))
+
+    def _in_blocks(self, uri: str, raw: io.FileIO, size: int) -> BlockFile:
         suffix = os.path.splitext(uri)[1]
-        file = BlockFile(
-            *open_regular(self._local_path(uri)), partial(self._blocks.__setitem__, suffix)
-        )
+        file = BlockFile(raw, size, partial(self._blocks.__setitem__, suffix))
         try:
             file.load(self._blocks.get(suffix, [0]))
         except BaseException:

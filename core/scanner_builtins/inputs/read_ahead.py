@@ -32,6 +32,11 @@ class Latency:
     def is_high(self) -> bool:
         return self._slow_calls >= _SLOW_IN_A_ROW
 
+    @property
+    def was_slow(self) -> bool:
+        """Whether the last call was."""
+        return self._slow_calls > 0
+
     def timed(self, call: Callable[..., T], *arguments: Any) -> T:
         start = time.perf_counter()
         try:

@@ -17,6 +17,7 @@ from scanner_core.engine.workflow.failures import Failure
 from scanner_core.engine.workflow.position import CATEGORIES
 
 _PARTS_IN_TASK = 64
+_FEWEST_SLOW_PARTS = 16
 
 
 class Comparison:
@@ -227,11 +228,13 @@ class Comparison:
     def _list_in_workers(self) -> Iterator[Listing]:
         session, dispatcher = self._session, self._session.dispatcher
         parts: list[Part | None] = [None]
+        fewest = 1
         while parts or dispatcher.is_listing:
             while parts and dispatcher.room > 0:
-                count = max(1, min(_PARTS_IN_TASK, len(parts) // (2 * session.config.workers)))
+                count = max(fewest, min(_PARTS_IN_TASK, len(parts) // (2 * session.config.workers)))
                 dispatcher.add(ListTask(self.index, self.number, parts[-count:]))
                 del parts[-count:]
             for listing in session.turn():
                 parts += listing.parts
+                fewest = _FEWEST_SLOW_PARTS if listing.is_slow else 1
                 yield listing

@@ -59,6 +59,7 @@ class PartLister:
             effort += 1
         listing = builder.take()
         listing.parts += filter(None, parts)
+        listing.is_slow = self._slow_parts >= _SLOW_IN_A_ROW
         return listing
 
     @cached_property

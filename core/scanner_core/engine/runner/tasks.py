@@ -45,6 +45,8 @@ class Listing(msgspec.Struct, tag=True, array_like=True):
     mounts: list[str] = []
     found: int = 0
     """The number of entries before filters."""
+    is_slow: bool = False
+    """The worker has turned to threads, and so needs many parts at a time."""
     has_plain_name: bool = False
     """Some entry is neither a dot-file nor in a dot-folder."""
     archives: list[tuple[str, Entry]] = []
