@@ -78,7 +78,7 @@ def asset_scanner() -> NoReturn:
 def _exit(command: click.Command, name: str) -> NoReturn:
     # A run makes millions of containers and hardly a cycle.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(100_000)
     status = invoke(command, sys.argv[1:], name)
     gc.freeze()  # Leaving need not walk all that was imported.
     sys.exit(status)

@@ -46,7 +46,7 @@ def _entry_points() -> dict[str, dict[str, list[metadata.EntryPoint]]]:
         # Parsing every distribution's entry points would double the start-up time.
         if "[scanner." not in (distribution.read_text("entry_points.txt") or ""):
             continue
-        if (name := distribution.name) not in seen:
+        if (name := _name_of(distribution)) not in seen:
             seen.add(name)
             for point in distribution.entry_points:
                 groups.setdefault(point.group, {}).setdefault(point.name, []).append(point)
@@ -66,7 +66,12 @@ def entry_points(kind: str, name: str) -> list[metadata.EntryPoint]:
 
 
 def distribution_of(point: metadata.EntryPoint) -> str:
-    return _normalised(point.dist.name) if point.dist else ""
+    return _name_of(point.dist) if point.dist else ""
+
+
+@cache
+def _name_of(distribution: metadata.Distribution) -> str:
+    return _normalised(distribution.name)  # Each look at `name` parses the package's metadata.
 
 
 def qualified_names(kind: str) -> list[str]:

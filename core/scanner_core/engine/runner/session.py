@@ -20,6 +20,7 @@ from scanner_core.engine.catalog.publishing import Publisher
 from scanner_core.engine.catalog.rows import AssetRow, State, StoredAsset, identity_of, unpack_entry
 from scanner_core.engine.config.run_config import Config
 from scanner_core.engine.runner.dispatch import Dispatcher
+from scanner_core.engine.runner.pool import LocalExecutor
 from scanner_core.engine.runner.registration import config_name
 from scanner_core.engine.runner.summary import Summary
 from scanner_core.engine.runner.tasks import AssetJob, Listing, Work, WorkTask
@@ -113,7 +114,8 @@ class Session:
         config = self.config
         named = [("input", source.input_name) for source in config.sources]
         named += [(each.kind, each.name) for each in config.plugins()]
-        versions = {key: code_version(*key) for key in named}
+        is_local = isinstance(config.executor, LocalExecutor)  # Its workers run this very code.
+        versions = {key: code_version(*key) for key in named if not is_local}
         self.withheld = WithheldRows(self.store, self.name, config.is_trial)
         spools = [source.archives.spool for source in config.sources if source.archives]
         with shared(spools, config.workers), closing(self.withheld), closing(config.executor):

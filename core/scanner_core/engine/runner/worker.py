@@ -75,7 +75,7 @@ def serve(copies: str, parent: int, line: int, position_file: int, *slots: int) 
                 keep_secret(secrets)
                 # A batch makes many containers and no cycles.
                 gc.freeze()
-                gc.set_threshold(20_000)
+                gc.set_threshold(100_000)
                 size = 0
             else:
                 size = put(slots[number], _answer(sources, listers, data, position))
