@@ -1,5 +1,6 @@
 """The `json_lines` output."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
 import attrs
@@ -20,6 +21,12 @@ class JsonLines(WholeFile):
 
     def fill(self, file: BinaryIO, feed: Feed) -> None:
         selection, is_row = Selection(self.include, self.exclude), feed.columns is not None
-        for namespace in feed.namespaces:
-            for batch in feed.records(namespace):
-                file.write(b"".join(map(Record.line, selection.records(batch.records, is_row))))
+        # Writing takes a third of the time, so it goes on while the next batch is read.
+        with ThreadPoolExecutor(1) as writer:
+            written = writer.submit(file.write, b"")
+            for namespace in feed.namespaces:
+                for batch in feed.records(namespace):
+                    lines = b"".join(map(Record.line, selection.records(batch.records, is_row)))
+                    written.result()
+                    written = writer.submit(file.write, lines)
+            written.result()

@@ -4,6 +4,7 @@ import itertools
 import sqlite3
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,7 +17,7 @@ from scanner_core.engine.catalog.plans import PlanTable
 from scanner_core.engine.catalog.scopes import Audience
 from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed, refuse_shared_id
 from scanner_core.engine.workflow.item_checking import ItemReport, check_items, outcome, to_check
-from scanner_core.engine.workflow.prefolding import Prefold, digest_of
+from scanner_core.engine.workflow.prefolding import Prefold
 
 CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
 """These are not the fault of an aggregator, and end the run."""
@@ -86,6 +87,9 @@ class Aggregation:
 
         `condition` selects among `assets a`.
         """
+        adopted = dict(self._adopt_prefolds(members)) if self.prefolds else {}
+        yield from adopted.items()
+        members = [member for member in members if member.group not in adopted]
         rows = self._db.execute(
             "SELECT j.key, a.plan, a.sources, a.role, a.dictionary, a.data FROM json_each(?) j "
             "CROSS JOIN assets a INDEXED BY assets_by_item ON a.item = j.value "
@@ -106,6 +110,30 @@ class Aggregation:
                 folded, check_at = {}, self.assets_read + _CHECKED_AT_ONCE
         yield from _checked(folded)
 
+    def _adopt_prefolds(self, members: list[Member]) -> Iterator[tuple[str, dict[str, FoldedItem]]]:
+        """Yield the groups that hold exactly the rows which a worker has folded."""
+        rows = self._db.execute(
+            "SELECT item, count(*), sources, plan, dictionary, NOT max(role != 0) "
+            "AND min(sources) = max(sources) AND min(plan) = max(plan) "
+            "AND min(dictionary) = max(dictionary) FROM assets INDEXED BY assets_by_item "
+            f"WHERE item IN {EACH} GROUP BY item",
+            (each(member.number for member in members if member.group in self.prefolds),),
+        )
+        by_item = {row[0]: row for row in rows}
+        for group, some in itertools.groupby(members, attrgetter("group")):
+            found = {item.id: by_item[item.number] for item in some if item.number in by_item}
+            made = self.prefolds.pop(group, None)
+            if not (made and found and found.keys() == made.records.keys()):
+                continue
+            (sources, *kind), *others = {row[2:] for row in found.values()}
+            is_alike = not others and kind == [made.plan, made.dictionary, True]
+            if is_alike and sum(row[1] for row in found.values()) == made.count:
+                self.assets_read += made.count
+                audience = Audience(frozenset([sources]), frozenset([sources]))
+                place = group, self._plans[made.plan].grouping.collection_id, [made.plan], audience
+                items = made.records.items()
+                yield group, {id: FoldedItem(b, *place, made.reports.get(id)) for id, b in items}
+
     def _fold(
         self, group: str, members: list[Member], rows: Iterator[Any], condition: str
     ) -> _Folded:
@@ -115,20 +143,13 @@ class Aggregation:
             leading.append(row)
         first = leading[-1][1]
         aggregator, grouping = self._plans.aggregator(first), self._plans[first].grouping
-        if prefold := self.prefolds.pop(group, None):
-            leading += itertools.islice(rows, prefold.count)
-        if prefold and _is_fold_of(prefold, leading):
-            records, kinds = prefold.records, {row[:4] for row in leading}
-            reports, unchecked = prefold.reports, []
-            self.assets_read += prefold.count
-        else:
-            bodies = self._bodies(itertools.chain(leading, rows), kinds)
-            held = list(itertools.islice(bodies, _MOST_HELD))
-            records = fold(aggregator, grouping, itertools.chain(held, bodies))
-            deque(bodies, maxlen=0)  # An aggregator need not read them all.
-            reports, unchecked = {}, to_check(records, held)
-            for item in unchecked if len(held) == _MOST_HELD else ():
-                item.assets = _AssetsOfItem(self._db, item.record.id, condition)
+        bodies = self._bodies(itertools.chain(leading, rows), kinds)
+        held = list(itertools.islice(bodies, _MOST_HELD))
+        records = fold(aggregator, grouping, itertools.chain(held, bodies))
+        deque(bodies, maxlen=0)  # An aggregator need not read them all.
+        unchecked = to_check(records, held)
+        for item in unchecked if len(held) == _MOST_HELD else ():
+            item.assets = _AssetsOfItem(self._db, item.record.id, condition)
         plans = {kind[1] for kind in kinds if kind[3] >= 0} or {first}
         everyone = frozenset(kind[2] for kind in kinds)
         own: dict[str, set[int]] = {}
@@ -147,7 +168,7 @@ class Aggregation:
                 collection,
                 plans,
                 Audience(frozenset(own.get(id, everyone)), everyone),
-                reports.get(id),
+                None,
             )
             for id, body in records.items()
         }
@@ -166,13 +187,6 @@ class Aggregation:
                 elif plan.item_id or first[0].item_id:
                     refuse_shared_id(first, (plan, body))
             yield body
-
-
-def _is_fold_of(prefold: Prefold, rows: list[Any]) -> bool:
-    _, plans, _, _, dictionaries, packed = zip(*rows, strict=True)
-    if plans.count(prefold.plan) + dictionaries.count(prefold.dictionary) < 2 * len(rows):
-        return False
-    return digest_of(packed) == prefold.digest
 
 
 def _checked(

@@ -5,8 +5,10 @@ has a checksum, by which a damaged record is noticed.
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from scanner_core.api.errors import ScannerError
@@ -14,7 +16,7 @@ from scanner_core.api.errors import ScannerError
 NO_DICTIONARY = 0
 _FEWEST_FOR_DICTIONARY = 4
 _LONGEST_DICTIONARY = 65_536
-_TEXTS_FOR_SAMPLE = 350
+_TEXTS_FOR_SAMPLE = 80
 
 
 class DamagedCatalog(ScannerError):
@@ -26,13 +28,14 @@ class DamagedCatalog(ScannerError):
 
 
 def compress_all(texts: Sequence[bytes]) -> tuple[int, bytes, list[bytes]]:
-    """Return the key of a dictionary, the dictionary, and the compressed texts."""
+    """Return a key, a dictionary, and the compressed texts. The key stands for the texts too."""
     dictionary = b""
     if len(texts) >= _FEWEST_FOR_DICTIONARY:
         step = len(texts) // (1 + len(texts) // _TEXTS_FOR_SAMPLE)
         dictionary = b"".join(texts[step // 2 :: step])[:_LONGEST_DICTIONARY]
-    key = int.from_bytes(hashlib.sha256(dictionary).digest()[:8]) >> 1 if dictionary else 0
-    return key, dictionary, list(map(_compressor(dictionary).compress, texts))
+    packed = list(map(_compressor(dictionary).compress, texts))
+    digest = hashlib.sha256(dictionary + b"".join(packed)).digest()
+    return int.from_bytes(digest[:8]) >> 1 if dictionary else NO_DICTIONARY, dictionary, packed
 
 
 def compress(text: bytes) -> bytes:
@@ -54,6 +57,17 @@ class Decompressor:
     def body(self, dictionary: int, data: bytes) -> bytes:
         """Return a record's body. In an asset, the step cache follows it on a second line."""
         return self.text(dictionary, data).partition(b"\n")[0]
+
+    def bodies(self, rows: Iterable[Sequence[Any]]) -> list[bytes]:
+        """Return the bodies of rows that end with a dictionary and data, in half the time."""
+        texts: list[bytes] = []
+        for dictionary, some in groupby(rows, itemgetter(-2)):
+            function = self._function(dictionary)
+            try:
+                texts += map(function, map(itemgetter(-1), some))
+            except Exception as error:
+                raise DamagedCatalog(f"a record cannot be read: {error}") from error
+        return [text.partition(b"\n")[0] for text in texts]
 
     def _make(self, key: int) -> Callable[[bytes], bytes]:
         import zstandard

@@ -15,7 +15,12 @@ from scanner_core.api.files import written_paths
 from scanner_core.api.ids import asset_id
 from scanner_core.api.uris import path_to_uri, uri_to_path
 from scanner_core.engine.catalog import integrity
-from scanner_core.engine.catalog.compression import NO_DICTIONARY, DamagedCatalog, Decompressor
+from scanner_core.engine.catalog.compression import (
+    NO_DICTIONARY,
+    DamagedCatalog,
+    Decompressor,
+    compress,
+)
 from scanner_core.engine.catalog.locks import locked
 from scanner_core.engine.catalog.number_sets import NumberSets
 from scanner_core.engine.catalog.working_copy import WorkingCopy, is_on_network
@@ -164,7 +169,7 @@ class Database:
         return int(self.value("SELECT head FROM meta")) - count + 1
 
     def store_dictionaries(self, dictionaries: Mapping[int, bytes]) -> None:
-        rows = ((key, data) for key, data in dictionaries.items() if key != NO_DICTIONARY)
+        rows = ((key, compress(data)) for key, data in dictionaries.items() if key != NO_DICTIONARY)
         self.executemany("INSERT OR IGNORE INTO dictionaries (key, data) VALUES (?, ?)", rows)
 
     def relative(self, path: str | Path) -> str:
@@ -221,8 +226,10 @@ class Database:
         self.execute, self.executemany = self._connection.execute, self._connection.executemany
 
     def _dictionary(self, key: int) -> bytes | None:
-        select = "SELECT data FROM dictionaries WHERE key = ?"
-        return self.new_dictionaries.get(key) or self.value(select, key)
+        stored = self.value("SELECT data FROM dictionaries WHERE key = ?", key)
+        if stored is None:
+            return self.new_dictionaries.get(key)
+        return self.decompressor.text(NO_DICTIONARY, stored)
 
     def _is_in_place(self) -> bool:
         return self._file.exists() and os.path.samestat(self._opened_as, self._file.stat())

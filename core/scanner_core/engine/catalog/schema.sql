@@ -77,6 +77,7 @@ CREATE TABLE archives (
 CREATE INDEX archives_by_source ON archives (source, uri);
 
 CREATE TABLE plans (key INTEGER PRIMARY KEY, summary BLOB NOT NULL);
+-- A dictionary is itself compressed, with none.
 CREATE TABLE dictionaries (key INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE finding_lists (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, findings BLOB NOT NULL);
 CREATE TABLE failures (uri TEXT NOT NULL, step TEXT NOT NULL, reason TEXT NOT NULL);

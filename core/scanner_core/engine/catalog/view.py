@@ -166,11 +166,9 @@ class View:
                 yield Batch(namespace, records, positions=[row[0] for row in rows])
 
     def _asset_records(self, rows: Sequence[Any]) -> list[Record]:
-        body = self._db.decompressor.body
-        records = [Record(asset_id(row[1]), body(row[3], row[4])) for row in rows]
-        if self._rewrite_asset:
-            return list(map(self._rewrite_asset, [row[1] for row in rows], records))
-        return records
+        uris = [row[1] for row in rows]
+        records = map(Record, map(asset_id, uris), self._db.decompressor.bodies(rows))
+        return list(map(self._rewrite_asset, uris, records) if self._rewrite_asset else records)
 
     def _in_scope(self, namespace: Namespace, id: str) -> bytes | None:
         if namespace == "collections":

@@ -137,8 +137,8 @@ class BatchProcessor:
             row.dictionary, row.data = key, data
         work.plans[plan.key] = msgspec.json.encode(plan.summary)
         work.rows += rows
-        if self._task.mode == "scan":
-            work.prefolds |= prefold(plan, assets, key, packed)
+        if dictionary and self._task.mode == "scan":
+            work.prefolds |= prefold(plan, assets, key)
 
 
 def _for_second_trip(job: AssetJob, asset: AssetState) -> AssetJob:

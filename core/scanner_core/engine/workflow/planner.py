@@ -40,12 +40,13 @@ class PlanChoice:
         described = [(each.preset, each) for each in presets if each.preset]
         self._claims = [(each.claims.search, plan) for each, plan in described if each.claims]
         self.signatures = [(each.signature, plan) for each, plan in described if each.signature]
-        self.key: int = number_for(
+        key = number_for(
             plan.key,
             [(settings([each.claims, each.signature]), plan.key) for each, plan in described],
             {uri: each.key for uri, each in named.items()},
             extra,
         )
+        self.key: int = key % 2**31  # Every asset stores it, to compare it with the next one.
         """Stands for all the rules. An asset is processed again when it changes."""
         self.reads = plan.reads or bool(presets)
 
