@@ -125,6 +125,15 @@ print(*(m.__name__ for m in new if getattr(m, "__file__", None)), file=sys.stder
     assert {name for name in libraries if name[0] != "_"} <= light | {"typing_extensions"}
 
 
+def test_a_search_imports_none_of_the_code_that_scans(project):
+    project.write("data/a.txt", "a")
+    project.scanner("scan", "-q", "data")
+    project.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    imported = project.scanner("search", "--paths").stderr
+    assert "scanner_core.engine.catalog.view" in imported
+    assert "scanner_core.engine.workflow.description" not in imported
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [

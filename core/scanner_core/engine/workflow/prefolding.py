@@ -6,14 +6,17 @@ exactly the same rows, and otherwise folds it as usual.
 
 from collections.abc import Sequence
 from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from scanner_core.engine.workflow.asset import AssetState
 from scanner_core.engine.workflow.folding import Role, fold
 from scanner_core.engine.workflow.item_checking import ItemReport, check_items, outcome, to_check
-from scanner_core.engine.workflow.plan import Plan
 from scanner_core.engine.workflow.versions import package_of
+
+if TYPE_CHECKING:  # Commands that only read would spend a sixth of their time importing these.
+    from scanner_core.engine.workflow.asset import AssetState
+    from scanner_core.engine.workflow.plan import Plan
 
 
 class Prefold(msgspec.Struct, array_like=True, gc=False):
@@ -24,7 +27,7 @@ class Prefold(msgspec.Struct, array_like=True, gc=False):
     reports: dict[str, ItemReport] = {}
 
 
-def prefold(plan: Plan, assets: Sequence[AssetState], dictionary: int) -> dict[str, Prefold]:
+def prefold(plan: "Plan", assets: Sequence["AssetState"], dictionary: int) -> dict[str, Prefold]:
     """Return the folds by group. `dictionary` is the key that stands for the batch's rows."""
     aggregator = plan.aggregator.plugin
     # Other aggregators are promised whole groups, and a template's ids must be checked.
