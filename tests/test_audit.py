@@ -200,7 +200,7 @@ def test_each_planted_fault_is_found_and_nothing_else(project, seed):
     (a, b, c, d, e, f, g, h, i, j), expected = zip(models, years, strict=True), set()
 
     archive.path(*a).unlink()
-    expected.add(("gap", f"main.{a[0]}.tas"))
+    expected |= {("gap", f"main.{a[0]}.tas"), ("missing", f"{archive.path(*a)}.md5")}
     archive.write(*b, last=b[1] + 1)
     expected.add(("overlap", f"main.{b[0]}.tas"))
     copy = archive.write(*c, tracking_id=f"{c[0]}/1850/None/Amon")
