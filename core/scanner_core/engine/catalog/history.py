@@ -9,21 +9,28 @@ import time
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from scanner_core.api.times import from_epoch
+from scanner_core.api.uris import is_within
+from scanner_core.engine.catalog.asset_index import AssetIndex
 from scanner_core.engine.catalog.compression import NO_DICTIONARY, compress
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.rows import LIVE, PUBLISHED, WITH_FOLDER
 
 _EVENTS_IN_LIST = 5000
-_Event = tuple[str, str, int]
-"""A location, what happened there, and the asset's `born`. An asset may also become `hidden`."""
+_Event = tuple[str, str, Any]
+"""A location, what happened there, and the asset's `born`. An asset may also become `hidden`.
+A folder that was `moved` has its new location in the third place."""
 _Entry = tuple[int, int, str, str]
 """The number and time of a row of `history`, a change, and its location."""
 _CHANGES = ("added", "changed", "removed")
+_INSERT = (
+    "INSERT INTO history (time, after, upto, events, added, changed, removed) "
+    "VALUES (?, ?, ?, ?, ?, ?, ?)"
+)
 _decode = msgspec.json.Decoder(list[_Event]).decode
 
 _EVENTS = f"""
@@ -49,21 +56,22 @@ class AssetChange(msgspec.Struct, gc=False):
 def record_changes(db: Database) -> None:
     """Call it in the publishing transaction, before the retired versions are deleted."""
     published, head = db.execute("SELECT published, head FROM meta").fetchone()
-    insert = (
-        "INSERT INTO history (time, after, upto, events, added, changed, removed) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)"
-    )
     now = int(time.time())
     new = f"SELECT count(*) FROM assets a WHERE seq > ?1 AND born > ?1 AND item != 0 AND {LIVE}"
     if count := db.value(new, published):
-        db.execute(insert, (now, published, head, None, count, 0, 0))
+        db.execute(_INSERT, (now, published, head, None, count, 0, 0))
     events = db.execute(_EVENTS, (published,))
     while some := events.fetchmany(_EVENTS_IN_LIST):
         counts = Counter(change for _, change, _ in some)
         added, packed = None if counts["hidden"] else counts["added"], msgspec.json.encode(some)
         row = now, head, head, compress(packed), added, counts["changed"], counts["removed"]
-        db.execute(insert, row)
+        db.execute(_INSERT, row)
     db.execute("DELETE FROM touched")
+
+
+def record_move(db: Database, old: str, new: str) -> None:
+    events = compress(msgspec.json.encode([(old, "moved", new)]))
+    db.execute(_INSERT, (int(time.time()), 0, 0, events, None, 0, 0))
 
 
 def last_entry(db: Database) -> int:
@@ -127,6 +135,7 @@ def _entries(
 
     # Going back in time, so that nothing is listed of an asset from before it was hidden.
     events, hidden, shown_late, removed = [], set[str](), set[int](), dict[int, str]()
+    moves: list[tuple[str, str]] = []
     for number, second, data in db.execute(
         f"SELECT number, time, events FROM history WHERE {where} AND events NOT NULL "
         "ORDER BY number DESC",
@@ -135,6 +144,8 @@ def _entries(
         for uri, change, born in _decode(db.decompressor.text(NO_DICTIONARY, data)):
             if change == "hidden":
                 hidden.add(uri)
+            elif change == "moved":
+                moves.insert(0, (uri, born))
             elif uri not in hidden:
                 events.append((number, second, change, uri))
                 if change == "added":
@@ -150,7 +161,21 @@ def _entries(
             (max(first, after_born),),
         )
         living = (addition(born, uri) for born, uri in rows if born not in shown_late)
+    if moves:
+        index = AssetIndex(db)
+
+        def is_hidden(uri: str) -> bool:
+            return uri in hidden or bool((asset := index.get(uri)) and not asset.item)
+
+        events = [each for each in events if not any(map(is_hidden, _later(each[3], moves)))]
     return heapq.merge(living, sorted(events), key=lambda each: each[0])
+
+
+def _later(uri: str, moves: list[tuple[str, str]]) -> Iterator[str]:
+    """Yield the locations that a file had after each of these moves."""
+    for old, new in moves:
+        if is_within(uri, old):
+            yield (uri := new + uri[len(old) :])
 
 
 def trim_history(db: Database, days: float) -> None:

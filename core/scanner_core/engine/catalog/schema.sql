@@ -77,6 +77,7 @@ CREATE TABLE archives (
 CREATE INDEX archives_by_source ON archives (source, uri);
 
 CREATE TABLE plans (key INTEGER PRIMARY KEY, summary BLOB NOT NULL);
+-- A dictionary is itself compressed, with none.
 CREATE TABLE dictionaries (key INTEGER PRIMARY KEY, data BLOB NOT NULL);
 -- `checks` is the check of each finding, as JSON.
 CREATE TABLE finding_lists (
@@ -107,7 +108,7 @@ CREATE TABLE verified (born INTEGER PRIMARY KEY, time REAL NOT NULL);
 CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 
 -- See history.py. A row without `events` stands for the assets born after `after`, up to `upto`.
--- `added` is NULL from when assets are hidden until all rows have been counted again.
+-- `added` is NULL from when assets are hidden or moved until all rows have been counted again.
 CREATE TABLE history (
     number INTEGER PRIMARY KEY,
     time INTEGER NOT NULL,

@@ -17,6 +17,7 @@ from scanner_core.engine.workflow.failures import Failure
 from scanner_core.engine.workflow.position import CATEGORIES
 
 _PARTS_IN_TASK = 64
+_FEWEST_SLOW_PARTS = 16
 
 
 class Comparison:
@@ -178,7 +179,8 @@ class Comparison:
             return "none" if is_same else "job"
         # Of two trees in one run, the first to list an asset makes its record.
         writer = self._earlier.get(old.source)
-        agrees = (self.number if old.item else -self.number) in store.db.source_sets[old.sources]
+        member = self.number if old.is_shown else -self.number
+        agrees = member in store.db.source_sets[old.sources]
         if writer and (old.born > store.start or writer.has_seen(id, old.born)):
             return "none" if agrees else "join"
         is_same = agrees and (old.entry, old.rules, old.state) == now
@@ -227,11 +229,13 @@ class Comparison:
     def _list_in_workers(self) -> Iterator[Listing]:
         session, dispatcher = self._session, self._session.dispatcher
         parts: list[Part | None] = [None]
+        fewest = 1
         while parts or dispatcher.is_listing:
             while parts and dispatcher.room > 0:
-                count = max(1, min(_PARTS_IN_TASK, len(parts) // (2 * session.config.workers)))
+                count = max(fewest, min(_PARTS_IN_TASK, len(parts) // (2 * session.config.workers)))
                 dispatcher.add(ListTask(self.index, self.number, parts[-count:]))
                 del parts[-count:]
             for listing in session.turn():
                 parts += listing.parts
+                fewest = _FEWEST_SLOW_PARTS if listing.is_slow else 1
                 yield listing

@@ -20,6 +20,7 @@ from scanner_core.engine.catalog.publishing import Publisher
 from scanner_core.engine.catalog.rows import AssetRow, State, StoredAsset, identity_of, unpack_entry
 from scanner_core.engine.config.run_config import Config
 from scanner_core.engine.runner.dispatch import Dispatcher
+from scanner_core.engine.runner.pool import LocalExecutor
 from scanner_core.engine.runner.registration import config_name
 from scanner_core.engine.runner.summary import Summary
 from scanner_core.engine.runner.tasks import AssetJob, Listing, Work, WorkTask
@@ -89,6 +90,8 @@ class Session:
         }
         self.newly_covered: dict[int, set[str]] = {}
         """By a source's index, the prefixes of the URIs that have a new or changed manifest."""
+        self.shrunk: set[str] = set()
+        """The folders from which this run has removed assets."""
         self.hash_methods = {
             type(each.plugin) for each in config.plugins() if isinstance(each.plugin, HashMethod)
         }
@@ -103,17 +106,20 @@ class Session:
         self._retained = 0
         self._commit_at = self._publish_at = time.monotonic() + _SECONDS_TO_COMMIT
 
-    @property
-    def forget(self) -> str:
-        """The command that drops assets from this catalog, for messages."""
-        return f"`scanner forget --catalog {shlex.quote(str(self.config.catalog))} FOLDER`"
+    def forget(self, uri: str = "") -> str:
+        """Return the command that drops assets from this catalog, for messages."""
+        place = uri.rstrip("/") or "FOLDER"
+        return (
+            f"`{shlex.join(['scanner', 'forget', '--catalog', str(self.config.catalog), place])}`"
+        )
 
     @contextmanager
     def workers(self) -> Iterator[None]:
         config = self.config
         named = [("input", source.input_name) for source in config.sources]
         named += [(each.kind, each.name) for each in config.plugins()]
-        versions = {key: code_version(*key) for key in named}
+        is_local = isinstance(config.executor, LocalExecutor)  # Its workers run this very code.
+        versions = {key: code_version(*key) for key in named if not is_local}
         self.withheld = WithheldRows(self.store, self.name, config.is_trial)
         spools = [source.archives.spool for source in config.sources if source.archives]
         with shared(spools, config.workers), closing(self.withheld), closing(config.executor):
