@@ -128,6 +128,22 @@ def test_a_link_is_hidden_with_a_private_target_and_names_no_hidden_one(
     assert project.assets()["to_open"]["link_target"].endswith("/open")
 
 
+@pytest.mark.parametrize(
+    ("regex", "category", "shown"),
+    [
+        ("files", {}, ["open.dat", "secret.dat"]),
+        ("files|embargo", {}, ["open.dat"]),
+        ("files", {"private": True}, []),
+    ],
+)
+def test_hiding_the_files_folder_of_esgf_leaves_its_links(project, regex, category, shown):
+    project.write("data/keep/kept")
+    for target in ("set/files/d20190610/open.dat", "embargo/files/tas_20110101/secret.dat"):
+        link(project, f"data/v1/{project.write(f'data/{target}').name}", f"data/{target}")
+    run(project.configure(hiding(regex, **category), {"base_uri": "/d"}))
+    assert sorted(project.assets()) == ["kept", *shown]
+
+
 def test_a_followed_link_to_a_hidden_folder_shows_nothing(project):
     project.write("data/embargo/deep/secret"), project.write("data/open")
     link(project, "data/shortcut", "data/embargo")

@@ -1,6 +1,7 @@
 """A source is one configured input, with its filters and its workflow."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
@@ -28,6 +29,8 @@ from scanner_core.engine.workflow.time_limit import TimeLimit
 
 DEFAULT_TIMEOUT = 300.0
 DEFAULT_CONCURRENCY = 64
+_STORED = re.compile(r"/files/(?=(?:d|\w+_)\d{8}/[^/]+$)")
+"""ESGF archives hide this folder and publish links into it, so it alone makes nothing private."""
 _NUL = path_to_uri("\0")
 """Keys and rows can hold NUL, at which SQLite's functions end a text."""
 
@@ -96,11 +99,17 @@ class Source:
 
     def is_private(self, uri: str) -> bool:
         """Return whether a private category hides a URI, here or in the source that lists it."""
+        private = [each for each in self._hidden_anywhere_by(uri) if each.is_private]
+        if private and not any(each.private for each in private) and _STORED.search(uri):
+            return self.is_private(_STORED.sub("/", uri))
+        return bool(private)
+
+    def _hidden_anywhere_by(self, uri: str) -> list[Category]:
         hiding = self.hidden_by(uri)
         for place in parents_of(uri):
             for source, root in self.private_trees.get(place, ()):
                 hiding += source.hidden_by(root + uri[len(place) :]) if source is not self else ()
-        return any(each.is_private for each in hiding)
+        return hiding
 
     def asset(self, folder: str, entry: Entry) -> AssetState:
         """Return the asset for an entry whose name is the last segment of its URI."""
