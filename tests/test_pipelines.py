@@ -87,6 +87,25 @@ def test_scan_runs_a_config_with_the_pipelines_variables(project):
     assert [row["item_count"] for row in bodies(project)] == [2]
 
 
+@pytest.mark.parametrize(("namespace", "count"), [("assets", 4), ("items", 4), ("collections", 1)])
+def test_scan_reads_only_what_its_config_covers(project, namespace, count):
+    project.write("private/salary")
+    project.scanner("scan", "-q", "private")
+    project.configure({})
+    run_pipeline(
+        written(project, a=[{"scan": {"config": "scanner.yml", "namespace": namespace}}, OUT])
+    )
+    assert len(bodies(project)) == count
+    assert "salary" not in str(bodies(project))
+
+
+def test_scan_fails_on_a_wrong_checksum(project):
+    project.write("data/999/b1.txt.md5", "0" * 32)
+    project.configure({"facets": {"extraction_methods": [{"name": "checksum"}]}})
+    with pytest.raises(ScannerError, match="1 assets have a wrong checksum"):
+        run_pipeline(written(project, a=[{"scan": {"config": "scanner.yml"}}, OUT]))
+
+
 def test_filter_and_select_are_steps_of_a_scan_too(project):
     project.write(
         "rows.jsonl", '{"location": "/a", "n": "1"}\n{"location": "/b", "n": "10", "m": 1}'

@@ -1,6 +1,7 @@
 """The `catalog` and `scan` inputs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -37,7 +38,7 @@ class ReadCatalog(RowsInput):
         return path_to_uri(str(self.path))
 
     def rows(self) -> Iterator[Row]:
-        with Catalog(self.path) as catalog, catalog.snapshot():
+        with self._opened() as catalog, catalog.snapshot():
             for batch in catalog.batches(to_namespace(self.namespace)):
                 yield from (to_row(record.id, record.body) for record in batch.records)
 
@@ -53,19 +54,34 @@ class ReadCatalog(RowsInput):
 
     def _marked(self, rows: Rows, context: Context) -> Rows:
         rows.namespace, rows.input = to_namespace(self.namespace), self
-        rows.origin = context.stack.enter_context(Catalog(self.path))
+        rows.origin = context.stack.enter_context(self._opened())
         return rows
+
+    def _opened(self) -> AbstractContextManager[Catalog]:
+        return Catalog(self.path)
+
+
+@attrs.define
+class _ReadScanned(ReadCatalog):
+    """Leaves out what other configs and trial scans have put in the catalog."""
+
+    config: Path = option("The run config.")
+
+    @contextmanager
+    def _opened(self) -> Iterator[Catalog]:
+        with Catalog(self.path) as catalog, catalog.limited_to(self.config):
+            yield catalog
 
 
 @attrs.define
 class Scan(RowsInput):
-    """Runs a run config, outputs and all, then gives one namespace of its catalog."""
+    """Runs a run config, outputs and all, then returns one namespace of its records."""
 
     config: Path = option("The run config. It sees the pipeline's variables.", also=["path"])
     namespace: Literal["assets", "items", "facets", "collections"] = option(
         "Which records. `facets` means `items`.", "assets"
     )
-    keep_going: bool = option("Go on if assets fail, and end with status 1.", False)
+    keep_going: bool = option("Continue if assets fail, and end with status 1.", False)
 
     hooks_version = 1
     result_version = 1
@@ -90,12 +106,17 @@ class Scan(RowsInput):
         context.notes += summary.notes
         if summary.problems:
             raise ScannerError("; ".join(summary.problems[:5]))
-        if summary.failed:
-            message = f"{summary.failed:,} assets failed; see scanner failures --catalog {catalog}"
-            if not self.keep_going:
-                raise ScannerError(f"{message} (to go on, set `keep_going: true`)")
-            context.fail(message, summary.failed)
-        return ReadCatalog(path=catalog, namespace=self.namespace).stream(rows, context)
+        for count, what in (
+            (summary.failed, "failed; see scanner failures"),
+            (summary.corrupt, "have a wrong checksum; see scanner audit"),
+        ):
+            if count and not summary.ok:
+                message = f"{count:,} assets {what} --catalog {catalog}"
+                if not self.keep_going:
+                    raise ScannerError(f"{message} (to continue, set `keep_going: true`)")
+                context.fail(message, count)
+        reader = _ReadScanned(path=catalog, namespace=self.namespace, config=self.config)
+        return reader.stream(rows, context)
 
     def paths(self) -> Sequence[Path]:
         written = [path for each in self._checked.outputs for path in each.output.paths()]

@@ -81,6 +81,17 @@ class Catalog:
         finally:
             self.db.execute("RELEASE snapshot")
 
+    @contextmanager
+    def limited_to(self, config: Path) -> Iterator[Self]:
+        """Provide a snapshot whose records are those that the outputs of a config file get."""
+        with self.snapshot():
+            sources = SourceTable(self.db).of(self.db.relative(config))
+            self._view = View(self.db, [each.number for each in sources if not each.has_left])
+            try:
+                yield self
+            finally:
+                self._view = View(self.db)
+
     def records(self, namespace: str) -> Iterator[Record]:
         """Yield every record of a namespace, sorted by id."""
         return self._view.by_id(to_namespace(namespace))

@@ -195,12 +195,10 @@ class Sweep:
             store.set_unlisted(source.location, unlisted if is_real else [])
         for each in unlisted:
             forget = session.forget(each.uri or (source.roots[0] if len(source.roots) == 1 else ""))
-            advice = f" Nothing there was removed; {forget} drops what is gone for good." * bool(
-                is_real
-            )
-            session.summary.problems.append(
-                f"cannot list {each.uri or source.name}: {each.reason}.{advice}"
-            )
+            problem = f"cannot list {each.uri or source.name}: {each.reason}."
+            if is_real:
+                problem += f" Nothing there was removed; {forget} drops what is gone for good."
+            session.summary.problems.append(problem)
 
     def _release(self, dropped: Dropped, held: BitMap64) -> None:
         session, store = self._session, self._store
