@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
 from scanner_builtins.aggregators.merging import RANGES, TOO_MANY, Merged
-from scanner_core import Aggregator, Body, Grouping, as_text, hookimpl, option
+from scanner_builtins.aggregators.instants import midpoint
+from scanner_core import Aggregator, Body, Facets, Grouping, as_text, hookimpl, option
 
 
 @attrs.frozen
@@ -24,6 +25,10 @@ class Items(Aggregator):
         "facets.",
         [],
     )
+    datetime: Literal["start", "midpoint", "end"] | None = option(
+        "Give each item whose range has ended this point of it as its `datetime`.", None
+    )
+    asset_facets: list[str] = option("Facets that stay on the assets, even where they agree.", [])
 
     hooks_version = 1
     result_version = 2
@@ -46,6 +51,8 @@ class Items(Aggregator):
         for id, members in groupby(map(_without_own_series, bodies), itemgetter("item_id")):
             merged = Merged(members, numbers=grouping.number_facets)
             body = items[id] = item_body(id, grouping.collection_id, merged)
+            if self.asset_facets or self.datetime:
+                self._adjust(body["properties"])
             lost = merged.agreed.keys() - body["properties"].keys()
             if "datetime" not in grouping.search_facets:
                 lost.discard("datetime")  # The item's time range stands for it.
@@ -65,6 +72,14 @@ class Items(Aggregator):
                 body["properties"]["latest"] = ranks[id] == highest
             _link_versions(items, sorted(ranks, key=ranks.__getitem__))
         return items.items()
+
+    def _adjust(self, properties: Facets) -> None:
+        for name in self.asset_facets:
+            properties.pop(name, None)
+        if self.datetime and "end_datetime" in properties:
+            times = properties["start_datetime"], properties["end_datetime"]
+            chosen = {"start": times[0], "midpoint": midpoint(*times), "end": times[1]}
+            properties["datetime"] = chosen[self.datetime]
 
 
 def item_body(id: str, collection_id: str, merged: Merged) -> Body:

@@ -1,5 +1,9 @@
 """Methods that make facets from other facets."""
 
+import re
+from collections.abc import Callable
+from typing import Any
+
 import attrs
 
 from scanner_core import (
@@ -19,20 +23,103 @@ def facet_named(output_key: str) -> str:
     return output_key.removeprefix("properties.")
 
 
-@attrs.frozen
+@attrs.define(slots=False)
 class Template(ExtractionMethod):
     """Fills a text with facets. Returns nothing if one of them is lacking."""
 
-    template: FacetTemplate = option("Text with $facet, ${facet}, $uri or $filename in it.")
+    template: FacetTemplate | list[Any] | dict[str, Any] = option(
+        "Text with $facet, ${facet}, $uri, $filename or $size in it. In a list or mapping each "
+        "text is filled, and numbers and booleans keep their types."
+    )
     output_key: str = option("The facet to set.")
+
+    hooks_version = 1
+    result_version = 1
+
+    def __attrs_post_init__(self) -> None:
+        self._fill = _filler(self.template)
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets | None:
+        own = {"uri": asset.uri, "filename": asset.name, "size": asset.size}
+        try:
+            return {facet_named(self.output_key): self._fill(own | asset.facets | facets)}
+        except _Lacking:
+            return None
+
+
+class _Lacking(Exception):
+    pass
+
+
+def _filler(given: Any) -> Callable[[Facets], Any]:
+    """Return a function that fills each text in a value, or raises `_Lacking`."""
+    if isinstance(given, list):
+        members = list(map(_filler, given))
+        return lambda facets: [fill(facets) for fill in members]
+    if isinstance(given, dict):
+        fields = {name: _filler(each) for name, each in given.items()}
+        return lambda facets: {name: fill(facets) for name, fill in fields.items()}
+    if not isinstance(given, str | FacetTemplate):
+        return lambda _: given
+    template = FacetTemplate(given) if isinstance(given, str) else given
+
+    def fill_text(facets: Facets) -> str:
+        if (text := template.fill(facets)) is None:
+            raise _Lacking
+        return text
+
+    return fill_text
+
+
+@attrs.frozen
+class Replace(ExtractionMethod):
+    """Returns the URI, or the step's `subject`, with each match of a pattern replaced."""
+
+    regex: re.Pattern[str] = option("A Python regular expression.")
+    replacement: str = option(r"The new text. `\1` and `\g<name>` stand for groups.", "")
+    output_key: str = option("The facet to set.")
+
+    hooks_version = 1
+    result_version = 1
+
+    def __attrs_post_init__(self) -> None:
+        try:
+            self.regex.sub(self.replacement, "")
+        except (re.error, IndexError) as error:
+            raise ValueError(f"bad replacement: {error}") from error
+
+    @hookimpl
+    def extract(self, asset: Asset, facets: Facets) -> Facets | None:
+        if not asset.subject:
+            return None
+        return {facet_named(self.output_key): self.regex.sub(self.replacement, asset.subject)}
+
+
+@attrs.frozen
+class Pick(ExtractionMethod):
+    """Returns fields of a facet that is a mapping, or of one entry in a list of mappings."""
+
+    facet: str = option("The facet, such as `variables`.")
+    fields: dict[str, str] = option("New facets, and the field that each is taken from.")
+    where: dict[str, FacetTemplate] = option(
+        "Take the first entry whose fields have these values, as in `{name: $variable_id}`.", {}
+    )
 
     hooks_version = 1
     result_version = 1
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets | None:
-        text = self.template.fill(asset.facets | facets, asset)
-        return None if text is None else {facet_named(self.output_key): text}
+        facets = asset.facets | facets
+        wanted = {name: template.fill(facets, asset) for name, template in self.where.items()}
+        entries = facets.get(self.facet)
+        for entry in entries if isinstance(entries, list) else [entries]:
+            if isinstance(entry, dict) and all(
+                name in entry and as_text(entry[name]) == text for name, text in wanted.items()
+            ):
+                return {new: entry[old] for new, old in self.fields.items() if old in entry}
+        return None
 
 
 @attrs.frozen

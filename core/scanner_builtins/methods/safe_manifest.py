@@ -2,6 +2,7 @@
 
 import attrs
 
+from scanner_builtins.methods.footprint import ring
 from scanner_core import (
     Asset,
     ExtractionMethod,
@@ -59,7 +60,7 @@ class SafeManifest(ExtractionMethod):
             asset.report("no_time", "the manifest has no acquisitionPeriod with a startTime")
         # Wave mode has a footprint for each of its small scenes.
         outlines = section.iterfind(".//{*}footPrint/*")
-        if not (place := footprint(*(_ring(each.text or "") for each in outlines))):
+        if not (place := footprint(*(ring(each.text or "", "lat_lon") for each in outlines))):
             asset.report("no_box", "the manifest has no footPrint with coordinates")
         return found | place
 
@@ -79,12 +80,3 @@ class SafeManifest(ExtractionMethod):
         if len(data) > self.max_size:
             raise ScannerError(f"its manifest is larger than the limit of {self.max_size:,} bytes")
         return data
-
-
-def _ring(text: str) -> list[tuple[float, float]]:
-    """Read latitude, longitude pairs, separated by commas or spaces."""
-    try:
-        numbers = [float(each) for each in text.replace(",", " ").split()]
-        return list(zip(numbers[1::2], numbers[::2], strict=True))
-    except ValueError:
-        raise ScannerError(f"the footprint is not pairs of numbers: {text[:80]}") from None

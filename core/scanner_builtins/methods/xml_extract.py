@@ -1,5 +1,7 @@
 """The `xml_extract` method."""
 
+from itertools import islice
+
 import attrs
 
 from scanner_builtins.methods.related_file import ReadsDocument
@@ -21,6 +23,9 @@ class XmlExtract(ReadsDocument):
 
     extraction_keys: list[XmlKey] = option("Each is `{name, key}`, and may have an `attribute`.")
     namespaces: dict[str, str] = option("The prefixes in the paths, and their URIs.", {})
+    all_matches: bool = option(
+        "Read every element that a path finds. Several distinct values make a list.", False
+    )
 
     hooks_version = 1
     result_version = 1
@@ -41,10 +46,13 @@ class XmlExtract(ReadsDocument):
             return {}
         root, found = parse_xml(content), {}
         for each in self.extraction_keys:
-            if (element := root.find(each.key, self.namespaces)) is not None:
-                value = element.get(self._name(each.attribute)) if each.attribute else element.text
-                if value is not None:
-                    found[each.name] = value.strip()
+            elements = root.iterfind(each.key, self.namespaces)
+            given = (
+                element.get(self._name(each.attribute)) if each.attribute else element.text
+                for element in islice(elements, None if self.all_matches else 1)
+            )
+            if values := list(dict.fromkeys(text.strip() for text in given if text is not None)):
+                found[each.name] = values if len(values) > 1 else values[0]
         return found
 
     def _name(self, attribute: str) -> str:

@@ -74,8 +74,8 @@ class CollectionSection:
     keywords: list[str] | None = option("Words to find it by.", None)
     providers: list[AsTyped] | None = option("STAC provider objects.", None)
     links: list[AsTyped] | None = option("STAC link objects.", None)
-    assets: dict[str, AsTyped] | None = option("The collection's own STAC assets, by key.", None)
-    item_assets: dict[str, AsTyped] | None = option("The assets that its items have.", None)
+    assets: dict[str, Any] | None = option("The collection's own STAC assets, by key.", None)
+    item_assets: dict[str, Any] | None = option("The assets that its items have.", None)
     stac_extensions: list[str] | None = option("The URLs of extensions' schemas.", None)
 
 
