@@ -6,7 +6,10 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import itemgetter
+from types import NoneType
 from typing import Any, BinaryIO
+
+import msgspec
 
 from scanner_core.api.asset import Body
 from scanner_core.api.ids import as_text
@@ -14,6 +17,8 @@ from scanner_core.api.ids import as_text
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?!(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z))")
 _STARTS_FORMULA = re.compile(r"[\s=@+-]")
 _NEEDS_QUOTES = re.compile('[,"\\r\\n]').search
+_NEVER_FORMULAS = {NoneType, bool, int, float, list, dict}
+_encode_lines = msgspec.json.Encoder(order="sorted").encode_lines
 
 
 def write_table(
@@ -31,7 +36,7 @@ def write_table(
 def csv_lines(rows: Sequence[Sequence[Any]]) -> bytes:
     """Return rows of JSON values as CSV in UTF-8, with no cell that a spreadsheet would run."""
     # By columns this is over twice as fast as csv.writer, which looks at every character.
-    columns = [_quoted(_cells(column)) for column in zip(*rows, strict=True)]
+    columns = list(map(_cells, zip(*rows, strict=True)))
     lines = map(",".join, zip(*columns, strict=True)) if columns else [""] * len(rows)
     return "".join([(line or '""' * len(columns)) + "\r\n" for line in lines]).encode()
 
@@ -41,17 +46,21 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
 
 
-def _cells(column: Sequence[Any]) -> list[str]:
-    cells = [v if type(v) is str else "" if v is None else as_text(v) for v in column]
-    if not _STARTS_FORMULA.search("".join(set(map(itemgetter(0), filter(None, cells))))):
-        return cells
-    return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
-
-
-def _quoted(cells: list[str]) -> list[str]:
-    if not any(map("".join(cells).__contains__, ',"\r\n')):
-        return cells
-    return ['"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES(c) else c for c in cells]
+def _cells(column: Sequence[Any]) -> Sequence[str]:
+    kinds = set(map(type, column))
+    if kinds <= _NEVER_FORMULAS:  # JSON holds no line break, so one call can encode them all.
+        text = _encode_lines(column).decode().replace('"', '""')
+        cells = text.split("\n")[:-1]
+        if "," in text or '"' in text:
+            cells = [f'"{cell}"' if "," in cell or '"' in cell else cell for cell in cells]
+        return [cell if cell != "null" else "" for cell in cells] if NoneType in kinds else cells
+    if kinds != {str}:
+        column = [v if type(v) is str else "" if v is None else as_text(v) for v in column]
+    if _STARTS_FORMULA.search("".join(set(map(itemgetter(0), filter(None, column))))):
+        column = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in column]
+    if not any(map("".join(column).__contains__, ',"\r\n')):
+        return column
+    return ['"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES(c) else c for c in column]
 
 
 def _write_all_columns(file: BinaryIO, batches: Iterable[list[Body]]) -> list[str]:
