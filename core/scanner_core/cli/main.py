@@ -76,6 +76,7 @@ def asset_scanner() -> NoReturn:
 
 
 def _exit(command: click.Command, name: str) -> NoReturn:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin after an import.
     # A run makes millions of containers and hardly a cycle.
     gc.freeze()
     gc.set_threshold(20_000)
