@@ -16,6 +16,7 @@ def seconds(time: str) -> int:
 
 def midpoint(start: str, end: str) -> str:
     """Return the middle of a range, rounded down to the second."""
-    cycles, rest = divmod((seconds(start) + seconds(end)) // 2, _CYCLE)
+    is_period = start.endswith(":00Z") and end.endswith(":59Z")  # It includes its last second.
+    cycles, rest = divmod((seconds(start) + seconds(end) + is_period) // 2, _CYCLE)
     time = _ORIGIN + timedelta(seconds=rest)
     return f"{cycles * 400 + time.year - 2000:04}-{time:%m-%dT%H:%M:%S}Z"
