@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import attrs
 
-from scanner_builtins.aggregators.merging import RANGES, TOO_MANY, Merged
 from scanner_builtins.aggregators.instants import midpoint
+from scanner_builtins.aggregators.merging import RANGES, TOO_MANY, Merged
 from scanner_core import Aggregator, Body, Facets, Grouping, as_text, hookimpl, option
 
 

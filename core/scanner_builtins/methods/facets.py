@@ -1,7 +1,7 @@
 """Methods that make facets from other facets."""
 
 import re
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import attrs
@@ -23,7 +23,7 @@ def facet_named(output_key: str) -> str:
     return output_key.removeprefix("properties.")
 
 
-@attrs.define(slots=False)
+@attrs.frozen
 class Template(ExtractionMethod):
     """Fills a text with facets. Returns nothing if one of them is lacking."""
 
@@ -37,39 +37,29 @@ class Template(ExtractionMethod):
     result_version = 1
 
     def __attrs_post_init__(self) -> None:
-        self._fill = _filler(self.template)
+        _filled(self.template, {}, [])  # A bad template is an error of the config.
 
     @hookimpl
     def extract(self, asset: Asset, facets: Facets) -> Facets | None:
-        own = {"uri": asset.uri, "filename": asset.name, "size": asset.size}
-        try:
-            return {facet_named(self.output_key): self._fill(own | asset.facets | facets)}
-        except _Lacking:
-            return None
+        own, lacking = {"uri": asset.uri, "filename": asset.name, "size": asset.size}, list[str]()
+        value = _filled(self.template, own | asset.facets | facets, lacking)
+        return None if lacking else {facet_named(self.output_key): value}
 
 
-class _Lacking(Exception):
-    pass
+_parsed = cache(FacetTemplate)
 
 
-def _filler(given: Any) -> Callable[[Facets], Any]:
-    """Return a function that fills each text in a value, or raises `_Lacking`."""
+def _filled(given: Any, facets: Facets, lacking: list[str]) -> Any:
+    """Fill each text in a value. `lacking` gains those that cannot be filled."""
     if isinstance(given, list):
-        members = list(map(_filler, given))
-        return lambda facets: [fill(facets) for fill in members]
+        return [_filled(each, facets, lacking) for each in given]
     if isinstance(given, dict):
-        fields = {name: _filler(each) for name, each in given.items()}
-        return lambda facets: {name: fill(facets) for name, fill in fields.items()}
-    if not isinstance(given, str | FacetTemplate):
-        return lambda _: given
-    template = FacetTemplate(given) if isinstance(given, str) else given
-
-    def fill_text(facets: Facets) -> str:
-        if (text := template.fill(facets)) is None:
-            raise _Lacking
-        return text
-
-    return fill_text
+        return {name: _filled(each, facets, lacking) for name, each in given.items()}
+    if not isinstance(template := _parsed(given) if type(given) is str else given, FacetTemplate):
+        return given
+    if (text := template.fill(facets)) is None:
+        lacking.append(template.template)
+    return text
 
 
 @attrs.frozen

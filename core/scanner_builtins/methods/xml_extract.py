@@ -51,7 +51,8 @@ class XmlExtract(ReadsDocument):
                 element.get(self._name(each.attribute)) if each.attribute else element.text
                 for element in islice(elements, None if self.all_matches else 1)
             )
-            if values := list(dict.fromkeys(text.strip() for text in given if text is not None)):
+            texts = list(dict.fromkeys(text.strip() for text in given if text is not None))
+            if values := list(filter(None, texts)) or texts:
                 found[each.name] = values if len(values) > 1 else values[0]
         return found
 
