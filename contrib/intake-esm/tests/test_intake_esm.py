@@ -71,6 +71,19 @@ def test_intake_esm_searches_the_catalogue_and_loads_a_dataset(project):
     assert (key, set(dataset.data_vars)) == ("A.netcdf", {"pr", "tas"})
 
 
+def test_a_file_has_one_row_however_many_links_lead_to_it(project):
+    inside, outside = project.write("data/files/tas_A_01_0.nc"), project.write("tas_A_01_1.nc")
+    for folder in (project.folder / "data/latest", project.folder / "data/v1"):
+        folder.mkdir()
+        for target in (inside, outside):
+            (folder / target.name).symlink_to(target)
+    project.configure(WORKFLOW, outputs=[OUTPUT])
+    project.run()
+    rows = (project.folder / "out/esm.csv").read_text().splitlines()[1:]
+    paths = [row.split(",")[0].partition("/data/")[2] for row in rows]
+    assert paths == ["files/tas_A_01_0.nc", "v1/tas_A_01_1.nc"]
+
+
 def test_a_misspelt_column_is_named_and_nothing_is_written(project):
     project.write("data/tas_A_01_0.nc")
     project.configure(WORKFLOW, outputs=[OUTPUT | {"groupby_attrs": ["source"]}])

@@ -2,13 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import attrs
 import msgspec
 
+from scanner_builtins.outputs.aliases import without_aliases
 from scanner_builtins.outputs.selection import Selection, exclude_option, include_option
 from scanner_core import (
     Body,
@@ -29,6 +31,7 @@ _FORMATS = {
 }
 _OWN = ("path", "format", "collection_id", "item_id")
 _VARIABLE = "variable"
+_TAKEN = sorted((*_OWN, _VARIABLE, "latest"))
 _MEMBER_FACETS = (
     "member_id", "member", "ensemble_member", "ensemble", "variant_label", "realization",
     "realisation", "ens", "run",
@@ -144,8 +147,13 @@ class IntakeEsmOutput(WholeFile):
     def _rows(self, feed: Feed) -> Iterator[list[Body]]:
         seen = written = 0
         is_latest, selection = _latest_test(feed), Selection(self.include, self.exclude)
+        repeats = lru_cache(1024)(partial(_repeating_links, feed))
         for batch in feed.records("assets"):
-            made = (self._row(record.body, is_latest, selection) for record in batch.records)
+            made = (
+                self._row(body, is_latest, selection)
+                for body in map(attrgetter("body"), batch.records)
+                if "link_target" not in body or body["location"] not in repeats(body["item_id"])
+            )
             rows = list(filter(None, made))
             seen, written = seen + len(batch.records), written + len(rows)
             yield rows
@@ -179,11 +187,21 @@ class IntakeEsmOutput(WholeFile):
         else:
             own = {name: value for name, value in facets.items() if type(value) in _SINGLE}
         own = selection.facets(own) if selection else own
-        for name in sorted(own.keys() & row.keys()):
-            if (value := own.pop(name)) not in (None, row[name]):
+        for name in _TAKEN:
+            if name in own and (value := own.pop(name)) not in (None, row[name]):
                 own[f"properties.{name}"] = value
         row.update(own)
         return row
+
+
+def _repeating_links(feed: Feed, item_id: str) -> set[str]:
+    """Return the locations of an item's links to files that have another row."""
+    if not feed.is_complete:  # A pipeline may have left the other names out.
+        return set()
+    assets = [record.body for record in feed.assets_of(item_id)]
+    locations = {each["location"] for each in assets}
+    kept = (each for each in without_aliases(assets) if each.get("link_target") not in locations)
+    return locations.difference(each["location"] for each in kept)
 
 
 def _latest_test(feed: Feed) -> Callable[[str], bool]:
