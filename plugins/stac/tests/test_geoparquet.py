@@ -128,9 +128,20 @@ def test_a_type_that_changes_after_many_rows_is_the_same_as_one_seen_at_once(mon
         return pq.read_table(file).to_pylist()
 
     at_once = written()
-    monkeypatch.setattr("scanner_stac.spool._CHUNK_BYTES", 2000)
+    monkeypatch.setattr("scanner_stac.parquet._GROUP_BYTES", 2000)
     assert written() == at_once
     assert (at_once[0]["day"], at_once[-1]["late"]) == ("2020-01-01", last)
+
+
+def test_a_geometry_type_that_comes_late_is_declared(monkeypatch):
+    monkeypatch.setattr("scanner_stac.parquet._GROUP_BYTES", 1)
+    point = {"geometry": {"type": "Point", "coordinates": [1, 2]}, "bbox": [1, 2, 1, 2]}
+    items = [{"id": "i", "properties": {}} | each for each in (point, point, {"geometry": None})]
+    write_rows(file := io.BytesIO(), (to_rows([each]) for each in items), {})
+    table = pq.read_table(file)
+    column = json.loads(table.schema.metadata[b"geo"])["columns"]["geometry"]
+    assert column == {"encoding": "WKB", "geometry_types": ["GeometryCollection", "Point"]}
+    assert [box and box["xmax"] for box in table["bbox"].to_pylist()] == [1, 1, None]
 
 
 def test_enough_items_for_several_processes_arrive_whole_and_in_order(project):

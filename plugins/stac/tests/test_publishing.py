@@ -62,6 +62,103 @@ def test_keys_recur_from_item_to_item_and_survive_a_new_address():
     assert keys("/d/a b.nc", id=f"c.a_b.nc.{'0' * 32}") == {"file:///d/a%20b.nc": "data"}
 
 
+@pytest.mark.parametrize(
+    ("location", "key"),
+    [
+        ("/d/2020/01/31/mean.nc", "2020/01/31/mean.nc"),
+        ("/d/run_2020/out/s1.nc", "run_2020/out/data.nc"),
+        ("/d/2020/01/31/mean_20200131.nc", "mean_20200131.nc"),
+        ("/d/2020/s1/mean.nc", "mean.nc"),
+    ],
+)
+def test_a_key_has_the_dated_folders_that_the_name_does_not_repeat(location, key):
+    assert list(item({}, asset(location, **TIME))["assets"]) == [key]
+
+
+@pytest.mark.parametrize("output", [STAC, {"name": "stac_geoparquet", "path": "items.parquet"}])
+def test_files_that_would_share_a_key_fail_until_a_rule_tells_them_apart(project, output):
+    project.write("data/a/x.nc"), project.write("data/b/x.nc")
+    workflow = {"facets": {"defaults": {"set": "s1"}, "aggregation_facets": ["set"]}}
+    project.configure(workflow, outputs=[output])
+    for _ in range(2):
+        said = project.scanner("run", "scanner.yml", status=1).stderr
+    said += project.scanner("failures", "scanner.yml").stdout
+    assert "b/x.nc would share the asset key 'x.nc'" in " ".join(said.split())
+    workflow["assets"] = [{"regex": r"/(?P<part>\w)/x", "key": "$part"}]
+    project.configure(workflow, outputs=[output])
+    project.scanner("run", "scanner.yml")
+
+
+def test_the_keys_of_files_that_clash_depend_on_no_third_file_and_no_order():
+    pair = "/d/a/x.nc", "/d/b/x.nc"
+    assert keys(*pair) == {each: f"x.nc@{each}" for each in pair}
+    assert keys("/e/y.nc", *pair[::-1]) == keys(*pair) | {"/e/y.nc": "y.nc"}
+
+
+def test_a_file_and_its_links_are_one_asset_under_the_name_that_people_cite():
+    real = asset("/d/s1/files/d2020/x.nc")
+    cited, moving, current, named = (
+        asset(f"/d/s1/{name}") | {"link_target": real["location"]}
+        for name in ("v2020/x.nc", "latest/x.nc", "v2020/z.nc", "red.nc")
+    )
+
+    def hrefs(*assets):
+        return [each["href"] for each in item({}, *assets)["assets"].values()]
+
+    assert hrefs(real, moving, cited, current) == hrefs(moving, cited) == ["/d/s1/v2020/x.nc"]
+    assert hrefs(moving, real) == [real["location"]]
+    assert hrefs(moving) == [moving["location"]]
+    assert len(hrefs(real | {"asset_key": "raw"}, named | {"asset_key": "red"})) == 2
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "instant"),
+    [
+        ("2020-01-01T10:00:00Z", "2020-01-01T10:00:25Z", "2020-01-01T10:00:12Z"),
+        ("0000-12-31T23:30:00Z", "0001-01-01T00:29:59Z", "0001-01-01T00:00:00Z"),
+        ("2020-01-01T00:00:00Z", "2020-01-01T23:59:59Z", None),
+        ("2020-01-01T23:30:00Z", "2021-01-02T00:30:00Z", None),
+    ],
+)
+def test_only_a_short_range_has_a_datetime(start, end, instant):
+    facets = {"datetime": None, "start_datetime": start, "end_datetime": end}
+    assert item(facets)["properties"]["datetime"] == instant
+
+
+def test_the_facet_assets_adds_assets_but_never_replaces_a_file(validate):
+    reference = {"href": "https://example.org/r.json", "roles": ["reference"]}
+    made = validate(item({"assets": {"reference": reference}}))
+    assert (list(made["assets"]), made["assets"]["reference"]) == (["a.nc", "reference"], reference)
+    assert "assets" not in made["assets"]["a.nc"]
+    for facet in ({"a.nc": reference}, {"other": {"title": "No href"}}, "text"):
+        made = item({"assets": facet})
+        assert [each["href"] for each in made["assets"].values()] == ["/d/a.nc"]
+        assert made["properties"]["scanner:assets"] == facet
+
+
+def test_eo_bands_declare_the_version_of_the_extension_that_has_them(validate):
+    bands = {"eo:bands": [{"name": "B02", "common_name": "blue", "center_wavelength": 0.49}]}
+    made = validate(item(bands | {"eo:cloud_cover": 3}))
+    assert made["stac_extensions"] == ["https://stac-extensions.github.io/eo/v1.1.0/schema.json"]
+    assert made["assets"]["a.nc"]["eo:bands"] == bands["eo:bands"]
+    made = item(bands | {"eo:common_name": "red"})
+    assert made["stac_extensions"] == ["https://stac-extensions.github.io/eo/v2.0.0/schema.json"]
+    assert "scanner:eo:bands" in made["assets"]["a.nc"]
+
+
+def test_with_a_url_the_catalogue_and_its_collections_link_to_themselves(project):
+    project.write("data/a.nc")
+    assets = {"a": {"roles": ["data"], "gsd": 30}}
+    outputs = [STAC | {"url": "https://example.org/stac/"}]
+    project.configure({"collection": {"id": "c", "item_assets": assets}}, outputs=outputs)
+    project.run()
+    for name in ("catalog.json", "c/collection.json"):
+        found = json.loads((project.folder / "out" / name).read_text())
+        [href] = [link["href"] for link in found["links"] if link["rel"] == "self"]
+        assert href == f"https://example.org/stac/{name}"
+    assert found["item_assets"] == assets
+
+
 def test_extensions_are_declared_wherever_their_fields_are(validate):
     facets = {"view:sun_azimuth": 10.5, "sat:orbit_state": "ascending", "sci:doi": "10.5066/x#1"}
     band = asset("/d/b.tif", bands=[{"scale": 2, "offset": 1}], **{"eo:common_name": "red"})

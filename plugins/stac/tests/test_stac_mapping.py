@@ -68,8 +68,8 @@ def test_every_asset_has_a_key_and_the_facets_that_its_item_lacks(validate):
         asset("/README", ["metadata"]),
     ]
     made = validate(item({"model": "m", "run": [1, 2]} | DAY, *assets))["assets"]
-    assert list(made) == ["a.nc@1/a.nc", "a.nc@2/a.nc", "a.nc@3/a.nc", "README"]
-    assert made["a.nc@1/a.nc"] == {
+    assert list(made) == ["1/a.nc", "2/a.nc", "3/a.nc", "README"]
+    assert made["1/a.nc"] == {
         "href": "/1/a.nc",
         "title": "a.nc",
         "type": "x/y",

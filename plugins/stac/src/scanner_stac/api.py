@@ -124,7 +124,7 @@ class _Delivery:
             if follower.published[id].body != digest(body):
                 self._put_collection(id)
         for batch in follower.changes():
-            feed.confirm(batch, self._send(batch) if batch.namespace == "items" else None)
+            follower.confirm(batch, self._send(batch) if batch.namespace == "items" else None)
         for id, body in follower.collections.items():
             if id in self._ours and self._has_items and feed.is_complete:
                 others = counted[id] if id in counted else self._compare_items(id)

@@ -82,6 +82,16 @@ def _band(value: Any) -> bool:
     )
 
 
+def _eo_band(value: Any) -> bool:
+    """Return whether it is a band of the eo extension 1.1, whose fields have no prefix."""
+    return (
+        type(value) is dict
+        and bool(value)
+        and value.get("common_name") not in ("green05", "rededge071", "rededge075", "rededge078")
+        and _band({f"eo:{k}" if f"eo:{k}" in BAND_FIELDS else k: v for k, v in value.items()})
+    )
+
+
 def _item_asset(value: Any) -> bool:
     if type(value) is not dict or len(value) < 2:
         return False
@@ -140,6 +150,7 @@ _RULES: dict[str, Rule] = {
     "providers": _list_of(_provider),
     "item_assets": lambda value: type(value) is dict and all(map(_item_asset, value.values())),
     "bands": _list_of(_band),
+    "eo:bands": lambda value: _list_of(_eo_band)(value) and bool(value),
     "proj:shape": _list_of(lambda value: type(value) is int, 2),
     "proj:transform": _list_of(_number, 6, 9),
     "proj:bbox": _list_of(_number, 4, 6),

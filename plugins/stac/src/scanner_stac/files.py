@@ -21,34 +21,47 @@ def put(path: Path, content: bytes) -> None:
 
 def put_all(folder: Path, contents: Mapping[str, bytes | None]) -> None:
     """Do as `put` for files of one folder. A file whose content is None is deleted."""
-    changed, prefix = {}, f"{folder}/"
-    for name, content in contents.items():
-        if not os.access(prefix + name, os.F_OK):  # Much faster than an exception.
-            if content is not None:
-                changed[name] = content
-        elif content is None:
-            os.unlink(prefix + name)
-        elif _differs(prefix + name, content):
-            changed[name] = content
-    if len(changed) <= _FEW or sys.platform != "linux":
-        for name, content in changed.items():
-            _write(folder / name, content)
-        return
     folder.mkdir(parents=True, exist_ok=True)
-    # A run that is killed leaves these, and the next one uses the same names.
-    moves = [(f"{folder}/.{n}.partial", f"{folder}/{name}") for n, name in enumerate(changed)]
-    descriptor = os.open(folder, os.O_RDONLY)  # syncfs reports write errors from now on.
+    # Names within it save a walk of the whole path in each call, and syncfs reports write errors
+    # from when it was opened.
+    within = os.open(folder, os.O_RDONLY)
     try:
-        for (partial, target), content in zip(moves, changed.values(), strict=True):
-            with open(partial, "wb") as file, suppress(FileNotFoundError):
-                file.write(content)
-                os.chmod(file.fileno(), os.stat(target).st_mode)
-        if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
-            raise OSError(code := ctypes.get_errno(), os.strerror(code), folder)
+        changed, old = {}, set()
+        for name, content in contents.items():
+            if not os.access(name, os.F_OK, dir_fd=within):  # Much faster than an exception.
+                if content is not None:
+                    changed[name] = content
+            elif content is None:
+                os.unlink(name, dir_fd=within)
+            elif _differs(f"{folder}/{name}", content):
+                changed[name] = content
+                old.add(name)
+        if len(changed) > _FEW and sys.platform == "linux":
+            _write_many(within, changed, old)
+        else:
+            for name, content in changed.items():
+                _write(folder / name, content)
     finally:
-        os.close(descriptor)
-    for partial, target in moves:
-        os.replace(partial, target)
+        os.close(within)
+
+
+def _write_many(folder: int, contents: Mapping[str, bytes], old: set[str]) -> None:
+    """The files in `old` are there already, and keep their modes."""
+    # A run that is killed leaves these, and the next one uses the same names.
+    partials = {name: f".{number}.partial" for number, name in enumerate(contents)}
+    for name, content in contents.items():
+        file = os.open(partials[name], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666, dir_fd=folder)
+        try:
+            while content:
+                content = content[os.write(file, content) :]
+            if name in old:
+                os.chmod(file, os.stat(name, dir_fd=folder).st_mode)
+        finally:
+            os.close(file)
+    if ctypes.CDLL(None, use_errno=True).syncfs(folder):
+        raise OSError(code := ctypes.get_errno(), os.strerror(code))
+    for name, partial in partials.items():
+        os.replace(partial, name, src_dir_fd=folder, dst_dir_fd=folder)
 
 
 def _write(path: Path, content: bytes) -> None:

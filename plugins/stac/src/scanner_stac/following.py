@@ -35,6 +35,7 @@ class Follower:
         self.collections = collections_of(feed)
         self.published = msgspec.json.decode(feed.state or "{}", type=dict[str, Published])
         self._timeless_sent: set[str] = set()
+        self._clashes = mapping.clashes = dict[str, str]()
 
     def item(self, record: Record) -> Stac:
         body = record.body
@@ -62,6 +63,11 @@ class Follower:
                     yield Batch("items", records)
             self.published[id].lent_range = lent
         self.save()
+
+    def confirm(self, batch: Batch, refused: dict[str, str] | None = None) -> None:
+        """Confirm a batch. An item whose assets would share a key is listed as a failure."""
+        self._feed.confirm(batch, self._clashes | (refused or {}))
+        self._clashes.clear()
 
     def save(self) -> None:
         """Store `published` in the catalog now, so that it survives a kill."""

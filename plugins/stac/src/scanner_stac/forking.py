@@ -1,17 +1,18 @@
 """Calls a function on several cores, where that is safe."""
 
+import gc
 import os
 import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
+
+from scanner_core import ScannerError, reason
 
 _MOST_PROCESSES = 3
 """The one process that reads the catalog and writes the file keeps no more than these busy."""
-_function: Callable[[Any], Any]
 
 
 @contextmanager
@@ -19,46 +20,60 @@ def forked_map(function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator
     """Provide the results in order. The function must not use the catalog.
 
     Enter it before importing a library that starts threads: with those a fork is not safe, and
-    all the work stays in this process.
+    all the work stays in this process. The standard pools pass results through threads, which
+    wait for the interpreter's lock at every read.
     """
     is_safe = sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
-    if not is_safe or (count := min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)) < 2:
+    if not is_safe or len(os.sched_getaffinity(0)) < 2:
         yield map(function, tasks)
         return
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
 
-    def results() -> Iterator[Any]:
-        waiting = deque[Any]()
-        for task in tasks:
-            waiting.append(pool.submit(_call, task))
-            if len(waiting) > 4 * count:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+    context, connections = multiprocessing.get_context("fork"), list[Any]()
+    with ExitStack() as stack:
+        for _ in range(_MOST_PROCESSES):
+            ours, theirs = context.Pipe()
+            connections.append(ours)
+            process = context.Process(target=_serve, args=(function, theirs, connections))
+            process.start()
+            theirs.close()
+            stack.callback(process.join)
+            stack.callback(ours.close)
+        yield _results(tasks, connections)
 
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start, (function,))
+
+def _results(tasks: Iterable[Any], idle: list[Any]) -> Iterator[Any]:
+    """Each process has one task at a time, so neither side can block the other's write."""
+    busy = deque[Any]()
+    for task in tasks:
+        ready = [] if idle else [_receive(busy[0])]
+        busy.append(idle.pop() if idle else busy.popleft())
+        busy[-1].send(task)
+        yield from ready
+    yield from map(_receive, busy)
+
+
+def _receive(connection: Any) -> Any:
     try:
-        pool.submit(int)  # The first task makes it fork.
-        yield results()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        result = connection.recv()
+    except (EOFError, ConnectionError):
+        raise ScannerError("a process that converts items was killed") from None
+    if isinstance(result, ScannerError):
+        raise result
+    return result
 
 
-def _start(function: Callable[[Any], Any]) -> None:
-    global _function
-    _function = function
+def _serve(function: Callable[[Any], Any], connection: Any, inherited: list[Any]) -> None:
+    """It ends when the parent closes its end, or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    import multiprocessing
-
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _call(task: Any) -> Any:
-    return _function(task)
+    gc.freeze()  # Collecting an SQLite connection would close the parent's files.
+    for each in inherited:
+        each.close()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            task = connection.recv()
+            try:
+                result = function(task)
+            except Exception as error:
+                result = ScannerError(reason(error))
+            connection.send(result)

@@ -2,16 +2,19 @@
 
 import base64
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import quote
 
+from scanner_builtins.aggregators.instants import midpoint, seconds
+from scanner_builtins.outputs.aliases import without_aliases
 from scanner_builtins.outputs.selection import Selection
-from scanner_core import Body, Facets, listeners, time_range
+from scanner_core import Body, Facets, time_range
 from scanner_stac import omissions
+from scanner_stac.extensions import extender
 from scanner_stac.fields import BAND_FIELDS, has_rule, is_valid, stac_name, stac_summaries
 from scanner_stac.geometry import item_geometry
-from scanner_stac.keys import asset_keys
+from scanner_stac.keys import asset_keys, clashing_keys
 from scanner_stac.links import resolve_item_links, to_href
 
 STAC_VERSION = "1.1.0"
@@ -20,10 +23,13 @@ PREVIEW = "preview"
 _TIMES = ("datetime", "start_datetime", "end_datetime")
 _NO_TIME = "1970-01-01T00:00:00Z"
 _OWN_IN_COLLECTION = ("type", "item_count", "summaries", "extent")
-_ON_ASSETS = ("bands", "alternate", *BAND_FIELDS)
-_PLAIN, _CHECKED, _OMITTED = range(3)
+_ON_ASSETS = ("bands", "eo:bands", "alternate", *BAND_FIELDS)
+_ONE_PASS = 2 * 3600
+"""Seconds. A scene or an orbit takes less."""
 
 Stac = dict[str, Any]
+_Field = tuple[str, bool]
+"""The name of a facet that is published, and whether STAC has a rule for its value."""
 
 
 def stac_catalog(id: str, title: str, description: str) -> Stac:
@@ -72,9 +78,11 @@ class StacMapping:
         self._selection = selection or Selection()
         self._item_href, self._preview_href = item_href, preview_href
         self._named = frozenset(self._selection.include)
-        self._in_item, self._in_asset = cache(self._item_treatment), cache(self._asset_treatment)
-        self._is_per_file = cache(_is_per_file)
-        self._extend = listeners().extend_document
+        self._layout = lru_cache(maxsize=1024)(self._item_layout)
+        self._in_asset = cache(self._asset_field)
+        self._extend = extender()
+        self.clashes: dict[str, str] | None = None
+        """If it is set, it gains a message for each item whose assets would share a key."""
 
     def collection(self, id: str, body: Body) -> Stac:
         body = self._selection.body(body)
@@ -103,22 +111,33 @@ class StacMapping:
             "summaries": stac_summaries(summaries),
         }
         collection["links"] = list(collection.pop("links", ()))
-        self._extend(format="stac_collection", document=collection, record=body, assets=())
+        self._extend("stac_collection", collection, body, ())
         return collection
 
     def item(self, id: str, body: Body, assets: Iterable[Body], collection: Body | None) -> Stac:
         whole = members = list(assets)
+        for member in whole:
+            if "link_target" in member:
+                whole = members = without_aliases(whole)
+                break
+        keys = asset_keys(id, body["collection_id"], whole)
+        if len(set(keys)) < len(keys):
+            keys, message = clashing_keys(keys, whole)
+            if self.clashes is not None:
+                self.clashes[id] = message
         if self._selection:
             body, members = self._selection.body(body), list(map(self._selection.body, whole))
-        facets = body["properties"]
+        facets = shared = body["properties"]
         times = time_range(facets)
         properties = _item_times(times, facets, members, collection)
-        self._add_fields(properties, facets.items(), self._in_item)
-        documents = [
-            self._asset(member, unselected["properties"], facets, times)
-            for member, unselected in zip(members, whole, strict=True)
-        ]
-        keys = asset_keys(id, body["collection_id"], members)
+        fields, per_file = self._layout(tuple(facets))
+        self._add_fields(properties, facets, fields)
+        if per_file:
+            shared = {name: value for name, value in facets.items() if name not in per_file}
+        documents, pairs = {}, []
+        for key, member, unselected in zip(keys, members, whole, strict=True):
+            documents[key] = asset = self._asset(member, unselected["properties"], shared, times)
+            pairs.append((asset, member))
         item = {
             "type": "Feature",
             "stac_version": STAC_VERSION,
@@ -129,12 +148,13 @@ class StacMapping:
         }
         if box := body.get("bbox"):
             item["geometry"], item["bbox"] = item_geometry(body.get("geometry"), box), box
-        item["properties"], item["assets"] = properties, dict(zip(keys, documents, strict=True))
+        item["properties"], item["assets"] = properties, documents
         item["links"] = _item_links(facets["links"], properties) if "links" in facets else []
+        if "assets" in facets:
+            pairs += _add_other_assets(facets["assets"], item)
         if PREVIEW in facets:
             self._add_thumbnail(item, whole)
-        pairs = list(zip(documents, members, strict=True))
-        self._extend(format="stac_item", document=item, record=body, assets=pairs)
+        self._extend("stac_item", item, body, pairs)
         if item["links"]:
             resolve_item_links(item["links"], lambda to: self._item_href(item["collection"], to))
         return item
@@ -148,55 +168,56 @@ class StacMapping:
             "href": body.get("href") or to_href(body["location"]),
             "title": body.get("asset_title") or body["filename"],
         }
-        if isinstance(kind := unselected.get("media_type") or unselected.get("mimetype"), str):
+        if type(kind := unselected.get("media_type") or unselected.get("mimetype")) is str:
             asset["type"] = kind
         asset["roles"] = body.get("roles") or body.get("categories") or ["data"]
         if "modified_time" in body:
             asset["updated"] = body["modified_time"]
         if (times := time_range(facets)) and times != item_times:
             asset["start_datetime"], asset["end_datetime"] = times
-        is_per_file, in_item = self._is_per_file, shared.get
-        own = [
-            pair for pair in facets.items() if in_item(pair[0]) != pair[1] or is_per_file(pair[0])
-        ]
-        self._add_fields(asset, own, self._in_asset)
+        own = []
+        for name, value in facets.items():
+            if shared.get(name) != value and (field := self._in_asset(name)):
+                own.append(field)
+        if own:
+            self._add_fields(asset, facets, own)
         return asset
 
-    def _add_fields(
-        self, fields: Facets, facets: Iterable[tuple[str, Any]], treat: Callable[[str], int]
-    ) -> None:
-        for name, value in facets:
-            if (treatment := treat(name)) == _OMITTED:
-                continue
-            if (kind := type(value)) is str:
+    def _add_fields(self, document: Stac, facets: Facets, fields: Iterable[_Field]) -> None:
+        for name, is_checked in fields:
+            if (kind := type(value := facets[name])) is str:
                 is_omitted = ("/" in value or "\\" in value) and omissions.holds_path(value)
             else:
                 is_omitted = kind is list and omissions.is_omitted_list(value)
             if not is_omitted or name in self._named:
-                fields[name if treatment == _PLAIN else stac_name(name, value)] = value
+                document[stac_name(name, value) if is_checked else name] = value
 
-    def _item_treatment(self, name: str) -> int:
-        is_on_assets = name in _ON_ASSETS or (_is_per_file(name) and name not in self._named)
-        return _OMITTED if is_on_assets else self._treatment(name)
+    def _item_layout(self, names: tuple[str, ...]) -> tuple[list[_Field], set[str]]:
+        """Return those of an item's facets that it shows, and those that its assets repeat."""
+        per_file = set(filter(_is_per_file, names))
+        hidden = per_file - self._named.difference(_ON_ASSETS)
+        return [f for name in names if name not in hidden and (f := self._field(name))], per_file
 
-    def _asset_treatment(self, name: str) -> int:
-        return _OMITTED if name == "media_type" else self._treatment(name)
+    def _asset_field(self, name: str) -> _Field | None:
+        return None if name == "media_type" else self._field(name)
 
-    def _treatment(self, name: str) -> int:
-        if name in (*_TIMES, "links", PREVIEW):
-            return _OMITTED
+    def _field(self, name: str) -> _Field | None:
+        if name in (*_TIMES, "links", "assets", PREVIEW):
+            return None
         if omissions.HISTORY.fullmatch(name) and name not in self._named:
-            return _OMITTED
-        return _CHECKED if has_rule(name) else _PLAIN
+            return None
+        return name, has_rule(name)
 
     def _add_thumbnail(self, item: Stac, members: list[Body]) -> None:
         """Add the preview of the first data asset that has one, unless a thumbnail is there."""
         assets = item["assets"]
-        if "thumbnail" in assets or any("thumbnail" in each["roles"] for each in assets.values()):
+        if "thumbnail" in assets or any(
+            "thumbnail" in each.get("roles", ()) for each in assets.values()
+        ):
             return
         shown = [
             (("visual" not in asset["roles"], "data" not in asset["roles"]), facets["sha1"])
-            for asset, member in zip(assets.values(), members, strict=True)
+            for asset, member in zip(assets.values(), members, strict=False)
             if (facets := member["properties"]).get(PREVIEW) and "sha1" in facets
         ]
         if shown and (href := self._preview_href(item["id"], min(shown, key=lambda s: s[0])[1])):
@@ -225,6 +246,24 @@ def _item_links(given: Any, properties: Facets) -> list[Body]:
     return []
 
 
+def _add_other_assets(given: Any, item: Stac) -> list[tuple[Stac, Body]]:
+    """Add the assets in the facet `assets`, which are no files of the catalog. Return them.
+
+    Where the files of an item disagree, the item has a list. What cannot be added stays a property.
+    """
+    added, rest = list[Stac](), []
+    for each in given if isinstance(given, list) else [given]:
+        if is_valid("assets", each, "collection") and item["assets"].keys().isdisjoint(each):
+            assets = {key: dict(asset) for key, asset in each.items()}
+            item["assets"] |= assets
+            added += assets.values()
+        else:
+            rest.append(each)
+    if rest:
+        item["properties"]["scanner:assets"] = rest if isinstance(given, list) else given
+    return [(asset, {"properties": {}}) for asset in added]
+
+
 def _item_times(
     times: tuple[str, str] | None, facets: Facets, assets: list[Body], collection: Body | None
 ) -> Facets:
@@ -241,5 +280,13 @@ def _item_times(
 
 
 def _times(start: str, end: str, instant: str | None = None) -> Facets:
-    instant = start if start == end else instant
+    if start == end:
+        instant = start
+    elif not instant and _is_short(start, end):  # A longer range has no representative time.
+        instant = midpoint(start, end)
     return {"datetime": instant, "start_datetime": start, "end_datetime": end}
+
+
+def _is_short(start: str, end: str) -> bool:
+    is_near = start[:10] == end[:10] or (start[11:13] >= "22" and end[11:13] < "02")
+    return is_near and seconds(end) - seconds(start) <= _ONE_PASS

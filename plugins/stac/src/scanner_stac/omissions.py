@@ -1,6 +1,7 @@
 """What STAC leaves out unless `include` names it."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 HISTORY = re.compile(r"(?i)(.*[_:. ])?history([_ ].*)?")
@@ -17,6 +18,7 @@ _IDENTIFIER = re.compile(
 )
 
 
+@lru_cache(maxsize=256)  # Media types and units recur in every item.
 def holds_path(text: str) -> bool:
     return bool(_PATH.search(text))
 

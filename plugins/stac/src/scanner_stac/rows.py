@@ -12,22 +12,27 @@ _NOWHERE = {"type": "GeometryCollection", "geometries": []}
 
 
 class Rows(msgspec.Struct):
-    lines: bytearray
-    """A JSON object for each row, with all columns but the next two."""
+    lines: bytes
+    """A JSON object for each row, with all columns but the geometry."""
     geometries: list[bytes] = []
-    boxes: list[tuple[float, ...] | None] = []
     geometry_types: set[str] = set()
+    is_covered: bool = True
+    """Each has a box, and none crosses the antimeridian."""
+    clashes: dict[str, str] = {}
 
 
 def to_rows(items: Iterable[Stac]) -> Rows:
-    rows, encode_into = Rows(bytearray()), msgspec.json.Encoder().encode_into
+    rows, lines, encode = Rows(b""), [], msgspec.json.Encoder().encode
     for item in items:
         kind, geometry = to_wkb(item.pop("geometry") or _NOWHERE)
         rows.geometry_types.add(kind)
         rows.geometries.append(geometry)
-        rows.boxes.append(tuple(item.pop("bbox", ())) or None)
+        if box := item.get("bbox"):
+            item["bbox"] = {"xmin": box[0], "ymin": box[1], "xmax": box[2], "ymax": box[3]}
+        if not box or box[0] > box[2]:
+            rows.is_covered = False
         row = item.pop("properties")
         row.update(item)
-        encode_into(row, rows.lines, -1)
-        rows.lines += b"\n"
+        lines.append(encode(row))
+    rows.lines = b"\n".join(lines)
     return rows

@@ -21,7 +21,7 @@ _MARK = ".scanner"
 """In a collection's folder it holds the id of the catalog that wrote it."""
 _ROOT = "catalog.json"
 _ITEM_FILES = (".json", ".preview.png")
-_SAFE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}")
+_SAFE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+=@~,-]{0,199}")
 _AT_ONCE = 1000
 
 
@@ -33,12 +33,20 @@ class Stac(Output):
     id: str = option("The root catalog's id.", "catalog")
     title: str = option("Its title.", "Catalog")
     description: str = option("Its description. Default: the title.", "")
+    url: str | None = option(
+        "The folder's public address. It gives the catalogue and each collection a `self` link.",
+        None,
+    )
     include: list[str] = include_option()
     exclude: list[str] = exclude_option()
 
     hooks_version = 1
     result_version = 2
     namespaces = ("collections", "items")
+
+    def __attrs_post_init__(self) -> None:
+        if self.url and not re.match(r"[a-z][a-z0-9+.-]*://\S+$", self.url):
+            raise ValueError("url must be absolute, such as https://example.org/stac")
 
     @hookimpl
     def destination(self) -> str:
@@ -92,7 +100,7 @@ class Stac(Output):
         for batch in follower.changes():
             if batch.namespace == "items" and not batch.deleted:
                 self._put_items(map(follower.item, batch.records), previews)
-            feed.confirm(batch)
+            follower.confirm(batch)
         # Deletions, and files that were lost, show when a folder is compared with the catalog.
         for id, folder in folders.items():
             found, item_ids, names, lost = _item_names(folder), [], [], []
@@ -108,6 +116,7 @@ class Stac(Output):
             collection = follower.collection(id)
             collection["links"] = [
                 *(_link(rel, f"../{_ROOT}", self.title) for rel in ("root", "parent")),
+                *self._self_links(f"{folder.name}/collection.json"),
                 *collection["links"],
                 *(
                     _link("item", f"./items/{name}", item_id, "geo+json")
@@ -117,6 +126,9 @@ class Stac(Output):
             put(folder / "collection.json", _encoded(collection))
             if surplus := found.difference(names):
                 _remove_items(folder, surplus.difference(map(_preview_name, item_ids)))
+
+    def _self_links(self, name: str) -> list[dict[str, str]]:
+        return [_link("self", f"{self.url.rstrip('/')}/{name}")] if self.url else []
 
     def _claim(self, folders: dict[str, Path], feed: Feed) -> None:
         """Mark the folders as this catalog's, unless something else has written there."""
@@ -151,7 +163,7 @@ class Stac(Output):
         writers = {folder: _writer(folder) for folder in sorted(self.path.iterdir())}
         gone = [each for each, id in writers.items() if id == catalog_id and each not in current]
         root = mapping.stac_catalog(self.id, self.title, self.description or self.title)
-        root["links"] = [_link("root", f"./{_ROOT}", self.title)] + [
+        root["links"] = [_link("root", f"./{_ROOT}", self.title), *self._self_links(_ROOT)] + [
             _link("child", f"./{folder.name}/collection.json", folder.name)
             for folder, writer in writers.items()
             if writer and folder not in gone and (folder / "collection.json").exists()

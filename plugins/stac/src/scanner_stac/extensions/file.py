@@ -18,7 +18,7 @@ def extend_document(assets: Sequence[tuple[Body, Body]]) -> None:
     for asset, record in assets:
         if "size" in record:
             asset["file:size"] = record["size"]
-        for name in ("sha1", "checksum"):
-            value = record["properties"].get(name)
-            if type(value) is str and len(value) in _MULTIHASH and _HEX.fullmatch(value):
-                asset["file:checksum"] = _MULTIHASH[len(value)] + value.lower()
+        if "sha1" in (facets := record["properties"]) or "checksum" in facets:
+            for value in facets.get("sha1"), facets.get("checksum"):
+                if type(value) is str and len(value) in _MULTIHASH and _HEX.fullmatch(value):
+                    asset["file:checksum"] = _MULTIHASH[len(value)] + value.lower()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from scanner_core import Body, Facets, hookimpl
+from scanner_stac.fields import BAND_FIELDS
 
 hooks_version = 1
 result_version = 1
@@ -22,6 +23,8 @@ _BY_PREFIX = {
     "deprecated": "version/v1.2.0",
     "view:": "view/v1.0.0",
 }
+_NONE = frozenset[str]()
+_ONLY_IN_EO_2 = [name for name in BAND_FIELDS if name.startswith("eo:")]
 _NOT_FOR_ASSETS_ALONE = ("cmip6:", "sat:", "sci:", "view:")
 """Their schemas refuse an item that has their fields only on its assets."""
 
@@ -33,7 +36,13 @@ def extend_document(format: str, document: Body) -> None:
     else:
         own = (*document, *_names([document["summaries"]]))
         assets = [*document.get("assets", {}).values(), *document.get("item_assets", {}).values()]
-    found = _schemas(own, _names(assets))
+    names = _names(assets)
+    if "eo:bands" in names and not names.union(own).isdisjoint(_ONLY_IN_EO_2):
+        for asset in assets:  # No version of the extension has both.
+            if "eo:bands" in asset:
+                asset["scanner:eo:bands"] = asset.pop("eo:bands")
+        names -= {"eo:bands"}
+    found = _schemas(own, names)
     if declared := document["stac_extensions"]:
         # A version that the user or another listener chose stands.
         chosen = {url.rsplit("/", 2)[0] for url in declared}
@@ -42,7 +51,7 @@ def extend_document(format: str, document: Body) -> None:
 
 
 def _names(objects: Iterable[Facets]) -> frozenset[str]:
-    names = frozenset[str]().union(*objects)
+    names = _NONE.union(*objects)
     if "bands" not in names:
         return names
     bands = (band for each in objects for band in each.get("bands", ()))
@@ -53,9 +62,10 @@ def _names(objects: Iterable[Facets]) -> frozenset[str]:
 def _schemas(own: tuple[str, ...], of_assets: frozenset[str]) -> tuple[str, ...]:
     prefixes = set(map(_prefix, of_assets)).difference(_NOT_FOR_ASSETS_ALONE)
     prefixes.update(map(_prefix, own))
+    paths = _BY_PREFIX | {"eo:": "eo/v1.1.0"} if "eo:bands" in of_assets else _BY_PREFIX
     return tuple(
         f"https://stac-extensions.github.io/{path}/schema.json"
-        for prefix, path in _BY_PREFIX.items()
+        for prefix, path in paths.items()
         if prefix in prefixes
     )
 

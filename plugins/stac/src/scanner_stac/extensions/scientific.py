@@ -13,4 +13,5 @@ def extend_document(format: str, document: Body) -> None:
     fields = document["properties"] if format == "stac_item" else document
     if "sci:doi" in fields and all(link["rel"] != "cite-as" for link in document["links"]):
         href = f"https://doi.org/{quote(fields['sci:doi'])}"
-        document["links"].append({"rel": "cite-as", "href": href, "type": "text/html"})
+        link = {"rel": "cite-as", "href": href, "type": "text/html", "title": fields["sci:doi"]}
+        document["links"].append(link)
