@@ -38,6 +38,7 @@ OPTIONS = CONTRACTS["OPTIONS"] | {
     "extraction_method:isodate_processor": {"date_keys": "day_text"},
 }
 FACETS = {"year": "2005", "month": "02", "edge": "1", "tags": ["a", "b"], "day_text": "20050105"}
+OWN_FACETS = {"footprint": {"outline": "50,1 50,3 52,2"}, "pick": {"vertical": {"max": "10"}}}
 BY_FOLDER = {
     "defaults": {"datetime": "2005-01-05", "bbox": [1, 2, 3, 4], "tags": ["a", "b"]},
     "extraction_methods": [{"name": "regex", "inputs": {"regex": "^/trial/(?P<folder>.+?)/"}}],
@@ -80,7 +81,7 @@ def results(plugin, folder, capfd):
         return {str(each): content(each) for each in shown} or capfd.readouterr().out
     if kind == "aggregator":
         return run_plugin(made, folder, workflow={"facets": BY_FOLDER}).items
-    workflow = {"facets": {"defaults": FACETS}}
+    workflow = {"facets": {"defaults": FACETS | OWN_FACETS.get(name, {})}}
     if name == "filename_reducer":  # It acts only on the step that it comes before.
         step = {"name": "regex", "inputs": {"regex": "^(?P<start>.)"}, "pre_processors": [name]}
         workflow["facets"]["extraction_methods"] = [step]
