@@ -322,6 +322,18 @@ def test_an_id_that_is_too_long_is_refused_alone(archive, index):
     index.assert_equals_export(archive, ["assets", "items", "collections"])
 
 
+def test_an_index_under_a_new_address_loses_what_was_removed(archive, index):
+    fill(archive)
+    archive.publish_to(index.plugin())
+    archive.run()
+    config = (archive.folder / "scanner.yml").read_text()
+    assert "127.0.0.1" in config
+    archive.project.write("scanner.yml", config.replace("127.0.0.1", "localhost"))
+    archive.remove("0.nc")
+    archive.run()
+    index.assert_equals_export(archive)
+
+
 @pytest.mark.parametrize("restored", ["index", "catalog"])
 def test_after_a_restore_the_index_equals_the_catalog(archive, index, restored):
     fill(archive)

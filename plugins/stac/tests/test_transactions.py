@@ -112,6 +112,15 @@ def test_a_restored_catalog_deletes_what_it_never_knew(archive, server, publishe
     assert server.models() == published
 
 
+def test_a_server_under_a_new_address_loses_what_was_removed(archive, server, published):
+    config = (archive.folder / "scanner.yml").read_text()
+    archive.project.write("scanner.yml", config.replace("127.0.0.1", "localhost"))
+    assert "127.0.0.1" in config
+    archive.remove("a")
+    archive.run()
+    assert published.keys() - server.models().keys() == {"main.a"}
+
+
 def test_a_repair_that_is_cut_off_again_and_again_is_finished_later(archive, server, published):
     backup, handle = dict(server.stored), server.handle
     archive.remove("a"), archive.put("b", set="b", model="new")
