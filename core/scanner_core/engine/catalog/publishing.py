@@ -1,5 +1,6 @@
 """Shows readers what runs have written: assets with their items and collections, all at once."""
 
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -39,7 +40,7 @@ class Publisher:
         """The groups that could not be aggregated. They keep their records and stay dirty."""
         self._has_current_checks = False
         self.rework = 0.0
-        """The share of the last call's effort that went on records that had not changed."""
+        """The seconds that the last call spent on records that had not changed."""
 
     @property
     def position(self) -> int:
@@ -56,7 +57,7 @@ class Publisher:
             self._aggregation.prefolds.update(prefolds)
 
     def publish(self) -> None:
-        db = self._db
+        db, self.rework = self._db, 0.0
         if not self._has_current_checks:
             expire_item_checks(db)
             self._has_current_checks = True
@@ -68,7 +69,7 @@ class Publisher:
             return
         with db.writing():
             self.failures.clear()
-            self._aggregation.assets_read = self._items_read = 0
+            self._aggregation.assets_read, start = 0, time.monotonic()
             fresh = db.value("SELECT head - published FROM meta")
             attach_companions(db, self._plans)
             record_changes(db)
@@ -76,8 +77,11 @@ class Publisher:
             self._regroup()
             self._aggregate_items()
             self._aggregation.prefolds.clear()
+            read = max(self._aggregation.assets_read, fresh, 1)
+            useful = (time.monotonic() - start) * fresh / read
             for id in db.column("SELECT id FROM dirty_collections"):
                 self._aggregate_collection(id)
+            self.rework = time.monotonic() - start - useful
             db.execute("DELETE FROM failures WHERE step = ?", (AGGREGATE_STEP,))
             db.executemany(
                 "INSERT INTO failures (uri, step, reason) VALUES (?, ?, ?)",
@@ -86,8 +90,6 @@ class Publisher:
             db.execute("UPDATE meta SET published = head")
             db.execute("INSERT INTO editions (token) VALUES (random())")
             db.execute("DELETE FROM editions WHERE number < last_insert_rowid() - 100000")
-        read = self._aggregation.assets_read + self._items_read
-        self.rework = max(0.0, 1 - fresh / max(read, 1))
 
     def _drop_retired(self) -> None:
         db = self._db
@@ -262,7 +264,6 @@ class Publisher:
             "WHERE collection = ? ORDER BY id",
             (collection,),
         ):
-            self._items_read += 1
             item = _decode(body(dictionary, data))
             for name in ("asset_count", "size"):
                 if isinstance(item.get(name), int):

@@ -188,11 +188,11 @@ class Session:
         self._commit_at = time.monotonic() + _SECONDS_TO_COMMIT
 
     def publish_if_due(self) -> None:
-        if (start := time.monotonic()) < self._publish_at or self.dry_run:
+        if time.monotonic() < self._publish_at or self.dry_run:
             return
         self.publisher.publish()
-        rework = (time.monotonic() - start) * self.publisher.rework
-        self._publish_at = time.monotonic() + max(_SECONDS_TO_COMMIT, rework / _REWORK_SHARE)
+        wait = max(_SECONDS_TO_COMMIT, self.publisher.rework / _REWORK_SHARE)
+        self._publish_at = time.monotonic() + wait
 
     def is_revealing(self, missing: BitMap64 | tuple[()] = ()) -> bool:
         """Report a problem if hidden assets would show, at their own place or at a new one.
