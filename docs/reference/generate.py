@@ -28,7 +28,8 @@ MODULES = (
 )
 # The classes on each kind's page: those with its hooks, then those that the hooks take and return.
 CLASSES = {
-    "input": "Lister Storage LiveFeed Input Entry Folder Part Unlisted Removed Checkpoint",
+    "input": "Lister Storage LiveFeed Input Entry Folder Part Unlisted Removed Checkpoint "
+    "RoutingStorage SeekableFile",
     "extraction_method": "ExtractionMethod Asset",
     "indexer": "Indexer Content",
     "aggregator": "Aggregator Grouping",

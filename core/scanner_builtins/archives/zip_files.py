@@ -2,7 +2,6 @@
 
 import calendar
 import io
-import os
 import stat
 import struct
 import tempfile
@@ -14,7 +13,7 @@ from typing import IO, Any
 
 import attrs
 
-from scanner_core import ArchiveFormat, Entry, ScannerError, hookimpl, reason
+from scanner_core import ArchiveFormat, Entry, ScannerError, SeekableFile, hookimpl, reason
 
 _ENCRYPTED, _UTF8 = 0x1, 0x800
 _EXTENDED_TIMESTAMP = 0x5455
@@ -76,35 +75,21 @@ def _open(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     return io.BufferedReader(_Seekable(stream, info.file_size, block))
 
 
-class _Seekable(io.RawIOBase):
+class _Seekable(SeekableFile):
     """Keeps what has been decompressed, since zipfile starts again at each backward seek."""
 
     def __init__(self, stream: IO[bytes], size: int, block: int) -> None:
-        self._stream, self._size, self._block = stream, size, block
+        super().__init__(size)
+        self._stream, self._block = stream, block
         self._copy = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
-        self._position = self._copied = 0
+        self._copied = 0
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if (position := (0, self._position, self._size)[whence] + offset) < 0:
-            raise OSError("a seek to before the start of the file")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self._size:
-            return 0
+    def read_at(self, offset: int, count: int) -> bytes:
         self._copy.seek(self._copied)
-        while self._copied < min(self._position + len(buffer), self._size):
+        while self._copied < offset + count:
             self._copied += self._copy.write(self._next_block())
-        self._copy.seek(self._position)
-        self._position += (count := self._copy.readinto(buffer))
-        return count
+        self._copy.seek(offset)
+        return self._copy.read(count)
 
     def close(self) -> None:
         self._stream.close()

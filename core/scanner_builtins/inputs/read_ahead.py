@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
+from scanner_core import SeekableFile
+
 T = TypeVar("T")
 
 _SLOW_SECONDS = 100e-6
@@ -82,69 +84,48 @@ class Ahead(Generic[T]):
             future.add_done_callback(lambda done: done.exception() or discard(done.result()))
 
 
-class BlockFile(io.RawIOBase):
+class BlockFile(SeekableFile):
     """A file that is read in large blocks, since libraries read headers in many small pieces."""
 
     def __init__(self, file: io.FileIO, size: int, on_close: Callable[[list[int]], None]) -> None:
-        self._file, self._size, self._on_close = file, size, on_close
+        super().__init__(size)
+        self._file, self._on_close = file, on_close
         self._blocks: dict[int, bytes] = {}
         self._used: dict[int, None] = {}
-        self._position = 0
 
     def load(self, blocks: Iterable[int]) -> None:
         """Read some blocks now. A negative number counts from the end of the file."""
-        count = -(-self._size // BLOCK)
+        count = -(-self.size // BLOCK)
         wanted = sorted({number % count for number in blocks if -count <= number < count})
         while wanted:
             run = next((n for n, each in enumerate(wanted) if each != wanted[0] + n), len(wanted))
-            data = self._read_at(wanted[0] * BLOCK, run * BLOCK)
+            data = self._fetch(wanted[0] * BLOCK, run * BLOCK)
             for n in range(run):
                 self._blocks[wanted[n]] = data[n * BLOCK : (n + 1) * BLOCK]
             del wanted[:run]
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if (position := offset + (0, self._position, self._size)[whence]) < 0:
-            raise OSError(22, "Invalid argument")
-        self._position = position
-        return position
-
-    def tell(self) -> int:
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        number, start = divmod(self._position, BLOCK)
-        if self._position >= self._size:
-            return 0
+    def read_at(self, offset: int, count: int) -> bytes:
+        number, start = divmod(offset, BLOCK)
         if len(self._used) < _MOST_HINTED_BLOCKS:
             self._used[number] = None
-        if number not in self._blocks and len(buffer) >= BLOCK:
-            data = self._read_at(self._position, len(buffer))
-        else:
-            if number not in self._blocks:
-                if len(self._blocks) > _MOST_KEPT_BLOCKS:
-                    self._blocks.clear()
-                self.load([number])
-            data = self._blocks[number][start : start + len(buffer)]
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+        if number not in self._blocks:
+            if count >= BLOCK:
+                return self._fetch(offset, count)
+            if len(self._blocks) > _MOST_KEPT_BLOCKS:
+                self._blocks.clear()
+            self.load([number])
+        return self._blocks[number][start : start + count]
 
     def close(self) -> None:
         if not self.closed:
             self._file.close()
-            last = (self._size - 1) // BLOCK
+            last = (self.size - 1) // BLOCK
             if self._used:
                 self._on_close([-1 if number == last > 0 else number for number in self._used])
         super().close()
 
-    def _read_at(self, offset: int, count: int) -> bytes:
-        count = min(count, self._size - offset)
+    def _fetch(self, offset: int, count: int) -> bytes:
+        count = min(count, self.size - offset)
         data = os.pread(self._file.fileno(), count, offset)
         # A network file system may return less than was asked for.
         while len(data) < count and (

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import BinaryIO
 
 import attrs
 
-from scanner_core.api.inputs import Entry, Listed, Lister, Part, Storage
+from scanner_core.api.inputs import Listed, Lister, Part, Storage
+from scanner_core.api.storages import RoutingStorage
 from scanner_core.api.uris import is_within
 from scanner_core.engine.workflow.storage import storage_of
 
@@ -28,22 +28,10 @@ class RootsOnly(Lister):
 
 
 @attrs.frozen
-class _Several(RootsOnly, Storage):
+class _Several(RootsOnly, RoutingStorage):
     """Opens each URI through the input that has it below a root."""
 
     listers: Sequence[Lister] = ()
-
-    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
-        return self._storage(uri).open(uri, entry)
-
-    def stat(self, uri: str) -> Entry:
-        return self._storage(uri).stat(uri)
-
-    def local_path(self, uri: str) -> str | None:
-        return self._storage(uri).local_path(uri)
-
-    def members(self, uri: str) -> Sequence[str]:
-        return self._storage(uri).members(uri)
 
     @cached_property
     def _storages(self) -> Sequence[tuple[Sequence[str], Storage]]:
@@ -51,9 +39,9 @@ class _Several(RootsOnly, Storage):
         listers = sorted([*self.listers, RootsOnly()], key=lambda each: not each.roots())
         return [(each.roots(), storage_of(each)) for each in listers]
 
-    def _storage(self, uri: str) -> Storage:
+    def route(self, uri: str) -> tuple[Storage, str]:
         return next(
-            storage
+            (storage, uri)
             for roots, storage in self._storages
             if not roots or any(is_within(uri, root) for root in roots)
         )

@@ -64,7 +64,7 @@ class Index:
         return {h["_id"]: {k: v for k, v in h["_source"].items() if k != "_scanner"} for h in hits}
 
     def names(self, *filters):
-        """Give the file names of the assets that pass some queries."""
+        """Return the file names of the assets that pass some queries."""
         found = self.bodies({"bool": {"filter": [{"term": {"type": "asset"}}, *filters]}})
         return sorted(body["filename"] for body in found.values())
 

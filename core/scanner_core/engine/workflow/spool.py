@@ -12,7 +12,9 @@ import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from typing import IO, Any
+from typing import IO
+
+from scanner_core.api.storages import SeekableFile
 
 _HEADER = 8
 _BLOCK = 1 << 20
@@ -123,30 +125,15 @@ def shared(spools: Sequence[Spool], workers: int) -> Iterator[None]:
         yield
 
 
-class _Slice(io.RawIOBase):
+class _Slice(SeekableFile):
     """A range of a file, with a position of its own."""
 
     def __init__(self, file: IO[bytes], offset: int, size: int) -> None:
-        self._file, self._offset, self._size, self._position = file, offset, size, 0
+        super().__init__(size)
+        self._file, self._offset = file, offset
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if (position := (0, self._position, self._size)[whence] + offset) < 0:
-            raise OSError("a seek to before the start of the file")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        count = max(0, min(len(buffer), self._size - self._position))
-        data = os.pread(self._file.fileno(), count, self._offset + self._position) if count else b""
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+    def read_at(self, offset: int, count: int) -> bytes:
+        return os.pread(self._file.fileno(), count, self._offset + offset)
 
 
 def _created(path: str, flags: int) -> int:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import Any
 
 from scanner_core.api.errors import ConfigError
 from scanner_core.api.inputs import Entry, Lister, Storage
 from scanner_core.api.redaction import without_credentials
+from scanner_core.api.storages import RoutingStorage
 from scanner_core.api.uris import uri_to_path
 from scanner_core.engine import registry
 from scanner_core.engine.yaml_config.nodes import Node
@@ -41,7 +42,7 @@ def storage_of(lister: Lister) -> Storage:
     return lister.storage() or _ClaimedStorage(lister)
 
 
-class _ClaimedStorage(Storage):
+class _ClaimedStorage(RoutingStorage):
     def __init__(self, lister: Lister) -> None:
         self._lister = lister
         self._expected: Sequence[tuple[str, Entry]] = ()
@@ -52,20 +53,8 @@ class _ClaimedStorage(Storage):
     def __reduce__(self) -> tuple[type, tuple[Lister]]:
         return _ClaimedStorage, (self._lister,)
 
-    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
-        storage, address = self._route(uri)
-        return storage.open(address, entry)
-
-    def stat(self, uri: str) -> Entry:
-        storage, address = self._route(uri)
-        return storage.stat(address)
-
     def local_path(self, uri: str) -> str | None:
         return None if "://" in uri else uri_to_path(uri)
-
-    def members(self, uri: str) -> Sequence[str]:
-        storage, address = self._route(uri)
-        return storage.members(address)
 
     def prefetch(self, assets: Sequence[tuple[str, Entry]]) -> None:
         # It is passed on when a URI is first wanted, as most runs on a listing open nothing.
@@ -84,7 +73,7 @@ class _ClaimedStorage(Storage):
             self._storages[origin].allow_threads(self._threads)
         return self._storages[origin]
 
-    def _route(self, uri: str) -> tuple[Storage, str]:
+    def route(self, uri: str) -> tuple[Storage, str]:
         if self._expected or self._expected_entries:
             self._pass_on_expected()
         address = self._address(uri)

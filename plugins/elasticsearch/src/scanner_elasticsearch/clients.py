@@ -40,7 +40,7 @@ class Client(ABC):
         self._client = self._connect(connection.request_timeout, connection.client_options())
 
     def request(self, method: str, path: str, body: Any = None, query: Parameters = None) -> Any:
-        """Give the decoded reply, trying again while the server is busy or away."""
+        """Return the decoded reply, trying again while the server is busy or away."""
         return with_retries(lambda: self.attempt(method, path, body, query), self.patience)
 
     def attempt(self, method: str, path: str, body: Any = None, query: Parameters = None) -> Any:
@@ -51,7 +51,7 @@ class Client(ABC):
 
     @abstractmethod
     def _send(self, method: str, path: str, body: Any, query: Parameters) -> Any:
-        """Give the decoded reply, or None if it cannot be decoded."""
+        """Return the decoded reply, or None if it cannot be decoded."""
 
     @abstractmethod
     def _connect(self, timeout: float, options: dict[str, Any]) -> Any: ...
@@ -124,7 +124,7 @@ class OpenSearchClient(Client):
 
 
 def failure(status: int, reply: Any) -> ScannerError:
-    """Give the exception for a reply, or for one entry of a bulk reply."""
+    """Return the exception for a reply, or for one entry of a bulk reply."""
     error = reply.get("error", reply) if isinstance(reply, dict) else reply
     causes = []
     while isinstance(error, dict) and "type" in error:

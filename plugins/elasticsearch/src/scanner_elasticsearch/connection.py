@@ -65,18 +65,18 @@ class Connection:
         return any(url.startswith("https:") for url in self.urls())
 
     def urls(self) -> list[str]:
-        """Give each host in full and without credentials, however it was spelt."""
+        """Return each host in full and without credentials, however it was spelt."""
         return sorted({self._url(host) for host in self.hosts})
 
     def client_options(self) -> dict[str, Any]:
-        """Give the arguments that both clients spell alike."""
+        """Return the arguments that both clients spell alike."""
         return {
             "hosts": self.urls(),
             "headers": self._headers(),
             "http_compress": self.http_compress,
             "max_retries": len(self.urls()) - 1,
             "verify_certs": self.verify_certs,
-            # Their own warnings come with lines of their source, so Client gives one instead.
+            # Their own warnings come with lines of their source, so Client warns instead.
             "ssl_show_warn": False,
             **{name: str(path) for name, path in self._tls_files().items()},
         }

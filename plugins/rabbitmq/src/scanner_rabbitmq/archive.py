@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import attrs
 
@@ -16,6 +16,7 @@ from scanner_core import (
     Folder,
     Part,
     Removed,
+    RoutingStorage,
     ScannerError,
     Storage,
     TransientError,
@@ -50,7 +51,7 @@ class NotThere(BadMessage):
         self.uri = uri
 
 
-class Archive(Storage):
+class Archive(RoutingStorage):
     """The folders in which messages may name files."""
 
     def __init__(self, roots: Sequence[Root], follow_links: bool) -> None:
@@ -64,21 +65,8 @@ class Archive(Storage):
         self.own: list[str] = []
         """The real paths that the run itself writes."""
 
-    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
-        return self._storage(uri).open(uri, entry)
-
-    def stat(self, uri: str) -> Entry:
-        return self._storage(uri).stat(uri)
-
-    def local_path(self, uri: str) -> str | None:
-        return self._storage(uri).local_path(uri)
-
-    def members(self, uri: str) -> Sequence[str]:
-        return self._storage(uri).members(uri)
-
-    def _storage(self, uri: str) -> Storage:
-        storage: Storage = self.tree_of(uri).storage()
-        return storage
+    def route(self, uri: str) -> tuple[Storage, str]:
+        return self.tree_of(uri).storage(), uri
 
     def check(self) -> None:
         for tree in self.trees:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import rasterio  # type: ignore[import-untyped]
 
-from scanner_core import ScannerError
+from scanner_core import ScannerError, SeekableFile
 from scanner_raster.formats import SRTM, Format, Sidecars
 
 _STEM = "asset"
@@ -64,27 +64,20 @@ def opened(name: str, file: BinaryIO, format: Format, sidecars: Sidecars) -> Ite
         raise faults[0]
 
 
-class _View(io.RawIOBase):
+class _View(SeekableFile):
     """One of GDAL's handles on a file. An exception cannot pass through GDAL, so it is noted."""
 
     def __init__(self, file: BinaryIO, size: int, faults: list[Exception]) -> None:
-        self._file, self._size, self._faults, self._position = file, size, faults, 0
+        super().__init__(size)
+        self._file, self._faults = file, faults
 
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
-
-    def read(self, size: int = -1) -> bytes:
-        if (left := self._size - self._position) <= 0:
-            return b""
+    def read_at(self, offset: int, count: int) -> bytes:
         try:
-            self._file.seek(self._position)
-            data = self._file.read(min(size, left))
+            self._file.seek(offset)
+            return self._file.read(count)
         except Exception as error:
             self._faults.append(error)
             return b""
-        self._position += len(data)
-        return data
 
 
 def _end_of_pixels(image: Any) -> int:
