@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def test_the_example_reports_holdings_and_gaps(project):
     assert report[0][:2] == ["2005", "007"]
     assert gaps
 
-    project.scanner("run", EXAMPLES / "pipeline/pipeline.yml", "--set", f"out={project.folder}")
+    shutil.copytree(EXAMPLES, project.folder / "examples")  # A run writes beside its pipeline.
+    project.scanner("run", "examples/pipeline/pipeline.yml", "--set", f"out={project.folder}")
     header = ["year", "crew", "files", "bytes", "flights"]
     assert table(project.folder / "report.csv") == [header, *report]
     assert table(project.folder / "gaps.csv") == [["flight", "filename", "size"], *gaps]
