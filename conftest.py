@@ -1,11 +1,14 @@
 """Fixtures for the tests of the core and of every plugin."""
 
+import itertools
 import json
 import os
+import runpy
 import signal
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,17 +16,25 @@ import yaml
 from hypothesis import settings
 
 from scanner_core import Catalog
+from scanner_core.engine.runner import pool
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+COMMAND = "import sys; from scanner_core.cli.main import main; sys.argv = {}; main()"
+WORKER = (
+    "import os; from scanner_core.engine.runner.worker import serve; "
+    "serve({!r}, os.getppid(), *descriptors)"
+)
+
 
 class Project:
     """A folder with files, a config and a catalog, worked on through the command line."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, fork_server):
+        self.fork_server = fork_server
         self.folder = folder
         self.catalog = folder / "scanner.db"
         self.environment = {}
@@ -63,6 +74,7 @@ class Project:
         }
 
     def start(self, *arguments, **options):
+        """Start the installed command, in a new interpreter."""
         return subprocess.Popen(
             [Path(sys.executable).with_name("scanner"), *map(str, arguments)],
             cwd=self.folder,
@@ -72,15 +84,21 @@ class Project:
 
     def scanner(self, *arguments, status=0):
         """Run a command, check its exit status, and return its `stdout` and `stderr`."""
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        with self.start(*arguments, **pipes) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=300)
-            finally:
-                process.kill()
-        assert process.returncode == status, stderr
+        environment = os.environ | self.environment
+        if server := self.fork_server(environment):
+            code = COMMAND.format(["scanner", *map(str, arguments)])
+            returncode, stdout, stderr = server.run(code, self.folder, environment, timeout=300)
+        else:
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+            with self.start(*arguments, **pipes) as process:
+                try:
+                    stdout, stderr = process.communicate(timeout=300)
+                finally:
+                    process.kill()
+            returncode = process.returncode
+        assert returncode == status, stderr
         assert "Traceback" not in stderr
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        return subprocess.CompletedProcess(arguments, returncode, stdout, stderr)
 
     def summary(self, *arguments, status=0):
         """Run `run`, `scan` or `rerun`, and return its summary."""
@@ -104,9 +122,46 @@ class Project:
             return list(catalog.failures())
 
 
+def _no_fork_server(environment):
+    return None
+
+
+@pytest.fixture(scope="session")
+def fork_server():
+    """Return a function that returns a fork server for an environment, or None if none fits."""
+    if sys.platform != "linux" or os.environ.get("SCANNER_TEST_NO_FORKS"):
+        yield _no_fork_server
+        return
+    make = runpy.run_path(Path(__file__).parent / "tests/fork_server.py")["ForkServer"]
+    # Two take turns, so that a result which depends on Python's hash seed differs between runs.
+    with closing(make()) as one, closing(make()) as other:
+        turns = itertools.cycle([one, other])
+        yield lambda environment: next(turns) if one.can_stand_in(environment) else None
+
+
+@pytest.fixture(scope="session", autouse=True)
+def unforked_start(fork_server):
+    """Have runs in pytest's own process fork their workers too. Returns the replaced method."""
+    original = pool._Process._start
+
+    def start(process, copies, parent, *descriptors):
+        if not (server := fork_server(os.environ)):
+            return original(process, copies, parent, *descriptors)
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        code = WORKER.format(copies)
+        process._program = server.start(code, os.getcwd(), environment, descriptors=descriptors)
+        process.pid = process._program.pid
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool._Process, "_start", start)
+        yield original
+
+
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path)
+def project(request, tmp_path, fork_server):
+    # Real files go through the installed command, which loads the readers in an order of its own.
+    is_real = request.node.get_closest_marker("realdata")
+    return Project(tmp_path, _no_fork_server if is_real else fork_server)
 
 
 @pytest.fixture(scope="session")

@@ -64,7 +64,7 @@ def archive(project):
 @pytest.fixture
 def other_archive(project, tmp_path):
     """One with a catalog of its own."""
-    return Archive(type(project)(tmp_path / "other"))
+    return Archive(type(project)(tmp_path / "other", project.fork_server))
 
 
 @pytest.fixture(scope="session")

@@ -6,11 +6,14 @@ import resource
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from scanner_core import Catalog
+from scanner_core import Catalog, run
+from scanner_core.engine.runner import pool
 
 READER = """
 @attrs.define
@@ -67,6 +70,12 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+def ends_within(process, seconds):
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.returncode is not None
 
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs /proc")
@@ -131,9 +140,23 @@ def test_workers_end_with_their_coordinator(project, sign, status):
     wait_until(lambda: not any(map(is_running, workers)))
 
 
+def test_a_program_with_threads_gets_workers_that_are_not_forks(
+    project, monkeypatch, unforked_start
+):
+    monkeypatch.setattr(pool._Process, "_start", unforked_start)
+    monkeypatch.delattr(os, "fork")
+    project.write("data/a", "1")
+    config = project.configure({"facets": {"extraction_methods": ["checksum"]}})
+    with ThreadPoolExecutor(1) as thread:
+        summary = thread.submit(run, config).result()
+    assert (summary.ok, summary.opened) == (True, 1)
+
+
 @needs_proc
 def test_fifty_kills_lose_and_double_nothing(project):
     configure(project, 0.002, outputs=[{"name": "json_lines", "path": "out.jsonl"}])
+    # The deletions of many killed runs add up, and would be held back.
+    command = "run", "scanner.yml", "--allow-deletions"
     chance, kills, rounds = random.Random(1), 0, 0
     while kills < 50:
         rounds += 1
@@ -141,10 +164,9 @@ def test_fifty_kills_lose_and_double_nothing(project):
             path = project.write(f"data/r{number % 40}/{number}", str(rounds))
             if chance.random() < 0.2:
                 path.unlink()
-        with project.start("run", "scanner.yml", stderr=subprocess.DEVNULL) as process:
+        with project.start(*command, stderr=subprocess.DEVNULL) as process:
             wait_until(lambda: process.poll() is not None or children(process))
-            while process.poll() is None:
-                time.sleep(chance.uniform(0, 0.6))
+            while not ends_within(process, chance.uniform(0, 0.6)):
                 victims = children(process)
                 victim = (
                     chance.choice(victims) if victims and chance.random() < 0.5 else process.pid
@@ -154,7 +176,7 @@ def test_fifty_kills_lose_and_double_nothing(project):
                     kills += 1
                 if victim == process.pid:
                     break
-    project.run()
+    project.scanner(*command)
     survived = (project.folder / "out.jsonl").read_text()
     project.catalog.unlink()
     assert project.run()["added"] == sum(1 for _ in project.folder.glob("data/*/*"))
@@ -168,9 +190,11 @@ def test_a_run_goes_on_where_a_full_disk_stopped_it(project):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (9_000_000, 9_000_000))
 
-    with project.start("run", "scanner.yml", preexec_fn=fill_disk, stderr=subprocess.PIPE) as run:
-        assert b"cannot write the catalog" in run.stderr.read()
-        assert run.wait() == 1
+    with project.start(
+        "run", "scanner.yml", preexec_fn=fill_disk, stderr=subprocess.PIPE
+    ) as process:
+        assert b"cannot write the catalog" in process.stderr.read()
+        assert process.wait() == 1
     summary = project.run()
     assert summary["unchanged"] > 0
     assert summary["seen"] == summary["items"] == 30_000
