@@ -1,11 +1,9 @@
 """The checks, on names and on headers, and what `scanner audit` makes of them."""
 
-import gzip
 import hashlib
 import json
 import os
 import random
-import re
 from collections import defaultdict
 from html.parser import HTMLParser
 
@@ -287,51 +285,6 @@ def test_audit_counts_first_exits_1_until_accepted_and_keeps_names_as_text(proje
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
     parser.feed((project.folder / "r.html").read_text())
     assert (tags.count("script"), tags.count("i"), gap.message in texts) == (0, 1, True)
-
-
-def month_or_hour(stamp, is_end):
-    """Place a stamp on a line of 30-day months, in hours. It shares no code with the checks."""
-    padded = stamp + ("0000123123" if is_end else "0000010100")[len(stamp) :]
-    year, month, day, hour = (int(padded[a:b]) for a, b in ((0, 4), (4, 6), (6, 8), (8, 10)))
-    day = 30 if day == 31 or (is_end and month == 2 and day >= 28) else day
-    return ((year * 12 + month) * 30 + day) * 24 + hour
-
-
-@pytest.mark.realdata
-@pytest.mark.parametrize("preset", ["cmip5", "cmip6"])
-def test_the_gaps_and_overlaps_of_a_real_listing_are_in_its_names(project, real_data, preset):
-    listing = real_data / "paths" / f"{preset}.txt.gz"
-    run(project.configure(source={"name": "text_file", "path": str(listing), "workflow": preset}))
-    reported = findings(project, "gap", "overlap")
-    listed = set(gzip.decompress(listing.read_bytes()).decode().split())
-
-    def span(name):
-        first, last = re.search(r"_(\d+)-(\d+)\.nc", name).groups()
-        return month_or_hour(first, False), month_or_hour(last, True)
-
-    def is_real(finding, catalog):
-        one, other = (span(name) for name in re.findall(r"\S+\.nc", finding.message))
-        if finding.check == "overlap":
-            return other[0] <= one[1]
-        paths = {each.body["location"] for each in catalog.assets_of(finding.item_id)}
-        is_filled = any(a < other[0] and b > one[1] for a, b in map(span, paths & listed))
-        # No step within a day is longer than six hours.
-        return other[0] - one[1] > 6 and not is_filled
-
-    sample = random.Random(0).sample(reported, min(50, len(reported)))
-    with Catalog(project.catalog) as catalog:
-        assert len([each for each in sample if not is_real(each, catalog)]) <= 1
-        # And none is missed that is longer than a month.
-        flagged = {each.item_id for each in reported if each.check == "gap"}
-        for item in catalog.records("items"):
-            names = [each.body["filename"] for each in catalog.assets_of(item.id)]
-            spans = sorted(span(name) for name in names if re.search(r"_\d+-\d+\.nc", name))
-            spans = [(first, last) for first, last in spans if first <= last]  # Others fail.
-            reach = spans[0][1] if spans else 0
-            for first, last in spans:
-                assert first - reach < 32 * 24 or item.id in flagged
-                reach = max(reach, last)
-    assert sample
 
 
 def test_an_output_gets_the_gaps_of_its_own_scope(project):

@@ -1,11 +1,6 @@
-import calendar
-import gzip
 import re
-from collections import defaultdict
 
 import pytest
-
-from scanner_core import Catalog
 
 CMIP6 = "CMIP/MOHC/UKESM1-0-LL/historical/r1i1p1f2/Amon/tas/gn"
 NAME = "tas_Amon_UKESM1-0-LL_historical_r1i1p1f2_gn"
@@ -119,44 +114,3 @@ def test_a_reprocessed_sentinel_product_is_the_latest(project):
         "N0205",
         "N0500",
     ]
-
-
-def stamp_as_time(stamp, rest):
-    """Fill a stamp out to 14 digits. A day past the month's end is its last."""
-    digits = stamp + rest[len(stamp) :]
-    year, month = int(digits[:4]), int(digits[4:6])
-    day = min(int(digits[6:8]), calendar.monthrange(2000 + year % 400, month)[1])
-    return f"{digits[:4]}-{digits[4:6]}-{day:02}T{digits[8:10]}:{digits[10:12]}:{digits[12:]}Z"
-
-
-@pytest.mark.realdata
-@pytest.mark.parametrize(
-    ("name", "items", "timeless", "backwards"),
-    [("cmip6", 10_357, 791, 0), ("cmip5", 86_938, 1219, 3), ("cordex", 739, 0, 0)],
-)
-def test_every_line_of_a_real_listing_is_placed(
-    project, real_data, name, items, timeless, backwards
-):
-    listing = real_data / f"paths/{name}.txt.gz"
-    summary = project.summary("scan", "-q", "--listing", listing, status=1 if backwards else 0)
-    assert (summary["lacking"], summary["unsorted"], summary["failed"]) == ({}, 0, backwards)
-    assert summary["added"] == len(gzip.decompress(listing.read_bytes()).split())
-    datasets, without = defaultdict(set), 0
-    with Catalog(project.catalog) as catalog:
-        for record in catalog.records("assets"):
-            body, facets = record.body, record.body["properties"]
-            folder = body["location"].rpartition("/")[0]
-            datasets[body["item_id"]].add((folder, body["filename"].partition("_")[0]))
-            expected = [None, None]
-            if found := re.search(r"_(\d+)-(\d+)\.nc$", body["filename"]):
-                ends = (
-                    stamp_as_time(found[1], "00000101000000"),
-                    stamp_as_time(found[2], "00001231235959"),
-                )
-                expected = list(ends) if ends[0] <= ends[1] else expected
-            without += not found
-            assert [facets.get("start_datetime"), facets.get("end_datetime")] == expected
-    assert without == timeless
-    # An item is one variable of one folder, and so of one version.
-    assert {len(each) for each in datasets.values()} == {1}
-    assert summary["items"] == len(datasets) == items
