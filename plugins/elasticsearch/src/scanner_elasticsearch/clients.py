@@ -95,7 +95,7 @@ class ElasticsearchClient(Client):
         except elasticsearch.ConnectionTimeout as error:
             raise TimedOut("the server did not answer in time") from error
         except elasticsearch.ConnectionError as error:
-            raise connection_error(error.errors[0] if error.errors else error) from error
+            raise connection_error(error.errors[0] if error.errors else error.message) from error
         return reply.body
 
 
