@@ -58,15 +58,17 @@ def words(texts):
 
 
 def is_one_licence(ours, theirs, source):
-    """Return whether ours are the names and theirs the URLs of the same `<license>` elements."""
+    """Return whether ours name, and theirs link to, the same `<license>` elements."""
+
+    def is_named(id, element):
+        """`LGPL-2.1-only` is named by `LGPL, version 2.1`."""
+        parts = re.sub("-(only|or-later)$", "", id).lower().split("-")
+        return all(part in element.lower() for part in parts)
+
     elements = re.findall(r"(?s)<license>.*?</license>", source)
+    linked = [each for each in elements if any(f"<url>{url}<" in each for url in theirs)]
     return len(ours) == len(theirs) and all(
-        any(
-            f"<name>{name}<" in each and f"<url>{url}<" in each
-            for each in elements
-            for url in theirs
-        )
-        for name in ours
+        any(is_named(id, each) for each in linked) for id in ours
     )
 
 

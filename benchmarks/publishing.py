@@ -17,7 +17,7 @@ from opensearchpy import OpenSearch, helpers
 from trees import cmip6_tree, first_run, write_config
 
 from scanner_core import Catalog
-from scanner_elasticsearch.documents import DEFAULT_MAPPING, document
+from scanner_elasticsearch.documents import ADDED, DEFAULT_MAPPING, document
 
 SERVER = Path(__file__).parents[1] / "plugins/elasticsearch/tests/opensearch_server.py"
 INDEX = "assets"
@@ -43,7 +43,8 @@ class Trial:
     def documents(self, count):
         with Catalog(self.config.with_name("out") / "catalog.db") as catalog:
             records = (record for batch in catalog.batches("assets") for record in batch.records)
-            return [(r.id, document(r.body, "assets", catalog.id)) for r in islice(records, count)]
+            chosen = islice(records, count)
+            return [(r.id, document(r.body, "assets", catalog.id, delivery=0)) for r in chosen]
 
     def scanner(self, sent):
         summary = self.config.with_name("summary.json")
@@ -82,7 +83,9 @@ class Trial:
     def check(self, count):
         id, body = self.documents(100)[-1]
         assert self.client.count(index=INDEX)["count"] == count
-        assert self.client.get(index=INDEX, id=id)["_source"] == body
+        stored = self.client.get(index=INDEX, id=id)["_source"]
+        stored[ADDED]["delivery"] = 0
+        assert stored == body
 
 
 def bulk_helper(client, documents):
