@@ -10,6 +10,7 @@ import json
 import os
 import pkgutil
 import re
+import select
 import signal
 import socket
 import subprocess
@@ -128,37 +129,45 @@ def _import_all():
     gc.freeze()
 
 
-def _reap(*_):
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-
-
 def _accept(line):
     """Return a request's descriptors in a new fork for each, until the tests close the line."""
-    signal.signal(signal.SIGCHLD, _reap)
-    while descriptors := socket.recv_fds(line, 1, 16)[1]:
-        if os.fork() == 0:
-            line.close()
+    connections = {}
+
+    def report_endings():
+        for pid in list(connections):
+            if (ended := os.waitpid(pid, os.WNOHANG))[0]:
+                with suppress(BrokenPipeError), open(connections.pop(pid), "w") as file:
+                    file.write(f"{os.waitstatus_to_exitcode(ended[1])}\n")
+
+    # The signal only wakes the loop, so that it cannot come between a fork and its entry.
+    woken, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.set_wakeup_fd(waker.fileno())
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    while True:
+        if woken in select.select([line, woken], [], [])[0]:
+            woken.recv(4096)
+            report_endings()
+        elif not (descriptors := socket.recv_fds(line, 1, 16)[1]):
+            os._exit(0)
+        elif pid := os.fork():
+            connections[pid] = descriptors.pop(0)
+            os.write(connections[pid], b"%d\n" % pid)
+            for each in descriptors:
+                os.close(each)
+        else:
+            signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            for each in (line.detach(), woken.detach(), waker.detach(), *connections.values()):
+                os.close(each)
             return descriptors
-        for each in descriptors:
-            os.close(each)
-    os._exit(0)
 
 
 def _run(connection, stdout, stderr, *descriptors):
-    with open(connection, closefd=False) as file:
+    with open(connection) as file:
         code, folder, environment = json.loads(file.readline())
-    if pid := os.fork():  # The parent stays, to report how its child ended.
-        for each in (stdout, stderr, *descriptors):
-            os.close(each)
-        os.write(connection, b"%d\n" % pid)
-        os.write(connection, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-        os._exit(0)
     os.dup2(stdout, 1), os.dup2(stderr, 2)
-    for each in (connection, stdout, stderr):
-        os.close(each)
+    os.close(stdout), os.close(stderr)
     # The old objects remember whether their files were seekable.
     sys.stdout = open(1, "w", errors=sys.stdout.errors, closefd=False)  # noqa: SIM115
     sys.stderr = open(2, "w", 1, errors=sys.stderr.errors, closefd=False)  # noqa: SIM115
