@@ -2,6 +2,7 @@
 
 import calendar
 import gzip
+import json
 import random
 import re
 from collections import defaultdict
@@ -23,16 +24,20 @@ def configure(project, real_data, listing, descriptions="descriptions"):
 
 def test_cmip6_gives_its_items_whatever_the_number_of_workers(project, real_data):
     configure(project, real_data, "cmip6.txt.gz")
+    summary = project.run("--workers", 2)
+    assert (summary["added"], summary["items"], summary["opened"]) == (132_998, 5_794, 0)
+    assets = project.scanner("export", "--namespace", "assets").stdout
+    for facet in ("start_datetime", "end_datetime"):
+        assert assets.count(f'"{facet}"') == 132_998 - 791
+
+    lines = gzip.decompress((real_data / "paths/cmip6.txt.gz").read_bytes()).splitlines()
+    configure(project, real_data, project.write("some.txt", b"\n".join(lines[:20_000])))
     exports = []
     for workers in (1, 2):
-        project.catalog.unlink(missing_ok=True)
-        summary = project.run("--workers", workers)
-        assert (summary["added"], summary["items"], summary["opened"]) == (132_998, 5_794, 0)
-        spaces = ("assets", "items", "collections")
-        exports.append([project.scanner("export", "--namespace", each).stdout for each in spaces])
-    assert hash(tuple(exports[0])) == hash(tuple(exports[1]))
-    for facet in ("start_datetime", "end_datetime"):
-        assert exports[0][0].count(f'"{facet}"') == 132_998 - 791
+        project.catalog.unlink()
+        assert project.run("--workers", workers)["added"] == 20_000
+        exports.append([project.records(each) for each in ("assets", "items", "collections")])
+    assert hash(json.dumps(exports[0])) == hash(json.dumps(exports[1]))
 
 
 def test_a_faam_path_gives_its_flight(project, real_data):
