@@ -3,7 +3,6 @@
 import errno
 import io
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, BinaryIO
 
 from scanner_core.api.inputs import Entry, Storage
@@ -46,8 +45,7 @@ class SeekableFile(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def seekable(self) -> bool:
-        return True
+    seekable = readable
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         if (position := offset + (0, self._position, self.size)[whence]) < 0:
@@ -64,10 +62,9 @@ class SeekableFile(io.RawIOBase):
         return data
 
     def readall(self) -> bytes:
-        return b"".join(iter(partial(self.read, self.size), b""))
+        return b"".join(iter(lambda: self.read(self.size), b""))
 
     def readinto(self, buffer: Any) -> int:
-        view = memoryview(buffer).cast("B")
-        data = self.read(len(view))
+        data = self.read(len(view := memoryview(buffer).cast("B")))
         view[: len(data)] = data
         return len(data)
