@@ -24,6 +24,7 @@ from scanner_core.api.inputs import (
     LiveFeed,
     Part,
     Removed,
+    RoutingStorage,
     Storage,
     Unlisted,
 )
@@ -40,8 +41,8 @@ from scanner_core.api.retries import (
     written_by_another,
 )
 from scanner_core.api.safe_xml import parse_xml
+from scanner_core.api.seekable_file import SeekableFile
 from scanner_core.api.space import BoxUnion, box_geometry, is_earth, split_box, to_box
-from scanner_core.api.storages import RoutingStorage, SeekableFile
 from scanner_core.api.templates import FacetTemplate
 from scanner_core.api.times import time_range, time_span, to_time
 from scanner_core.api.uris import is_within, path_to_uri, split_uri, uri_to_path

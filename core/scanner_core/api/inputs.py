@@ -121,6 +121,30 @@ class Storage:
         return False
 
 
+class RoutingStorage(Storage):
+    """Passes each URI on to another storage. A subclass implements `route`."""
+
+    def route(self, uri: str) -> tuple[Storage, str]:
+        """Return the storage that reads a URI, and the URI to ask it for."""
+        raise NotImplementedError
+
+    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
+        storage, address = self.route(uri)
+        return storage.open(address, entry)
+
+    def stat(self, uri: str) -> Entry:
+        storage, address = self.route(uri)
+        return storage.stat(address)
+
+    def local_path(self, uri: str) -> str | None:
+        storage, address = self.route(uri)
+        return storage.local_path(address)
+
+    def members(self, uri: str) -> Sequence[str]:
+        storage, address = self.route(uri)
+        return storage.members(address)
+
+
 class Lister(Plugin, ABC):
     """Lists assets. It is all that an input must implement."""
 

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import attrs
 
-from scanner_core.api.inputs import Listed, Lister, Part, Storage
-from scanner_core.api.storages import RoutingStorage
+from scanner_core.api.inputs import Listed, Lister, Part, RoutingStorage, Storage
 from scanner_core.api.uris import is_within
 from scanner_core.engine.workflow.storage import storage_of
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from typing import IO
 
-from scanner_core.api.storages import SeekableFile
+from scanner_core.api.seekable_file import SeekableFile
 
 _HEADER = 8
 _BLOCK = 1 << 20

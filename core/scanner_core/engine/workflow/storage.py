@@ -6,9 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from scanner_core.api.errors import ConfigError
-from scanner_core.api.inputs import Entry, Lister, Storage
+from scanner_core.api.inputs import Entry, Lister, RoutingStorage, Storage
 from scanner_core.api.redaction import without_credentials
-from scanner_core.api.storages import RoutingStorage
 from scanner_core.api.uris import uri_to_path
 from scanner_core.engine import registry
 from scanner_core.engine.yaml_config.nodes import Node

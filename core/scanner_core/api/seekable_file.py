@@ -1,35 +1,8 @@
-"""Base classes for a storage that wraps others, and for the files that a storage opens."""
+"""A base class for the files that a storage opens."""
 
 import errno
 import io
-from collections.abc import Sequence
-from typing import Any, BinaryIO
-
-from scanner_core.api.inputs import Entry, Storage
-
-
-class RoutingStorage(Storage):
-    """Passes each URI on to another storage. A subclass implements `route`."""
-
-    def route(self, uri: str) -> tuple[Storage, str]:
-        """Return the storage that reads a URI, and the URI to ask it for."""
-        raise NotImplementedError
-
-    def open(self, uri: str, entry: Entry | None) -> BinaryIO:
-        storage, address = self.route(uri)
-        return storage.open(address, entry)
-
-    def stat(self, uri: str) -> Entry:
-        storage, address = self.route(uri)
-        return storage.stat(address)
-
-    def local_path(self, uri: str) -> str | None:
-        storage, address = self.route(uri)
-        return storage.local_path(address)
-
-    def members(self, uri: str) -> Sequence[str]:
-        storage, address = self.route(uri)
-        return storage.members(address)
+from typing import Any
 
 
 class SeekableFile(io.RawIOBase):
