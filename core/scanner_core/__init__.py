@@ -24,6 +24,7 @@ from scanner_core.api.inputs import (
     LiveFeed,
     Part,
     Removed,
+    RoutingStorage,
     Storage,
     Unlisted,
 )
@@ -40,6 +41,7 @@ from scanner_core.api.retries import (
     written_by_another,
 )
 from scanner_core.api.safe_xml import parse_xml
+from scanner_core.api.seekable_file import SeekableFile
 from scanner_core.api.space import BoxUnion, box_geometry, is_earth, split_box, to_box
 from scanner_core.api.templates import FacetTemplate
 from scanner_core.api.times import time_range, time_span, to_time
@@ -118,7 +120,9 @@ __all__ = [
     "PassingError",
     "Record",
     "Removed",
+    "RoutingStorage",
     "ScannerError",
+    "SeekableFile",
     "Setup",
     "Size",
     "StatedHash",
