@@ -40,7 +40,11 @@ TIMES = {
     "a_20050105.nc": "2005-01-05T00:00:00 2005-01-05T23:59:59",
     "sst20050105.nc": "2005-01-05T00:00:00 2005-01-05T23:59:59",
     "a.200502.nc": "2005-02-01T00:00:00 2005-02-28T23:59:59",
-    "air.1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "air.daily.1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "yearly/co2/a_1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "1981/a_1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "1981/a.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "a_1981-2000.nc": "1981-01-01T00:00:00 2000-12-31T23:59:59",
     "a_05Jan2005.dat": "2005-01-05T00:00:00 2005-01-05T23:59:59",
     "a_2005-jan-05.dat": "2005-01-05T00:00:00 2005-01-05T23:59:59",
     "a_20160223T132730Z.h5": "2016-02-23T13:27:30",
@@ -81,6 +85,11 @@ TIMES = {
     "rain_03-04-2005.csv": None,
     "minutes_2020-01-05.docx": None,
     "a_2019366.dat": None,
+    "air.1981.nc": None,
+    "ne_10m_bathymetry_I_2000.shp": None,
+    "gebco_2020/gebco_2020.tif": None,
+    "layer_1900-2000.tif": None,
+    "stations/2001/a.csv": None,
 }
 
 
@@ -90,6 +99,26 @@ def test_a_path_gives_its_time_and_nothing_else_is_taken_for_one(project):
         times = time_range(body["properties"])
         found[path] = times and " ".join(dict.fromkeys(each[:-1] for each in times))
     assert found == TIMES
+
+
+def test_a_bare_number_is_a_finding_until_a_description_takes_it_for_a_year(project):
+    paths = ["rain_2001.dat", "rain_2002.dat"]
+    assert groups(scan_names(project, paths)) == [paths]
+    with Catalog(project.catalog) as catalog:
+        assert [uri for uri, _ in catalog.findings(["no_time"])] == [f"/pub/{n}" for n in paths]
+    own = {"detect": True, "facets": {"extraction_methods": [{"name": "path_time"}]}}
+    assets = scan_names(project, paths, "own", workflows={"own": own})
+    assert groups(assets) == [paths]
+    assert time_range(assets[paths[0]]["properties"])[1] == "2001-12-31T23:59:59Z"
+    with Catalog(project.catalog) as catalog:
+        assert not list(catalog.findings(["no_time"]))
+
+
+def test_the_day_on_which_a_file_was_written_is_not_its_time(project):
+    own = {"detect": True, "facets": {"defaults": {"date_created": "2019-05-21T10:00:00Z"}}}
+    paths = ["mask_20190521.dat", "rain_20190520.dat"]
+    assets = scan_names(project, paths, "own", workflows={"own": own})
+    assert [bool(time_range(assets[each]["properties"])) for each in paths] == [False, True]
 
 
 def test_paths_that_differ_only_in_their_times_are_one_item(project):
@@ -267,7 +296,7 @@ def test_detect_gives_every_asset_a_media_type(project):
 
 def test_scan_ends_with_the_collections_and_a_command_that_works(project):
     for year in (2001, 2002):
-        project.write(f"data/rain_{year}.dat", "x" * 1200)
+        project.write(f"data/{year}/rain_{year}.dat", "x" * 1200)
     *_, row, _, advice = project.scanner("scan", "-q", "data").stderr.splitlines()
     assert " ".join(row.split()) == "series 1 2.4 kB 2001-01-01 to 2002-12-31"
     assert "series.data_rain-" in project.scanner(*advice.split("scanner ")[1].split()).stdout

@@ -2,6 +2,7 @@
 
 import attrs
 
+from scanner_builtins.series.evidence import doubt
 from scanner_builtins.series.naming import series_of
 from scanner_builtins.series.paths import dated_path
 from scanner_builtins.series.stamps import DAY, Period
@@ -32,7 +33,8 @@ class Series(ExtractionMethod):
     """Returns a `series_id` that files share if their paths differ only in their time stamps.
 
     Daily files share one for each year, and finer ones for each month. It also returns
-    `series_title`, and the time as `path_time` does.
+    `series_title`, and the time as `path_time` does, unless that is in doubt: a bare number such as
+    `2000` needs a word or a folder which shows that it is a year.
     """
 
     skip_suffixes: list[str] = option("Skip files with these suffixes, such as `pdf`.", [])
@@ -49,6 +51,9 @@ class Series(ExtractionMethod):
         if not (path := dated_path(*split_uri(asset.subject))):
             return None
         found = _times(path.period, facets)
+        if found and (why := doubt(path, facets)):
+            asset.report("no_time", why)
+            found = {}
         found["series_id"], found["series_title"] = series_of(path)
         return found
 

@@ -1,0 +1,51 @@
+"""Decides whether a path shows that its stamp is the time of the data, and not another number."""
+
+import re
+from functools import lru_cache
+
+from scanner_builtins.series.paths import GAP, DatedPath
+from scanner_builtins.series.stamps import DAY, MONTH_NAME, YEAR
+from scanner_core import Facets
+
+_TIME_WORD = re.compile(
+    rf"""(?ix) (?<![a-z]) (?:
+        years? | yearly | yrs? | annual | ann | season(?:al)? | month(?:s|ly)? | mon | week(?:ly)?
+        | days? | daily | hour(?:s|ly)? | hr | djf | mam | jja | spring | summer | autumn | winter
+        | {MONTH_NAME}
+    ) (?![a-z])""",
+)
+_NUMBERED_FOLDERS = re.compile(
+    rf"(?i)/(?:station|site|gauge|buoy|run|member|case|tile|level|depth|id)s?/{GAP}/"
+)
+_CREATION_FACETS = ("date_created", "creation_date", "created")
+
+
+def doubt(path: DatedPath, facets: Facets) -> str | None:
+    """Return why the path's stamp may not be the data's time, or None if it is."""
+    period = path.period
+    if period.precision == YEAR and not _is_year(path):
+        return "a number in its path could be a year, but nothing confirms it; `path_time` takes it"
+    if period.precision == DAY and not period.is_range:
+        day = period.start[:10]
+        if any(str(facets.get(name)).startswith(day) for name in _CREATION_FACETS):
+            return "the date in its path is the day on which the file was written"
+    return None
+
+
+def _is_year(path: DatedPath) -> bool:
+    """Four digits are as often a depth, a scale, a station or an edition."""
+    period = path.period
+    # Depths and heights come in hundreds, as in `1900-2000`.
+    if period.is_range and (period.start[2:4], period.end[2:4]) != ("00", "00"):
+        return True
+    if period.is_range and period.start < "1850":  # Only a model's years are read so far back.
+        return True
+    return _folder_confirms(path.folder) or bool(_TIME_WORD.search(path.name))
+
+
+@lru_cache(maxsize=4096)
+def _folder_confirms(folder: str) -> bool:
+    """Return whether a folder is named for that year alone, or one of the nearest speaks of time."""
+    if f"/{GAP}/" in folder and not _NUMBERED_FOLDERS.search(folder):
+        return True
+    return any(map(_TIME_WORD.search, folder.split("/")[-3:]))
