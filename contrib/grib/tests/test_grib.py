@@ -202,10 +202,12 @@ def test_each_way_to_state_a_time_gives_the_period_of_the_tables(project):
         "last_sample": (2, mean(720, end=(1, 31, 0), typeOfTimeIncrement=1, **daily), january),
         "backwards": (2, mean(2**32 - 744, end=(1, 1, 0), forecastTime=744), january),
         "nested": (2, mean(744) | {"numberOfTimeRange": 2}, january),
-        "seconds": (
+        "seconds": (2, {"indicatorOfUnitOfTimeRange": 13, "forecastTime": 90}, reference),
+        "seconds1": (1, {"unitOfTimeRange": 254, "P1": 120}, reference),
+        "hour_in_seconds": (
             2,
-            {"indicatorOfUnitOfTimeRange": 13, "forecastTime": 90},
-            ("2020-01-01T00:01:30Z",) * 2,
+            {"indicatorOfUnitOfTimeRange": 13, "forecastTime": 3600},
+            ("2020-01-01T01:00:00Z",) * 2,
         ),
         **{
             f"t{n}": (2, {"productDefinitionTemplateNumber": n}, reference)

@@ -48,6 +48,8 @@ def edition_1(product: bytes) -> Period:
         last = first + int.from_bytes(product[21:23]) * p2
     else:  # An analysis, a climatology, or an indicator of the centre's own
         first = last = 0
+    if first == last and not _has_valid_time(first, unit, 1):
+        first = last = 0
     start, end = (_after(reference, count, unit, 1) for count in (first, last))
     return Period(reference, start, end, indicator == 51)
 
@@ -62,7 +64,9 @@ def edition_2(identification: bytes, step: bytes, interval: bytes) -> Period:
     if step[1:].strip(b"\xff") and (interval or identification[11] != _VERIFYING_TIME):
         sign = 1 << (8 * len(step) - 9)
         count = int.from_bytes(step[1:])
-        start = _after(reference, sign - count if count & sign else count, step[0], 2)
+        count = sign - count if count & sign else count
+        if interval or _has_valid_time(count, step[0], 2):
+            start = _after(reference, count, step[0], 2)
     if not interval:
         return Period(reference, start, start)
     *stated, kind, unit, length, increment_unit, increment = _END_AND_OUTER_RANGE.unpack(interval)
@@ -86,6 +90,11 @@ def edition_2(identification: bytes, step: bytes, interval: bytes) -> Period:
 def whole_month(period: Period, year: int, month: int) -> Period:
     start = dt.datetime(year, month, 1)
     return period._replace(start=start, end=_add_months(start, 1))
+
+
+def _has_valid_time(step: int, unit: int, edition: int) -> bool:
+    """ecCodes' valid time is in whole minutes, and it has none for edition 1's seconds."""
+    return unit != 254 and not (edition == 2 and unit == 13 and step % 60)
 
 
 def _starts_month(time: dt.datetime) -> bool:
