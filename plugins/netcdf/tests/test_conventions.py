@@ -394,3 +394,10 @@ def test_hec_ras_gives_its_stamps_and_the_extent_of_its_geometry(project):
     found = read_hdf5(project)
     assert span(found) == ["1998-12-31T12:00:00Z", "1999-01-02"]
     assert found["bbox"] == pytest.approx(place_of(2271, 2e6, 3e5) * 2, abs=1e-3)
+
+
+def test_stamps_in_groups_extend_those_of_the_root(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file["UTC_time"] = [b"2012-03-04 03:54:19"]
+        file["descent/UTC_time"] = [b"2012-03-05 08:01:20"]
+    assert span(read_hdf5(project)) == ["2012-03-04T03:54:19Z", "2012-03-05T08:01:20Z"]

@@ -8,6 +8,7 @@ from rasterio.rpc import RPC
 from rasterio.transform import from_bounds
 from rasterio.warp import transform_bounds
 
+from scanner_core import time_range
 from scanner_core.testing import run_plugin
 from scanner_raster import Raster
 
@@ -283,3 +284,20 @@ def test_pixel_numbers_under_a_geographic_crs_give_no_box(project):
     result = run_plugin(Raster(), project.folder / "data")
     assert "bbox" not in result.assets["a.tif"]
     assert "a latitude of 19000" in result.findings["a.tif"]["no_box"]
+
+
+def test_an_interferogram_and_dated_bands_give_their_range(project):
+    first, last = "2018-01-06T00:40:21Z", "2018-03-19T23:59:59Z"
+    scenes = {"FIRST_DATE": first[:10], "FIRST_TIME": first[11:19], "SECOND_DATE": last[:10]}
+    write(project, "pair.tif", tags=scenes)
+    for name in ("tagged.tif", "named.tif"):
+        with rasterio.open(
+            project.write(f"data/{name}"), "w", "GTiff", 2, 2, 2, dtype="uint8"
+        ) as out:
+            if name == "named.tif":
+                out.descriptions = first, last[:10]
+            else:
+                out.update_tags(1, time=last)
+                out.update_tags(2, time=first)
+    found = run_plugin(Raster(), project.folder / "data").assets.values()
+    assert [time_range(each["properties"]) for each in found] == [(first, last)] * 3

@@ -100,6 +100,15 @@ def coverage_time(start: Any, end: Any) -> Facets | None:
     return facets or None
 
 
+def joined(spans: list[Facets]) -> Facets:
+    """Return the range of several time variables, with the other facets that they agree on."""
+    shared = {k: v for k, v in spans[0].items() if all(s.get(k) == v for s in spans)}
+    return shared | {
+        "start_datetime": min(each["start_datetime"] for each in spans),
+        "end_datetime": max(each["end_datetime"] for each in spans),
+    }
+
+
 def calendar_of(axis: Variable) -> str:
     unnamed = "user_defined" if "month_lengths" in axis.attribute_names else "standard"
     return axis.text("calendar") or unnamed

@@ -2,6 +2,8 @@
 
 import datetime as dt
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 
 from scanner_core import Facets, time_span, to_time
 from scanner_raster.formats import Sidecars
@@ -12,6 +14,7 @@ _RANGES = (
     ("PRODUCT_START_TIME", "PRODUCT_STOP_TIME"),
     ("ACQUISITION_START_TIME", "ACQUISITION_STOP_TIME"),
     ("RANGEBEGINNINGDATE", "RANGEENDINGDATE"),
+    ("FIRST_DATE", "SECOND_DATE"),  # The two scenes of an interferogram
 )
 _INSTANTS = (
     "SENSING_TIME",
@@ -25,7 +28,11 @@ _CLOCKS = {
     "RANGEBEGINNINGDATE": "RANGEBEGINNINGTIME",
     "RANGEENDINGDATE": "RANGEENDINGTIME",
     "DATE_ACQUIRED": "SCENE_CENTER_TIME",
+    "FIRST_DATE": "FIRST_TIME",
+    "SECOND_DATE": "SECOND_TIME",
 }
+_PLAIN = ("TIMESTAMP", "TIME", "DATETIME")
+"""Such a name counts only if its value is plainly a time."""
 _REAL_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-]\d\d:\d\d\b)?)?")
 _LANDSAT_PRODUCT = re.compile(r"L[COTEM]\d\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_(?:T1|T2|RT)(?=_)")
@@ -65,6 +72,21 @@ def band_times(tags: dict[str, str], values: list[str]) -> Facets:
     return time_span(min(dates), max(dates)) if min(origin, *dates).year > 1582 else {}
 
 
+def plain_times(tags: Iterable[dict[str, str]], band_names: Iterable[str | None]) -> Facets:
+    """Return the range of tags such as `time`, or else of the dates that bands are named for."""
+    values = [text for each in tags for key, text in each.items() if key.upper() in _PLAIN]
+    for texts in (values, filter(None, band_names)):
+        if stamps := [each for each in map(str.strip, texts) if _ISO_TIME.fullmatch(each)]:
+            with suppress(ValueError):  # Such as zeros. The lack of a time is reported.
+                return _range(stamps)
+    return {}
+
+
+def _range(stamps: list[str]) -> Facets:
+    first, last = min(map(to_time, stamps)), max(to_time(each, end=True) for each in stamps)
+    return {"datetime": first} if first == last else {"start_datetime": first, "end_datetime": last}
+
+
 def _acquired(tags: dict[str, str]) -> Facets:
     def stated(key: str) -> str:
         clock = tags.get(_CLOCKS.get(key, ""))
@@ -76,12 +98,8 @@ def _acquired(tags: dict[str, str]) -> Facets:
             return {"start_datetime": stated(start), "end_datetime": last}
     for text in (stated(key) for key in _INSTANTS if key in tags):
         if len(listed := _ISO_TIME.findall(text)) > 1:  # One for each scene in a tile
-            last = max(to_time(each, end=True) for each in listed)
-            return {"start_datetime": min(map(to_time, listed)), "end_datetime": last}
+            return _range(listed)
         if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
             return {"datetime": text, "start_datetime": text, "end_datetime": text}
-        return {"datetime": text}
-    # So plain a name counts only if its value is plainly a time.
-    if _ISO_TIME.fullmatch(text := tags.get("TIMESTAMP", "")):
         return {"datetime": text}
     return {}

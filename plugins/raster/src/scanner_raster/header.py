@@ -8,13 +8,14 @@ import pyproj
 
 from scanner_core import Asset, Facets
 from scanner_core.coordinates import crs_name
-from scanner_raster.acquisition import band_times, times
+from scanner_raster.acquisition import band_times, plain_times, times
 from scanner_raster.formats import Format, Sidecars
 from scanner_raster.georeferencing import crs_of, rpcs_of, transform_of
 from scanner_raster.opening import opened
 from scanner_raster.outline import control_points_box, outline, rpc_outline
 
 _STAC_TYPES = {"complex_int16": "cint16", "complex64": "cfloat32", "complex128": "cfloat64"}
+_TIMES = frozenset(("datetime", "start_datetime"))
 
 
 def describe(asset: Asset, file: BinaryIO, format: Format, sidecars: Sidecars) -> Facets | None:
@@ -40,7 +41,9 @@ def describe(asset: Asset, file: BinaryIO, format: Format, sidecars: Sidecars) -
         if "time#units" in (tags := image.tags()):
             values = (image.tags(index).get("NETCDF_DIM_time") for index in image.indexes)
             facets |= band_times(tags, list(filter(None, values)))
-    if not facets.keys() & {"datetime", "start_datetime"}:
+        if _TIMES.isdisjoint(facets):
+            facets |= plain_times([tags, *map(image.tags, image.indexes)], image.descriptions)
+    if _TIMES.isdisjoint(facets):
         aside = "; its DateTime tag is when it was written" if "created" in facets else ""
         asset.report("no_time", f"no tag holds a time of acquisition{aside}")
     return facets

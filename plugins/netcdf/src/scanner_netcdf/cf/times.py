@@ -8,7 +8,7 @@ from scanner_netcdf.cf.flags import trusted
 from scanner_netcdf.cf.forecasts import is_reference, lead_time, valid_time
 from scanner_netcdf.header import Variable
 from scanner_netcdf.layout import Layout, topmost
-from scanner_netcdf.periods import axis_time, calendar_of
+from scanner_netcdf.periods import axis_time, calendar_of, joined
 from scanner_netcdf.time_units import is_time_unit
 
 _TIME_NAME = re.compile(r"(?i).*time.*|(?:obs_?|observation_)?date|t|m?jd|juld|epoch")
@@ -26,11 +26,7 @@ def nested_time(layout: Layout) -> Facets | None:
     for is_wanted in (_is_time, _resembles_time):
         axes = [each for each in layout.variables if is_wanted(each, layout)]
         if spans := topmost(axes, partial(_best, layout)):
-            shared = {k: v for k, v in spans[0].items() if all(s.get(k) == v for s in spans)}
-            return shared | {
-                "start_datetime": min(each["start_datetime"] for each in spans),
-                "end_datetime": max(each["end_datetime"] for each in spans),
-            }
+            return joined(spans)
     return None
 
 

@@ -10,7 +10,7 @@ from scanner_netcdf.convention import Convention
 from scanner_netcdf.header import Variable
 from scanner_netcdf.layout import Layout
 from scanner_netcdf.month_names import year_first
-from scanner_netcdf.periods import stamp_time
+from scanner_netcdf.periods import joined, stamp_time
 
 _NAMES = re.compile(
     r"(?i)(?:valid_|obs_|utc_)?(?:times?|dates?|date_?time|time_?stamp)"
@@ -33,12 +33,16 @@ class Stamps(Convention):
         ]
         # A time of day may be in a variable of its own, so that `time` is no date.
         for each in sorted(named, key=lambda each: each.name.lower() == "year"):
-            if math.prod(each.shape[:1]) <= _MOST_STAMPS and (facets := _time(each)):
-                return facets
+            if facets := _time(each):
+                # Groups may each hold a flight or a cast, with stamps of the same name.
+                others = (v for v in layout.variables if v.group and v.name == each.name)
+                return joined([facets, *filter(None, map(_time, others))])
         return None
 
 
 def _time(variable: Variable) -> Facets | None:
+    if math.prod(variable.shape[:1]) > _MOST_STAMPS:
+        return None
     calendar = variable.text("calendar") or "standard"
     if texts := variable.texts():
         stamps = [each for each in map(year_first, texts) if _YEAR_FIRST.match(each)]
