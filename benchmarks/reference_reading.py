@@ -149,7 +149,7 @@ def cf_time(data):
         return [stamps[0], stamps[-1]] if stamps[0] > "0001" else None
     if "time_coverage_start" in data.attrs:
         return stamps_range([data.attrs[f"time_coverage_{end}"] for end in ("start", "end")])
-    if {"start_time", "stop_time"} <= data.attrs.keys():
+    if "stop_time" in data.attrs and re.search(r"\d{4}", str(data.attrs.get("start_time"))):
         return stamps_range([data.attrs["start_time"], data.attrs["stop_time"]])
     return None
 

@@ -401,3 +401,41 @@ def test_stamps_in_groups_extend_those_of_the_root(project):
         file["UTC_time"] = [b"2012-03-04 03:54:19"]
         file["descent/UTC_time"] = [b"2012-03-05 08:01:20"]
     assert span(read_hdf5(project)) == ["2012-03-04T03:54:19Z", "2012-03-05T08:01:20Z"]
+
+
+def test_links_in_groups_give_their_sites_and_outweigh_a_lone_start(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file.attrs["time_coverage_start"] = "2017-06-28T00:00:00Z"
+        file["link/time"] = [0, 2]
+        file["link/time"].attrs["units"] = "days since 2017-06-28"
+        for end, north in (("a", 50), ("b", 51)):
+            file["link"].attrs.update({f"site_{end}_latitude": north, f"site_{end}_longitude": 9})
+    found = read_hdf5(project)
+    assert (span(found), found["bbox"]) == (["2017-06-28", "2017-06-30"], [9, 50, 9, 51])
+
+
+@pytest.mark.parametrize(
+    ("attributes", "box"),
+    [
+        ({"Latitude": "51.5 N", "Longitude": "1.25 degrees_west"}, [-1.25, 51.5] * 2),
+        ({"latitude": 0.0, "longitude": 0.0}, None),
+        ({"latitude": -999.0, "longitude": -999.0}, None),
+        ({"origin_lat": 5.0, "origin_lon": 5.0}, None),
+    ],
+)
+def test_a_stations_position_may_be_in_attributes(read_netcdf, attributes, box):
+    assert read_netcdf({}, attributes)["bbox"] == box
+
+
+def test_the_ends_of_the_coverage_may_be_spelt_by_different_conventions(read_netcdf):
+    ends = {"time_coverage_start": "2017-06-28", "time_coverage_stop": "2017-06-30T00:00:00Z"}
+    assert span(read_netcdf({}, ends)) == ["2017-06-28", "2017-06-30"]
+
+
+def test_names_decide_between_times_whose_standard_names_are_swapped(read_netcdf):
+    units = {"units": "days since 2020-08-26"}
+    variables = {
+        "time": ("time", [1, 2], units | {"standard_name": "forecast_reference_time"}),
+        "reference_time": ("reference_time", [0], units | {"standard_name": "time"}),
+    }
+    assert span(read_netcdf(variables)) == ["2020-08-27", "2020-08-28"]

@@ -268,6 +268,7 @@ def test_real_files_give_their_expected_times_and_boxes(real_data):
         ({"time#units": "days since 1-1-1"}, {"NETCDF_DIM_time": 700_000}, ""),
         ({"Timestamp": "2023-03-15 06:00:00"}, {}, "2023-03-15T06"),
         ({"Timestamp": "1593561600"}, {}, ""),
+        ({"start_time": "1593561600000", "end_time": "1593648000000"}, {}, "2020-07-01T00"),
     ],
 )
 def test_a_converted_bands_time_or_a_plain_timestamp_is_read(tmp_path, tags, band_tags, time):

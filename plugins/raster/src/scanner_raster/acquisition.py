@@ -31,7 +31,9 @@ _CLOCKS = {
     "FIRST_DATE": "FIRST_TIME",
     "SECOND_DATE": "SECOND_TIME",
 }
-_PLAIN = ("TIMESTAMP", "TIME", "DATETIME")
+_PLAIN = re.compile(
+    r"(?i)time|timestamp|datetime|(?:start|end|stop)_(?:time|date)|system[:_-]time_(?:start|end)"
+)
 """Such a name counts only if its value is plainly a time."""
 _REAL_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-]\d\d:\d\d\b)?)?")
@@ -74,12 +76,19 @@ def band_times(tags: dict[str, str], values: list[str]) -> Facets:
 
 def plain_times(tags: Iterable[dict[str, str]], band_names: Iterable[str | None]) -> Facets:
     """Return the range of tags such as `time`, or else of the dates that bands are named for."""
-    values = [text for each in tags for key, text in each.items() if key.upper() in _PLAIN]
-    for texts in (values, filter(None, band_names)):
+    values = [text for each in tags for key, text in each.items() if _PLAIN.fullmatch(key)]
+    for texts in (map(_from_milliseconds, values), filter(None, band_names)):
         if stamps := [each for each in map(str.strip, texts) if _ISO_TIME.fullmatch(each)]:
             with suppress(ValueError):  # Such as zeros. The lack of a time is reported.
                 return _range(stamps)
     return {}
+
+
+def _from_milliseconds(text: str) -> str:
+    """Earth Engine counts them from 1970. No date that is written in digits has 13."""
+    if not re.fullmatch(r"1\d{12}", text):
+        return text
+    return to_time(dt.datetime.fromtimestamp(int(text) // 1000, dt.UTC))
 
 
 def _range(stamps: list[str]) -> Facets:

@@ -76,6 +76,7 @@ def _best(layout: Layout, axes: list[Variable]) -> Facets | None:
             layout.bounds(each) is None,
             not each.is_axis,
             not each.shape,
+            each.name != "time",
         )
 
     for axis in sorted(axes, key=rank) if len(axes) > 1 else axes:

@@ -1,14 +1,14 @@
 """The extents in global attributes, as the Attribute Convention for Data Discovery names them."""
 
 from scanner_core import Facets, to_box
+from scanner_netcdf.cf.times import nested_time
 from scanner_netcdf.convention import Convention, Undetermined
 from scanner_netcdf.layout import Layout
 from scanner_netcdf.periods import coverage_time
 
 _COVERAGE = (
-    ("time_coverage_start", "time_coverage_end"),
-    ("start_datetime", "end_datetime"),
-    ("time_coverage_begin", "time_coverage_stop"),
+    ("time_coverage_start", "start_datetime", "time_coverage_begin"),
+    ("time_coverage_end", "end_datetime", "time_coverage_stop"),
 )
 _EDGES = (
     ("geospatial_lon_min", "geospatial_lat_min", "geospatial_lon_max", "geospatial_lat_max"),
@@ -16,7 +16,6 @@ _EDGES = (
         *("westernmost_longitude", "southernmost_latitude"),
         *("easternmost_longitude", "northernmost_latitude"),
     ),
-    *((f"{at}_longitude", f"{at}_latitude") * 2 for at in ("station", "site", "inlet")),
 )
 
 
@@ -26,8 +25,10 @@ class Acdd(Convention):
     priority = -30
 
     def time(self, layout: Layout) -> Facets | None:
-        found = (coverage_time(*map(layout.attributes.get, names)) for names in _COVERAGE)
-        return next(filter(None, found), None)
+        start, end = (next(filter(None, map(layout.attributes.get, n)), None) for n in _COVERAGE)
+        facets = coverage_time(start, end)
+        # One end alone would pass for an instant.
+        return nested_time(layout) or facets if facets and len(facets) == 1 else facets
 
     def place(self, layout: Layout) -> Facets | None:
         for names in _EDGES:

@@ -1,0 +1,41 @@
+"""The position of a station in attributes such as `site_latitude`, which no convention names."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from scanner_core import Facets
+from scanner_core.coordinates import points_box
+from scanner_netcdf.convention import Convention
+from scanner_netcdf.layout import Layout
+
+_NAME = re.compile(
+    r"(?i)(?P<place>(?:station|site(?:_[ab])?|inlet|instrument|platform|mooring|deployment|nominal"
+    r"|location|tower)[_ ]?)?(?:(?P<latitude>lat|latitude)|lon|longitude)"
+)
+_DEGREES = re.compile(
+    r"(?i)([+-]?\d+\.?\d*)\s*(?:°|deg(?:rees?)?)?[ _]?(?:north|east|[NE]|(south|west|[SW]))?"
+)
+
+
+class Site(Convention):
+    priority = -35
+
+    def place(self, layout: Layout) -> Facets | None:
+        points = list(_points(layout.attributes))
+        points = points or [each for group in layout.groups.values() for each in _points(group)]
+        box = points_box(*zip(*points, strict=True)) if points else None
+        return {"bbox": box} if box else None
+
+
+def _points(attributes: Mapping[str, Any]) -> Iterator[tuple[float, float]]:
+    """Yield each latitude and longitude. Zero for both was never filled in."""
+    latitudes: dict[str, float] = {}
+    longitudes: dict[str, float] = {}
+    for name in filter(None, map(_NAME.fullmatch, attributes)):
+        if value := _DEGREES.fullmatch(str(attributes[name[0]]).strip()):
+            degrees = -abs(float(value[1])) if value[2] else float(value[1])
+            (latitudes if name["latitude"] else longitudes)[(name["place"] or "").lower()] = degrees
+    for place in latitudes.keys() & longitudes.keys():
+        if any(point := (latitudes[place], longitudes[place])) and abs(point[1]) <= 360:
+            yield point
