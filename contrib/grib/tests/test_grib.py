@@ -309,3 +309,8 @@ def test_a_grid_template_of_a_centre_s_own_costs_only_the_box(project, samples):
     body = project.assets()["a.grib2"]
     assert times(body) == ("2020-02-29T00:00:00Z", "2020-02-29T23:59:59Z")
     assert "bbox" not in body
+
+
+def test_spherical_harmonics_of_edition_1_cover_the_globe(project):
+    body = scanned(project, [("a", "sh_ml_grib1", {})])["a"]
+    assert (body["properties"]["grid_type"], body["bbox"]) == ("sh", [-180, -90, 180, 90])

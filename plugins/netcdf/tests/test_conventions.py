@@ -439,3 +439,51 @@ def test_names_decide_between_times_whose_standard_names_are_swapped(read_netcdf
         "reference_time": ("reference_time", [0], units | {"standard_name": "time"}),
     }
     assert span(read_netcdf(variables)) == ["2020-08-27", "2020-08-28"]
+
+
+@pytest.mark.parametrize(
+    ("value", "attributes", "start"),
+    [
+        (86_400, {"units": "s", "long_name": "Time in seconds since 2014-01-01"}, "2014-01-02"),
+        (1_388_534_400, {"description": "Unix time"}, "2014-01-01"),
+        (56_658, {"units": "days", "long_name": "Modified Julian Day"}, "2014-01-01"),
+        (1_388_534_400_000, {"description": "Unix time"}, ""),
+        (1_388_534_400, {}, ""),
+    ],
+)
+def test_words_may_give_the_origin_of_a_time(read_netcdf, value, attributes, start):
+    found = read_netcdf({"time": ("time", [value], attributes)})
+    assert (found.get("start_datetime", "")[:10], "no_time" in found) == (start, not start)
+
+
+def test_a_time_may_be_split_into_its_parts(read_netcdf):
+    parts = {"Year": [2020, 2019, -99], "Month": [1, 12, 1], "Day": [2, 31, 1], "Hour": [6, 0, 0]}
+    found = read_netcdf({name: ("scan", values, {}) for name, values in parts.items()})
+    assert span(found) == ["2019-12-31", "2020-01-02T06:59:59Z"]
+
+
+def test_verif_counts_from_1970_and_adds_its_lead_times(read_netcdf):
+    variables = {name: ("location", [1], {}) for name in ("location", "lat", "lon", "fcst")}
+    variables |= {"time": ("time", [1_388_534_400], {}), "leadtime": ("leadtime", [0, 24], {})}
+    assert span(read_netcdf(variables)) == ["2014-01-01", "2014-01-02"]
+
+
+def test_both_ends_of_a_microwave_link_are_in_its_box(read_netcdf):
+    units = {"units": "degrees in WGS84 projection"}
+    ends = {"site_0_lat": 57, "site_0_lon": 11, "site_1_lat": 58, "site_1_lon": 12}
+    found = read_netcdf({name: ("link", [value] * 2, units) for name, value in ends.items()})
+    assert found["bbox"] == [11, 57, 12, 58]
+
+
+def test_an_empty_list_of_flashes_has_the_box_of_the_field_of_view(read_netcdf):
+    variables = {
+        "crs": ("", 0, {"grid_mapping_name": "latitude_longitude"}),
+        "flash_lat": ("time", [], NORTH | {"axis": "Y"}),
+        "flash_lon": ("time", [], EAST | {"axis": "X"}),
+        "energy": ("time", [], {"coordinates": "flash_lat flash_lon", "grid_mapping": "crs"}),
+        "lat_view": ("", 0, NORTH | {"bounds": "lat_edges"}),
+        "lon_view": ("", -75, EAST | {"bounds": "lon_edges"}),
+        "lat_edges": ("two", [-60, 60], {}),
+        "lon_edges": ("two", [-140, -10], {}),
+    }
+    assert read_netcdf(variables)["bbox"] == [-140, -60, -10, 60]

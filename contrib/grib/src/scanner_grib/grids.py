@@ -13,7 +13,8 @@ MAX_POINTS = 50_000_000
 
 _MAX_ROTATED_SIDE = 500
 """A rotated grid with longer sides is sampled."""
-_GLOBAL = frozenset(("sh", "rotated_sh", "stretched_sh", "stretched_rotated_sh", "healpix"))
+_SPECTRAL = {50: "sh", 51: "rotated_sh", 52: "stretched_sh", 53: "stretched_rotated_sh"}
+_GLOBAL = frozenset((*_SPECTRAL.values(), "healpix"))
 _GEOGRAPHIC = frozenset(("regular_ll", "regular_gg", "reduced_ll", "reduced_gg"))
 _ROTATED = frozenset(("rotated_ll", "rotated_gg", "regular_rotated_gg", "reduced_rotated_gg"))
 
@@ -37,7 +38,8 @@ def grid_of(keys: Keys) -> Grid:
 
 
 def _decode(keys: Keys) -> Grid:
-    kind = keys["gridType"]
+    # Edition 1 also flags spherical harmonics among the values, which are not read.
+    kind = _SPECTRAL.get(keys["gridDefinitionTemplateNumber"]) or keys["gridType"]
     try:
         box = _box(keys, kind)
         if box is None:

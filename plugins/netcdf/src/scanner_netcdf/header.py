@@ -27,7 +27,8 @@ _UNWRITTEN_64 = 9e18
 _UNITS = ("units", "Units", "UNITS", "unit")
 _LIMITS = ("valid_range", "valid_min", "valid_max")
 _PACKING = frozenset(("_FillValue", "missing_value", "scale_factor", "add_offset", *_LIMITS))
-_UNPACKED = _PACKING | {"DIMENSION_LIST", "REFERENCE_LIST"}
+_LINKS = frozenset(("DIMENSION_LIST", "REFERENCE_LIST"))
+_UNPACKED = _PACKING | _LINKS
 
 
 class Variable:
@@ -101,6 +102,12 @@ class Variable:
             return np.where(is_bad(rows), np.nan, self.values(rows))
 
         return Variable(self.path, self.shape, kept, self.dimensions, read)
+
+    def with_units(self, units: str) -> "Variable":
+        """Return a copy that has other units."""
+        attributes = {name: self.attributes[name] for name in self.attribute_names - _LINKS}
+        attributes["units"] = units
+        return Variable(self.path, self.shape, attributes, self.dimensions, self.read)
 
     def blocks(self) -> list[slice]:
         """Return runs of rows that each fit in memory. They overlap, so that no step is lost."""

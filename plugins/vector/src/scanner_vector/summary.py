@@ -53,8 +53,8 @@ def _range(values: list[object]) -> Facets:
     ends: list[str] = []
     errors = []
     for each in dates:
-        if isinstance(each, str):  # Glacier inventories write 99 for a month or day not known.
-            each = re.sub(r"^(\d{4})9999$|^(\d{6})99$", r"\1\2", each)
+        if isinstance(each, str | int):  # Glacier inventories write 99 for an unknown month or day.
+            each = re.sub(r"^(\d{4})9999$|^(\d{6})99$", r"\1\2", str(each))
         try:
             ends += to_time(each), to_time(each, end=True)
         except ValueError as error:  # One bad value must not cost the range.

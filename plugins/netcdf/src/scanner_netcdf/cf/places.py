@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
 
@@ -33,7 +34,7 @@ _NAMES = re.compile(
 _PART_OF_NAME = re.compile(
     r"(?i)(?:.*_)?(?:(?P<latitude>lat|latitude)|(?P<longitude>lon|longitude))(?:[_\d].*)?"
 )
-_ANGLE = re.compile(r"(?i)(?:decimal[_ ])?deg(?:rees?|s)?|°|rad(?:ians?)?")
+_ANGLE = re.compile(r"(?i)(?:decimal[_ ])?deg(?:rees?|s)?(?:[_ ].*wgs.?84.*)?|°|rad(?:ians?)?")
 _NOT_A_PLACE = re.compile(r"(?i)sol|sun|moon|mag|geomag|err|uncert|delta|diff|std|res|rot|step|d_")
 
 
@@ -148,7 +149,7 @@ def _is_surely_true(axis: Variable) -> bool:
 
 
 def _projected(layout: Layout, variables: list[Variable]) -> Facets | None:
-    grids = find_grids(layout, variables)
+    grids = (each for each in find_grids(layout, variables) if all(each.x.shape))
     if not (first := next(grids, None)):
         return None
     places = [grid_place(layout, first)]
@@ -182,8 +183,21 @@ def _best(layout: Layout, roles: Roles, has_grid: bool, variables: list[Variable
             continue
         for lon in _partners(lat, longitudes):
             if found := located_pair(layout, lat, lon):
-                return found
+                others = (located_pair(layout, *pair) for pair in _other_ends(layout, lat, lon))
+                return _union([found, *filter(None, others)])
     return None
+
+
+def _other_ends(
+    layout: Layout, lat: Variable, lon: Variable
+) -> Iterator[tuple[Variable, Variable]]:
+    """A microwave link has two ends, such as `site_0_lat` and `site_1_lat`."""
+    if site := re.match("site_[01ab]_", lat.name):
+        for end in "01ab":
+            names = (each.name.replace(site[0], f"site_{end}_") for each in (lat, lon))
+            other_lat, other_lon = (layout.find(name, lat.group) for name in names)
+            if other_lat and other_lon and other_lat is not lat:
+                yield other_lat, other_lon
 
 
 def _partners(lat: Variable, longitudes: list[Variable]) -> list[Variable]:

@@ -44,6 +44,10 @@ def why_no_time(layout: Layout) -> str:
     return "it has no time coordinate or coverage attribute"
 
 
+def is_named_like_time(variable: Variable) -> bool:
+    return bool(_TIME_NAME.fullmatch(variable.name)) and not _BOOKKEEPING.search(variable.name)
+
+
 def _is_time(variable: Variable, layout: Layout) -> bool:
     # A field of dates, such as the onset of melting, is data.
     return is_time_unit(variable.units) and (
@@ -52,11 +56,7 @@ def _is_time(variable: Variable, layout: Layout) -> bool:
 
 
 def _resembles_time(variable: Variable, layout: Layout) -> bool:
-    return (
-        is_time_unit(variable.units)
-        and bool(_TIME_NAME.fullmatch(variable.name))
-        and not _BOOKKEEPING.search(variable.name)
-    )
+    return is_time_unit(variable.units) and is_named_like_time(variable)
 
 
 def _is_called_time(variable: Variable) -> bool:

@@ -5,7 +5,7 @@ import re
 from scanner_core import Facets
 from scanner_netcdf.convention import Convention
 from scanner_netcdf.layout import Layout
-from scanner_netcdf.periods import array_variable, axis_time
+from scanner_netcdf.periods import axis_time
 
 _UNITS = re.compile(r"(?i)(?:decimal |fractional )?(hour|minute|second)s (?:since|from) midnight")
 
@@ -23,4 +23,4 @@ class Cloudnet(Convention):
         if not (unit and year and year > 1000 and month and day):
             return None
         units = f"{unit[1]}s since {year:.0f}-{month:.0f}-{day:.0f}"
-        return axis_time(array_variable(axis.values(), {"units": units}, axis.dimensions))
+        return axis_time(axis.with_units(units))
