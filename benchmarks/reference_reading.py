@@ -156,6 +156,8 @@ def cf_time(data):
 
 def stamps_range(values):
     times = pd.to_datetime(pd.Series(values), utc=True, format="mixed").dropna()
+    if times.empty:
+        raise ValueError("none of its stamps is a time")
     return [each.tz_localize(None).isoformat() for each in (times.min(), times.max())]
 
 
@@ -253,7 +255,7 @@ def read_vector(path):
     for layer, _ in pyogrio.list_layers(path):
         about, _, geometries, columns = pyogrio.raw.read(path, layer=layer)
         names += " ".join(["", *about["fields"]])
-        dates += [each for each in columns if each.dtype.kind == "M"]
+        dates += [each for each in columns if each.dtype.kind == "M" and not np.isnat(each).all()]
         if (
             about["crs"]
             and not about["crs"].startswith(("LOCAL_CS", "ENGCRS"))

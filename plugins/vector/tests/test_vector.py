@@ -183,7 +183,7 @@ def test_a_polygon_covers_its_edges_and_the_pole_inside_it(tmp_path, code, ring,
     assert run_plugin(Vector(), tmp_path).assets["a.shp"]["bbox"] == pytest.approx(box, abs=0.01)
 
 
-@pytest.mark.parametrize("other", ["-9999999", "20030999"])
+@pytest.mark.parametrize("other", ["-9999999", "20031301"])
 def test_a_placeholder_among_dates_does_not_cost_the_range(tmp_path, other):
     write_geopackage(tmp_path / "a.gpkg", days=["20020105", other])
     facets = run_plugin(Vector(), tmp_path).facets["a.gpkg"]
