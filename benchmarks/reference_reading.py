@@ -145,7 +145,8 @@ def cf_time(data):
         first, last = cftime.num2date(ends, units, calendar)
         return [first.isoformat(), (last - SECOND * int(has_bounds)).isoformat()]
     if "Times" in data.variables:
-        stamps = sorted(each.decode().replace("_", "T") for each in data["Times"].values.ravel())
+        texts = (each.decode() for each in data["Times"].values.ravel())
+        stamps = sorted(f"{each[:10].replace('_', '-')}T{each[11:]}" for each in texts)
         return [stamps[0], stamps[-1]] if stamps[0] > "0001" else None
     if "time_coverage_start" in data.attrs:
         return stamps_range([data.attrs[f"time_coverage_{end}"] for end in ("start", "end")])
