@@ -1,10 +1,11 @@
 """Decides whether a path shows that its stamp is the time of the data, and not another number."""
 
 import re
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 from scanner_builtins.series.paths import GAP, DatedPath
-from scanner_builtins.series.stamps import DAY, MONTH_NAME, YEAR
+from scanner_builtins.series.stamps import DAY, MONTH_NAME, YEAR, Period
 from scanner_core import Facets
 
 _TIME_WORD = re.compile(
@@ -17,6 +18,7 @@ _TIME_WORD = re.compile(
 _NUMBERED_FOLDERS = re.compile(
     rf"(?i)/(?:station|site|gauge|buoy|run|member|case|tile|level|depth|id)s?/{GAP}/"
 )
+_SECOND = 14
 _CREATION_FACETS = ("date_created", "creation_date", "created")
 
 
@@ -29,7 +31,16 @@ def doubt(path: DatedPath, facets: Facets) -> str | None:
         day = period.start[:10]
         if any(str(facets.get(name)).startswith(day) for name in _CREATION_FACETS):
             return "the date in its path is the day on which the file was written"
+    if period.is_range and period.precision == _SECOND and _may_end_in_processing(period):
+        return "the second time in its path may be that of processing"
     return None
+
+
+def _may_end_in_processing(period: Period) -> bool:
+    """One acquisition lasts hours at most, and a long product ends on a whole minute."""
+    if period.end[17:19] in ("00", "59") or period.start < "1900":
+        return False
+    return datetime.fromisoformat(period.end) - datetime.fromisoformat(period.start) > timedelta(1)
 
 
 def _is_year(path: DatedPath) -> bool:

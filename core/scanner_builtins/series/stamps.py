@@ -56,6 +56,9 @@ _STAMP = re.compile(
 _CANDIDATE = re.compile(
     r"(?<![A-Za-z0-9])([A-Za-z]*+)(?=\d{4}|\d\d(?:[-_]?[A-Za-z]{3}|[-_.]\d\d[-_.]))", re.ASCII
 )
+_LANDSAT_SCENE = re.compile(
+    rf"L[CEMOT][1-8]\d{{6}}((?:19[7-9]|20\d)\d{DAY_OF_YEAR})[A-Z]{{3}}\d\d", re.ASCII
+)
 _VERSION = re.compile(r"(?i)(?:^|[^a-z])(?:[vr]|(?:ver|version|rev|release|build)[-_. =]?)$")
 _COUNTER = re.compile(
     r"(?i)(?:^|[^a-z])(?:id|no|nr|num|number|run|member|mem|ens|seed|job|case|site|station|stn"
@@ -85,6 +88,8 @@ class Stamp(NamedTuple):
 
 def stamps_in(name: str) -> list[Stamp]:
     """Return the stamps in a name, in order."""
+    if (scene := _LANDSAT_SCENE.match(name)) and (day := _period(scene[1], False)):
+        return [Stamp(day, *scene.span(1), False)]
     stamps, after = [], 0
     for candidate in _CANDIDATE.finditer(name):
         if (at := candidate.end()) < after or not (found := _STAMP.match(name, at)):

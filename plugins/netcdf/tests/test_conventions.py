@@ -290,6 +290,10 @@ def test_each_hdfeos_projection_agrees_with_its_published_crs(project, kind, lin
         ),
         ({"start_date": "14-APR-17", "stop_date": "15-APR-17"}, None),
         ({"start_date": "03/04/2017", "stop_date": "05/04/2017"}, None),
+        (
+            {"date_start": "1993010612", "date_end": 2005123112},
+            ["1993-01-06T12:00:00Z", "2005-12-31T12:00:00Z"],
+        ),
         ({"start_time": "2019-01-01"}, None),
         ({"start_time": "2019-02-30 25:00", "end_time": "2019-03-01"}, None),
         ({"start_time": "2019-04-31", "end_time": "2019-05-01"}, None),
@@ -487,3 +491,29 @@ def test_an_empty_list_of_flashes_has_the_box_of_the_field_of_view(read_netcdf):
         "lon_edges": ("two", [-140, -10], {}),
     }
     assert read_netcdf(variables)["bbox"] == [-140, -60, -10, 60]
+
+
+def test_nrel_s_sites_are_in_a_table(project):
+    columns = [("latitude", "f4"), ("state", "S8"), ("longitude", "f4")]
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file["meta"] = np.array([(41, "RI", -72), (42, "MA", -71)], columns)
+        file["time_index"] = [b"2010-01-01 00:00:00+00:00", b"2010-01-02 00:00:00+00:00"]
+    found = read_hdf5(project)
+    assert (span(found), found["bbox"]) == (["2010-01-01", "2010-01-02"], [-72, 41, -71, 42])
+
+
+def test_a_radar_products_range_is_in_its_identification(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file["science/identification/zeroDopplerStartTime"] = b"2022-12-28 16:16:51.013157"
+        file["science/identification/zeroDopplerEndTime"] = b"2022-12-28 16:16:54.098547"
+        file.create_group("inputs").attrs.update(start_time="1999-01-01", end_time="1999-01-02")
+    assert span(read_hdf5(project)) == ["2022-12-28T16:16:51Z", "2022-12-28T16:16:54Z"]
+
+
+@pytest.mark.parametrize(
+    ("name", "attributes"), [("{}.INSTRUMENT", {"VAR_UNITS": "deg"}), ("GPS_{}", {})]
+)
+def test_an_instruments_position_is_known_by_its_name(read_netcdf, name, attributes):
+    place = {"LATITUDE": 34, "LONGITUDE": -86}
+    variables = {name.format(key): ("one", [value], attributes) for key, value in place.items()}
+    assert read_netcdf(variables)["bbox"] == [-86, 34] * 2

@@ -190,7 +190,10 @@ def test_a_placeholder_among_dates_does_not_cost_the_range(tmp_path, other):
     assert facets["end_datetime"] == "2002-01-05T23:59:59Z"
 
 
-@pytest.mark.parametrize(("day", "end"), [("20090999", "2009-09-30"), ("20099999", "2009-12-31")])
-def test_a_day_or_month_of_99_is_not_known(tmp_path, day, end):
+@pytest.mark.parametrize(
+    ("day", "end"),
+    [("20090999", "2009-09-30"), ("20099999", "2009-12-31"), ("2008-2009", "2009-12-31")],
+)
+def test_a_date_may_be_known_only_to_its_month_or_years(tmp_path, day, end):
     write_geopackage(tmp_path / "a.gpkg", days=[day, "-9999999"])
     assert run_plugin(Vector(), tmp_path).facets["a.gpkg"]["end_datetime"] == f"{end}T23:59:59Z"

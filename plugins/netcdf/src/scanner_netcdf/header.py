@@ -24,7 +24,7 @@ Values = NDArray[np.float64]
 # What NetCDF leaves in integers that were never written. In floats it is above 1e36.
 _UNWRITTEN = {"i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295}
 _UNWRITTEN_64 = 9e18
-_UNITS = ("units", "Units", "UNITS", "unit")
+_UNITS = ("units", "Units", "UNITS", "unit", "VAR_UNITS")
 _LIMITS = ("valid_range", "valid_min", "valid_max")
 _PACKING = frozenset(("_FillValue", "missing_value", "scale_factor", "add_offset", *_LIMITS))
 _LINKS = frozenset(("DIMENSION_LIST", "REFERENCE_LIST"))
@@ -50,7 +50,7 @@ class Variable:
         self.attributes = attributes
         self.attribute_names = attributes.keys()
         self.read = read
-        """Returns rows as they are stored, or None if they are neither numbers nor text."""
+        """Returns rows as they are stored, or None if they are neither numbers, text nor a table."""
         self.is_scattered = is_scattered
         """Returns whether its rows are stored far apart, so that each is a read of its own."""
         self.may_sample = False
@@ -108,6 +108,17 @@ class Variable:
         attributes = {name: self.attributes[name] for name in self.attribute_names - _LINKS}
         attributes["units"] = units
         return Variable(self.path, self.shape, attributes, self.dimensions, self.read)
+
+    def column(self, name: str) -> "Variable | None":
+        """Return a column of numbers, if the variable is a table that has it."""
+        first = self.read(slice(1)) if len(self.shape) == 1 and self.shape[0] else None
+        if first is None or name not in (first.dtype.names or ()):
+            return None
+
+        def read(rows: slice) -> NDArray[Any] | None:
+            return None if (table := self.read(rows)) is None else table[name]
+
+        return Variable(f"{self.path}/{name}", self.shape, {}, self.dimensions, read)
 
     def blocks(self) -> list[slice]:
         """Return runs of rows that each fit in memory. They overlap, so that no step is lost."""

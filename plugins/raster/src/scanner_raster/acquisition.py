@@ -37,7 +37,10 @@ _PLAIN = re.compile(
 """Such a name counts only if its value is plainly a time."""
 _REAL_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-]\d\d:\d\d\b)?)?")
-_LANDSAT_PRODUCT = re.compile(r"L[COTEM]\d\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_(?:T1|T2|RT)(?=_)")
+_LANDSAT_PRODUCT = re.compile(
+    r"L[COTEM]\d\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_(?:T1|T2|RT)(?=_)"
+    r"|L[COTEM]\d{14}[A-Z]{3}\d\d(?=_)"
+)
 _MTL_LINE = re.compile(r'(DATE_ACQUIRED|SCENE_CENTER_TIME) = "?([^"\s]+)')
 
 

@@ -55,8 +55,10 @@ def _range(values: list[object]) -> Facets:
     for each in dates:
         if isinstance(each, str | int):  # Glacier inventories write 99 for an unknown month or day.
             each = re.sub(r"^(\d{4})9999$|^(\d{6})99$", r"\1\2", str(each))
+        years = re.fullmatch(r"(\d{4})[-/](\d{4})", str(each))  # Such as a growing season
+        first, last = years.groups() if years else (each, each)
         try:
-            ends += to_time(each), to_time(each, end=True)
+            ends += to_time(first), to_time(last, end=True)
         except ValueError as error:  # One bad value must not cost the range.
             errors.append(error)
     if not ends:

@@ -29,10 +29,11 @@ _UNITS = re.compile(
     r"(?:(?P<latitude>n|north|latitude)|(?P<longitude>e|east|longitude))"
 )
 _NAMES = re.compile(
-    r"(?i)(?:nav_|x)?(?:(?P<latitude>lat|latitude)|(?P<longitude>long?|longitude))(?:s|_[tuvw])?"
+    r"(?i)(?:x|(?:nav|gps|station|stn|site|obs)_?)?"
+    r"(?:(?P<latitude>lat|latitude)|(?P<longitude>long?|longitude))(?:s|_[tuvw])?"
 )
 _PART_OF_NAME = re.compile(
-    r"(?i)(?:.*_)?(?:(?P<latitude>lat|latitude)|(?P<longitude>lon|longitude))(?:[_\d].*)?"
+    r"(?i)(?:.*_)?(?:(?P<latitude>lat|latitude)|(?P<longitude>lon|longitude))(?:[_.\d].*)?"
 )
 _ANGLE = re.compile(r"(?i)(?:decimal[_ ])?deg(?:rees?|s)?(?:[_ ].*wgs.?84.*)?|°|rad(?:ians?)?")
 _NOT_A_PLACE = re.compile(r"(?i)sol|sun|moon|mag|geomag|err|uncert|delta|diff|std|res|rot|step|d_")

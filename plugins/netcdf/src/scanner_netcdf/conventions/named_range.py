@@ -1,6 +1,8 @@
 """A pair of global attributes that no convention names, such as `start_time` and `stop_time`."""
 
+import math
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from scanner_core import Facets
@@ -11,10 +13,15 @@ from scanner_netcdf.periods import UnreadableTime, coverage_time
 
 _END = re.compile("start|begin(?:ning)?|(end(?:ing)?|stop)")
 # Any other word, such as `simulation` or `calibration`, says that the range is not the data's.
-_REST = re.compile("(?:date|time|utc|sensing|data|observation|acquisition|coverage|granule)+")
+_REST = re.compile(
+    "(?:date|time|utc|sensing|data|observation|measurement|acquisition|coverage|granule|range"
+    "|zerodoppler)+"
+)
+_SUMMARY = re.compile("(?i)(?:.*/)?(?:identification|extent)")
+"""The groups in which products such as NISAR's and SMAP's describe themselves."""
 _DATE = re.compile(r"[12]\d{3}([-/]?)(?:0[1-9]|1[0-2])\1(?:0[1-9]|[12]\d|3[01])")
 _CLOCK = re.compile(
-    r"(?:[01]\d|2[0-3])(:?)[0-5]\d(?:\1[0-5]\d(?:\.\d+)?)? ?(?:Z|UTC|GMT|\+00:?00)?"
+    r"(?:[01]\d|2[0-3])(?:(:?)[0-5]\d(?:\1[0-5]\d(?:\.\d+)?)?)? ?(?:Z|UTC|GMT|\+00:?00)?"
 )
 
 
@@ -26,16 +33,25 @@ class NamedRange(Convention):
     def time(self, layout: Layout) -> Facets | None:
         starts: dict[str, str] = {}
         ends: dict[str, str] = {}
-        for name in layout.attributes:
+        for name, read in _stated(layout):
             letters = re.sub("[ _-]", "", name.lower().removeprefix("gdal_"))
             if (word := _END.search(letters)) and _REST.fullmatch(rest := _END.sub("", letters)):
-                (ends if word[1] else starts)[rest] = year_first(layout.text(name))
+                (ends if word[1] else starts)[rest] = year_first(str(read(name)).strip())
         for rest in sorted(starts.keys() & ends.keys(), reverse=True):  # `time` before `date`
             start, end = _stamp(starts, rest), _stamp(ends, rest)
             if start and end and start <= end:
                 with suppress(UnreadableTime):  # Such as 31 April. The finding is `no_time`.
                     return coverage_time(start, end)
         return None
+
+
+def _stated(layout: Layout) -> Iterator[tuple[str, Callable[[str], object]]]:
+    """Yield each name that may hold a stamp, with what reads it. The root's come last, and win."""
+    groups = [path for path in layout.groups if _SUMMARY.fullmatch(path)]
+    texts = {v.name: v for v in layout.variables if v.group in groups and math.prod(v.shape) == 1}
+    yield from ((name, lambda name: "".join(texts[name].texts())) for name in texts)
+    for attributes in (*map(layout.groups.__getitem__, groups), layout.attributes):
+        yield from ((name, attributes.get) for name in attributes)
 
 
 def _stamp(values: dict[str, str], name: str) -> str | None:

@@ -14,7 +14,7 @@ from scanner_netcdf.periods import joined, stamp_time
 
 _NAMES = re.compile(
     r"(?i)(?:valid_|obs_|utc_)?(?:times?|dates?|date_?time|time_?stamp)"
-    r"(?:_?(?:str|string|iso|utc))?|year"
+    r"(?:_?(?:str|string|iso|utc|index))?|year(?:_index)?"
 )
 _YEAR_FIRST = re.compile(r"\d{4}\D\d\d?\D\d|\d{8}")
 _MOST_STAMPS = 200_000
@@ -32,7 +32,7 @@ class Stamps(Convention):
             and (_NAMES.fullmatch(each.name) or each.text("standard_name") == "time")
         ]
         # A time of day may be in a variable of its own, so that `time` is no date.
-        for each in sorted(named, key=lambda each: each.name.lower() == "year"):
+        for each in sorted(named, key=lambda each: each.name.lower().startswith("year")):
             if facets := _time(each):
                 # Groups may each hold a flight or a cast, with stamps of the same name.
                 others = (v for v in layout.variables if v.group and v.name == each.name)
@@ -60,7 +60,9 @@ def _time(variable: Variable) -> Facets | None:
 def _integer_stamps(variable: Variable) -> list[str]:
     """Return the values as text, if they can only be dates."""
     label = f"{variable.units} {variable.text('long_name')}".lower()
-    is_year = variable.name.lower() == "year" and variable.is_axis
+    is_year = variable.name == "year_index" or (
+        variable.name.lower() == "year" and variable.is_axis
+    )
     is_declared = "yyyy" in label
     if len(variable.shape) > 1 or not (is_declared or is_year or variable.units in ("", "1")):
         return []

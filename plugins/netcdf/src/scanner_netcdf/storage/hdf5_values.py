@@ -61,13 +61,18 @@ class Dataset:
                 raise ScannerError(f"the file is truncated: it ends inside '{self.name}'")
             return values
         kind = self.id.get_type()
-        if not isinstance(kind, (*NUMBERS, h5t.TypeStringID)):
+        if not isinstance(kind, (*NUMBERS, h5t.TypeStringID, h5t.TypeCompoundID)):
             return None
         storage = self._properties()
         if storage.get_layout() == h5d.VIRTUAL or storage.get_external_count():
             return None  # The values are in other files.
         shape, memory, selected = self._selection(rows)
-        values = np.empty(shape, dtype_of(kind))
+        if isinstance(kind, h5t.TypeCompoundID):
+            if not (columns := _numeric_columns(kind)):
+                return None
+            values, kind = np.empty(shape, columns), None
+        else:
+            values = np.empty(shape, dtype_of(kind))
         try:
             self.id.read(memory, selected, values, None if values.dtype.hasobject else kind)
         except OSError as error:
@@ -111,3 +116,12 @@ class Dataset:
         else:
             space.select_hyperslab((wanted.start, *[0] * rest), shape, (wanted.step, *[1] * rest))
         return shape, h5s.create_simple(shape), space
+
+
+def _numeric_columns(table: Any) -> list[tuple[str, str]]:
+    """HDF5 reads only the columns of a table that are asked for by name."""
+    numbers = range(table.get_nmembers())
+    names = (
+        table.get_member_name(n) for n in numbers if isinstance(table.get_member_type(n), NUMBERS)
+    )
+    return [(name.decode(), "f8") for name in names if name.isascii()]
