@@ -517,3 +517,9 @@ def test_an_instruments_position_is_known_by_its_name(read_netcdf, name, attribu
     place = {"LATITUDE": 34, "LONGITUDE": -86}
     variables = {name.format(key): ("one", [value], attributes) for key, value in place.items()}
     assert read_netcdf(variables)["bbox"] == [-86, 34] * 2
+
+
+def test_rho_points_without_units_outweigh_the_staggered_ones(read_netcdf):
+    edges = {"rho": [[0, 1], [3, 4]], "u": [[1, 2], [2, 3]]}
+    variables = {f"{n}_{at}": ("y x", edges[at], {}) for n in ("lat", "lon") for at in edges}
+    assert read_netcdf(variables)["bbox"] == [0, 0, 4, 4]

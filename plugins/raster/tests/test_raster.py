@@ -287,10 +287,15 @@ def test_pixel_numbers_under_a_geographic_crs_give_no_box(project):
     assert "a latitude of 19000" in result.findings["a.tif"]["no_box"]
 
 
-def test_an_interferogram_and_dated_bands_give_their_range(project):
+def test_radar_scenes_and_dated_bands_give_their_range(project):
     first, last = "2018-01-06T00:40:21Z", "2018-03-19T23:59:59Z"
     scenes = {"FIRST_DATE": first[:10], "FIRST_TIME": first[11:19], "SECOND_DATE": last[:10]}
     write(project, "pair.tif", tags=scenes)
+    lines = {"SPH_FIRST_LINE_TIME": "06-JAN-2018 00:40:21.34", "SPH_LAST_LINE_TIME": last}
+    write(project, "envisat.tif", tags=lines)
+    write(
+        project, "opera.tif", tags={"RTC_SENSING_START_TIME": first, "RTC_SENSING_END_TIME": last}
+    )
     for name in ("tagged.tif", "named.tif"):
         with rasterio.open(
             project.write(f"data/{name}"), "w", "GTiff", 2, 2, 2, dtype="uint8"
@@ -301,4 +306,4 @@ def test_an_interferogram_and_dated_bands_give_their_range(project):
                 out.update_tags(1, time=last)
                 out.update_tags(2, time=first)
     found = run_plugin(Raster(), project.folder / "data").assets.values()
-    assert [time_range(each["properties"]) for each in found] == [(first, last)] * 3
+    assert [time_range(each["properties"]) for each in found] == [(first, last)] * 5

@@ -14,6 +14,10 @@ _RANGES = (
     ("PRODUCT_START_TIME", "PRODUCT_STOP_TIME"),
     ("ACQUISITION_START_TIME", "ACQUISITION_STOP_TIME"),
     ("RANGEBEGINNINGDATE", "RANGEENDINGDATE"),
+    ("FIRST_LINE_TIME", "LAST_LINE_TIME"),
+    ("SENSING_START", "SENSING_STOP"),
+    ("SENSING_START_TIME", "SENSING_END_TIME"),
+    ("ZERO_DOPPLER_START_TIME", "ZERO_DOPPLER_END_TIME"),
     ("FIRST_DATE", "SECOND_DATE"),  # The two scenes of an interferogram
 )
 _INSTANTS = (
@@ -35,6 +39,8 @@ _PLAIN = re.compile(
     r"(?i)time|timestamp|datetime|(?:start|end|stop)_(?:time|date)|system[:_-]time_(?:start|end)"
 )
 """Such a name counts only if its value is plainly a time."""
+_PREFIX = re.compile("^(?:NC_GLOBAL#|[MS]PH_|RTC_)")
+"""The source of a tag: NetCDF, Envisat's product headers, or the input of an OPERA product."""
 _REAL_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-]\d\d:\d\d\b)?)?")
 _LANDSAT_PRODUCT = re.compile(
@@ -47,7 +53,7 @@ _MTL_LINE = re.compile(r'(DATE_ACQUIRED|SCENE_CENTER_TIME) = "?([^"\s]+)')
 def times(raw_tags: dict[str, str], name: str, sidecars: Sidecars) -> Facets:
     # Blanks or zeros stand for a time that is not known.
     tags = {
-        key.upper().removeprefix("NC_GLOBAL#"): re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text.strip())
+        _PREFIX.sub("", key.upper()): re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text.strip())
         for key, text in raw_tags.items()
         if re.search("[1-9]", text)
     }

@@ -18,7 +18,7 @@ class Roms(Convention):
         switch = layout.find("spherical")
         if switch and (switch.texts() in (["F"], ["f"]) or (switch.values() == 0).all()):
             raise Undetermined("`spherical` is false: the grid is Cartesian")
-        if not (switch or layout.by_path["lat_rho"].units.startswith("deg")):
+        if not (switch or layout.by_path["lat_rho"].units[:3] in ("deg", "")):
             return None
         # The rho points are the cell centres, and enclose the staggered points.
         return pair_place(layout.by_path["lat_rho"], layout.by_path["lon_rho"])
