@@ -202,6 +202,17 @@ def test_each_naming_scheme_makes_its_items(project):
     ]
 
 
+def test_a_scheme_leaves_a_derived_file_in_another_format_to_its_reader(project):
+    names = [
+        "LT05_L1GS_219121_19841206_20200918_02_T2_velocity.nc",
+        "HLS.L30.T32TNR.2022153T101005.v2.0.ndvi.nc",
+        "MOD10A2.A2022033.h09v05.061.2022042050729.nc4",
+        "VNP09GA.A2022033.h09v05.002.2022042050729.tiff",
+        "OR_ABI-L1b-RadC-M6C01_G16_s20211451800267_e20211451800321_c20211451800393.h5",
+    ]
+    assert {each["collection_id"] for each in scan_names(project, names).values()} == {"series"}
+
+
 def test_a_landsat_scene_has_the_time_and_cloud_cover_of_its_mtl(project):
     text = (
         'DATE_ACQUIRED = 2015-07-10\r\nSCENE_CENTER_TIME = "14:34:35.97Z"\r\n'

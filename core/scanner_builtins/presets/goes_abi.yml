@@ -1,5 +1,6 @@
 description: GOES-R ABI products. An item is the channels of one scan.
-claims: '/[OI][RT]_ABI-L\w+-\w+-M\d(C\d\d)?_G\d\d_s\d{14}_e\d{14}_c\d{14}[^/]*$'
+# A derived file in a format that this preset does not read is left to that format's own.
+claims: '/[OI][RT]_ABI-L\w+-\w+-M\d(C\d\d)?_G\d\d_s\d{14}_e\d{14}_c\d{14}(?![^/]*\.(nc4|h5|hdf|jp2|tiff)$)[^/]*$'
 collection: {id: goes-abi, title: GOES-R ABI}
 categories:
   - {label: hidden, regex: '/\.', below_root: true}

@@ -1,5 +1,6 @@
 description: Harmonized Landsat and Sentinel-2 (HLS). An item is the bands of one granule.
-claims: '/HLS\.[LS]30\.T\w{5}\.\d{7}(T\d{6})?\.v\d\.\d[^/]*$'
+# A derived file in a format that this preset does not read is left to that format's own.
+claims: '/HLS\.[LS]30\.T\w{5}\.\d{7}(T\d{6})?\.v\d\.\d(?![^/]*\.(nc4?|h5|jp2|tiff)$)[^/]*$'
 collection: {id: hls, title: Harmonized Landsat and Sentinel-2}
 categories:
   - {label: hidden, regex: '/\.', below_root: true}

@@ -1,5 +1,6 @@
 description: Landsat Collection 2 scenes. An item is the bands and metadata of one product.
-claims: '/L[COTEM]0\d_L[12]\w\w_\d{6}_\d{8}_\d{8}_02_(T1|T2|RT)[^/]*$'
+# A derived file in a format that this preset does not read is left to that format's own.
+claims: '/L[COTEM]0\d_L[12]\w\w_\d{6}_\d{8}_\d{8}_02_(T1|T2|RT)(?![^/]*\.(nc4?|h5|hdf|jp2|tiff)$)[^/]*$'
 collection: {id: landsat, title: Landsat Collection 2}
 categories:
   - {label: hidden, regex: '/\.', below_root: true}

@@ -1,5 +1,6 @@
 description: MODIS land products in tiles. An item is the files of one granule.
-claims: '/(BROWSE\.)?M[OYC]D\w+\.A\d{7}\.h\d\dv\d\d\.\d{3}\.\d{13}[^/]*$'
+# A derived file in a format that this preset does not read is left to that format's own.
+claims: '/(BROWSE\.)?M[OYC]D\w+\.A\d{7}\.h\d\dv\d\d\.\d{3}\.\d{13}(?![^/]*\.(nc4?|h5|jp2|tiff)$)[^/]*$'
 collection: {id: modis, title: MODIS tiles}
 categories:
   - {label: hidden, regex: '/\.', below_root: true}

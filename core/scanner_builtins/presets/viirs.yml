@@ -1,5 +1,6 @@
 description: VIIRS land products in tiles. An item is the files of one granule.
-claims: '/(BROWSE\.)?V(?:NP|J1|J2)\w+\.A\d{7}\.h\d\dv\d\d\.\d{3}\.\d{13}[^/]*$'
+# A derived file in a format that this preset does not read is left to that format's own.
+claims: '/(BROWSE\.)?V(?:NP|J1|J2)\w+\.A\d{7}\.h\d\dv\d\d\.\d{3}\.\d{13}(?![^/]*\.(nc4|hdf|jp2|tiff)$)[^/]*$'
 collection: {id: viirs, title: VIIRS tiles}
 categories:
   - {label: hidden, regex: '/\.', below_root: true}
