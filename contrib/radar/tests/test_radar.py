@@ -94,3 +94,13 @@ def test_a_knmi_image_gives_its_period_and_corners(tmp_path):
     body = run_plugin(NetCdf(), tmp_path).assets["a.h5"]
     assert body["bbox"] == [0, 48.9, 10.9, 56]
     assert body["properties"]["start_datetime"] == "2010-08-06T04:35:00Z"
+
+
+def test_a_knmi_volume_holds_the_range_of_its_scans(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_group("overview")
+        file.create_group("geographic").attrs["geo_product_corners"] = [5, 0] * 4
+        file.create_group("radar1").attrs["radar_location"] = [5, 0]
+        file.create_group("scan3").attrs.update(scan_number_range=[100], scan_range_bin=[1.11])
+    box = run_plugin(NetCdf(), tmp_path).assets["a.h5"]["bbox"]
+    assert box == pytest.approx([4, -1, 6, 1], abs=0.01)

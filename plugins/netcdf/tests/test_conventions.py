@@ -523,3 +523,26 @@ def test_rho_points_without_units_outweigh_the_staggered_ones(read_netcdf):
     edges = {"rho": [[0, 1], [3, 4]], "u": [[1, 2], [2, 3]]}
     variables = {f"{n}_{at}": ("y x", edges[at], {}) for n in ("lat", "lon") for at in edges}
     assert read_netcdf(variables)["bbox"] == [0, 0, 4, 4]
+
+
+def test_ice_velocities_span_their_two_images(read_netcdf):
+    pair = {"acquisition_date_img1": "19841206T12:52:19.377", "acquisition_date_img2": "19850124"}
+    found = read_netcdf({"img_pair_info": ("", 0, pair)})
+    assert span(found) == ["1984-12-06T12:52:19Z", "1985-01-24T23:59:59Z"]
+
+
+@pytest.mark.parametrize(("first", "box"), [(50, [50, 50, 60, 60]), (1, [0, 0, 11, 11])])
+def test_a_point_at_zero_is_left_out_only_if_it_is_far_from_the_rest(read_netcdf, first, box):
+    values = [0, *range(first, first + 11)]
+    assert read_netcdf({"lat": ("n", values, NORTH), "lon": ("n", values, EAST)})["bbox"] == box
+
+
+def test_a_node_that_was_never_set_is_not_at_the_origin_of_the_crs(read_netcdf):
+    variables = {"crs": ("", 0, {"epsg": 32632}), "level": ("n", [0] * 11, {"coordinates": "x y"})}
+    variables |= {"x": ("n", [6e-154] + [500_000] * 10, {}), "y": ("n", [0] + [110_530] * 10, {})}
+    assert read_netcdf(variables)["bbox"] == pytest.approx([9, 1, 9, 1], abs=1e-4)
+
+
+def test_axes_of_leftover_memory_give_no_box(read_netcdf):
+    values = [0] * 10 + [64, 1e-30]
+    assert "no_box" in read_netcdf({"lat": ("lat", values, NORTH), "lon": ("lon", values, EAST)})

@@ -307,3 +307,8 @@ def test_radar_scenes_and_dated_bands_give_their_range(project):
                 out.update_tags(2, time=first)
     found = run_plugin(Raster(), project.folder / "data").assets.values()
     assert [time_range(each["properties"]) for each in found] == [(first, last)] * 5
+
+
+def test_a_converted_netcdf_grid_in_degrees_needs_no_crs(project):
+    write(project, "a.tif", None, (10, 50, 14, 52), {"lat#units": "degrees_north"})
+    assert run_plugin(Raster(), project.folder / "data").assets["a.tif"]["bbox"] == [10, 50, 14, 52]

@@ -4,12 +4,15 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scanner_core import BoxUnion, Facets
 from scanner_core.coordinates import axes_box, points_box
 from scanner_netcdf.header import Values, Variable
 
 _MOST_REMEMBERED = 50_000
+_TINY = 1e-20
+_FEW = 10
 _Packed = tuple[bytes, tuple[int, ...]] | None
 
 
@@ -55,6 +58,22 @@ def spacing(xs: Values, ys: Values, units: str) -> Facets:
     return {"grid_spacing": {"x": steps[0], "y": steps[1], "units": units}}
 
 
+def strays(xs: Values, ys: Values) -> NDArray[np.bool_]:
+    """Mark points at 0, 0 that are far from all the others: a GPS had no fix, or none was set."""
+    is_zero = (np.abs(xs) < _TINY) & (np.abs(ys) < _TINY)
+    is_other = ~is_zero & np.isfinite(xs + ys)
+    if is_zero.any() and is_other.sum() >= _FEW:
+        xs, ys = xs[is_other], ys[is_other]
+        if np.hypot(xs, ys).min() > np.hypot(np.ptp(xs), np.ptp(ys)):
+            return is_zero
+    return np.zeros_like(is_zero)
+
+
+def _is_unwritten(axis: Values) -> bool:
+    """An axis holds each value once, so one that is mostly zeros is leftover memory."""
+    return axis.size >= _FEW and 2 * np.count_nonzero(np.abs(axis) < _TINY) > axis.size
+
+
 def _measure(
     are_axes: bool, variables: tuple[Variable | None, ...], rows: slice, radians: bool
 ) -> Facets | None:
@@ -76,6 +95,10 @@ def _place(are_axes: bool, arrays: list[Values | None]) -> Facets | None:
     latitudes, longitudes, *bounds = arrays
     assert latitudes is not None
     assert longitudes is not None
+    if are_axes and (_is_unwritten(latitudes) or _is_unwritten(longitudes)):
+        return None
+    if not are_axes and latitudes.ndim == 1:
+        latitudes = np.where(strays(longitudes, latitudes), np.nan, latitudes)
     if not (box := (axes_box if are_axes else points_box)(latitudes, longitudes, *bounds)):
         return None
     return {"bbox": box} | (spacing(longitudes, latitudes, "degrees") if are_axes else {})

@@ -30,7 +30,19 @@ def crs_of(image: Any, sidecars: Sidecars, has_transform: bool) -> Any:
     if crs := image.crs or image.gcps[1]:
         return crs
     text = sidecars.text(".prj", ".PRJ") if has_transform else ""
-    return rasterio.CRS.from_wkt(text) if text else None
+    if text:
+        return rasterio.CRS.from_wkt(text)
+    # GDAL gives no CRS to the latitudes and longitudes of a NetCDF file that it converts.
+    tags = image.tags()
+    is_geographic = any(
+        tags.get(f"{name}#units") == "degrees_north" for name in ("lat", "latitude")
+    )
+    is_projected = any(f"{name}#units" in tags for name in ("y", "rlat"))
+    return (
+        rasterio.CRS.from_epsg(4326)
+        if has_transform and is_geographic and not is_projected
+        else None
+    )
 
 
 def rpcs_of(image: Any, sidecars: Sidecars) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from scanner_core import BoxUnion, Facets
 from scanner_core.coordinates import points_box
-from scanner_netcdf.boxes import spacing
+from scanner_netcdf.boxes import spacing, strays
 from scanner_netcdf.cf.mappings import PROJ_ATTRIBUTES, WKT_ATTRIBUTES, definition, stated_crs
 from scanner_netcdf.convention import Undetermined
 from scanner_netcdf.header import Variable, as_numbers
@@ -92,7 +92,8 @@ def grid_place(layout: Layout, grid: Grid) -> Facets:
     located = projection(crs)
     along_x, along_y = (_scale(axis, crs) for axis in (x, y))
     if grid.is_points:
-        points = ((x.values(rows) * along_x, y.values(rows) * along_y) for rows in x.blocks())
+        blocks = ((x.values(rows) * along_x, y.values(rows) * along_y) for rows in x.blocks())
+        points = ((np.where(strays(xs, ys), np.nan, xs), ys) for xs, ys in blocks)
         box = BoxUnion(filter(None, (points_box(*located.degrees(*xy)) for xy in points))).box()
         if not box:
             raise Undetermined(f"`{x.path}` and `{y.path}` hold no place on the Earth")

@@ -25,12 +25,16 @@ class DateParts(Convention):
     priority = -47
 
     def time(self, layout: Layout) -> Facets | None:
-        spans = topmost((v for v in layout.variables if v.name.lower() in _LIMITS), _range)
+        spans = topmost((v for v in layout.variables if _part(v) in _LIMITS), _range)
         return joined(spans) if spans else None
 
 
+def _part(variable: Variable) -> str:
+    return variable.name.lower().removeprefix("dtcur-")  # SURFEX's current date
+
+
 def _range(variables: list[Variable]) -> Facets | None:
-    by_name = {each.name.lower(): each for each in variables}
+    by_name = {_part(each): each for each in variables}
     year, columns = by_name.get("year"), []
     if not year or len(year.shape) > 1 or math.prod(year.shape) > _MOST_TIMES:
         return None
