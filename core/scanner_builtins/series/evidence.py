@@ -18,6 +18,7 @@ _TIME_WORD = re.compile(
 _NUMBERED_FOLDERS = re.compile(
     rf"(?i)/(?:station|site|gauge|buoy|run|member|case|tile|level|depth|id)s?/{GAP}/"
 )
+_ESA_CREATION = re.compile(rf"S2[A-Z]_(?:OPER|USER)_\w{{10}}_\w{{4}}_{GAP}")
 _SECOND = 14
 _CREATION_FACETS = ("date_created", "creation_date", "created")
 
@@ -31,6 +32,8 @@ def doubt(path: DatedPath, facets: Facets) -> str | None:
         day = period.start[:10]
         if any(str(facets.get(name)).startswith(day) for name in _CREATION_FACETS):
             return "the date in its path is the day on which the file was written"
+    if not period.is_range and _ESA_CREATION.match(path.name):
+        return "the time in its name is that of processing"
     if period.is_range and period.precision == _SECOND and _may_end_in_processing(period):
         return "the second time in its path may be that of processing"
     return None

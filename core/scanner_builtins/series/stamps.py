@@ -59,6 +59,10 @@ _CANDIDATE = re.compile(
 _LANDSAT_SCENE = re.compile(
     rf"L[CEMOT][1-8]\d{{6}}((?:19[7-9]|20\d)\d{DAY_OF_YEAR})[A-Z]{{3}}\d\d", re.ASCII
 )
+# The month and day, the year, the clock, and then the time of processing.
+_ASTER_SCENE = re.compile(
+    rf"AST_\w{{2,4}}_00\d({MM}{DD})(20\d\d)({HH}{SIXTY}{SIXTY})_\d{{14}}", re.ASCII
+)
 _VERSION = re.compile(r"(?i)(?:^|[^a-z])(?:[vr]|(?:ver|version|rev|release|build)[-_. =]?)$")
 _COUNTER = re.compile(
     r"(?i)(?:^|[^a-z])(?:id|no|nr|num|number|run|member|mem|ens|seed|job|case|site|station|stn"
@@ -90,6 +94,9 @@ def stamps_in(name: str) -> list[Stamp]:
     """Return the stamps in a name, in order."""
     if (scene := _LANDSAT_SCENE.match(name)) and (day := _period(scene[1], False)):
         return [Stamp(day, *scene.span(1), False)]
+    if scene := _ASTER_SCENE.match(name):
+        instant = _period(scene[2] + scene[1] + scene[3], False)
+        return [Stamp(instant, scene.start(1), scene.end(), False)] if instant else []
     stamps, after = [], 0
     for candidate in _CANDIDATE.finditer(name):
         if (at := candidate.end()) < after or not (found := _STAMP.match(name, at)):

@@ -546,3 +546,34 @@ def test_a_node_that_was_never_set_is_not_at_the_origin_of_the_crs(read_netcdf):
 def test_axes_of_leftover_memory_give_no_box(read_netcdf):
     values = [0] * 10 + [64, 1e-30]
     assert "no_box" in read_netcdf({"lat": ("lat", values, NORTH), "lon": ("lon", values, EAST)})
+
+
+@pytest.mark.parametrize(
+    ("values", "attributes", "times"),
+    [
+        ([2014, 2016], {"units": "Year"}, ["2014-01-01", "2016-12-31T23:59:59Z"]),
+        ([2014.5, 2016.25], {"units": "years"}, ["2014-07-01", "2016-04-01"]),
+        (
+            [0, 1],
+            {"units": "days since 1983-01-01", "calendar": "undefined"},
+            ["1983-01-01", "1983-01-02"],
+        ),
+        ([1, 20], {"units": "years"}, None),
+        ([15, 45], {"units": "days since 0"}, None),
+    ],
+)
+def test_loosely_written_units_and_calendars(read_netcdf, values, attributes, times):
+    found = read_netcdf({"time": ("time", values, attributes)})
+    assert span(found) == times if times else "no_time" in found
+
+
+def test_a_crs_attribute_may_be_a_bare_code(read_netcdf):
+    variables = {"x": ("x", [500_000], {}), "y": ("y", [0], {}), "red": ("y x", [[1]], {})}
+    assert read_netcdf(variables, {"crs": 32632})["bbox"] == pytest.approx([9, 0] * 2)
+
+
+def test_a_time_that_cannot_be_read_leaves_no_half_of_the_names_range(project, write_netcdf):
+    name = "tas_Amon_M_historical_r1i1p1_198501-200512.nc"
+    write_netcdf(name, {"time": ("time", [0], {"units": "days since 1985-13-01"})})
+    project.scanner("scan", "data", status=1)
+    assert not {"start_datetime", "end_datetime"} & project.assets()[name]["properties"].keys()

@@ -29,7 +29,8 @@ def describe(header: Header, report: Report) -> Facets:
         report("no_time", str(error))
         if isinstance(error, UnreadableTime):
             # The engine lists a facet that is no time as a failure, and keeps the other facets.
-            facets["start_datetime"] = error.text
+            # The empty end clears one from the file's name, which alone would pass for an instant.
+            facets |= {"start_datetime": error.text, "end_datetime": ""}
     try:
         facets |= _first((each.place(layout) for each in conventions), why_no_place, layout)
     except Undetermined as error:

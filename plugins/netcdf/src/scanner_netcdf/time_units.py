@@ -44,6 +44,8 @@ _CALENDARS = {
     "no_leap": "noleap",
     "gregorian_noleap": "noleap",
     "gregorian_proleptic": "proleptic_gregorian",
+    "undefined": "standard",
+    "unknown": "standard",
     "utc": "standard",
     "tai": "standard",
 }
@@ -51,7 +53,8 @@ _CALENDARS = {
 
 @lru_cache(maxsize=1024)
 def is_time_unit(units: str) -> bool:
-    return units == _CDO_UNITS or bool(_SINCE.fullmatch(units))
+    # CDAT writes `days since 0` for an annual cycle that belongs to no year.
+    return units == _CDO_UNITS or bool((found := _SINCE.fullmatch(units)) and found[2] != "0")
 
 
 def unit_of(units: str) -> str:

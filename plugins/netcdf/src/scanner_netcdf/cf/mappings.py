@@ -55,7 +55,8 @@ def stated_crs(attributes: Mapping[str, Any], names: tuple[str, ...]) -> str | N
     """Return the first of some attributes that holds WKT, a PROJ string or an EPSG code."""
     for name in names:
         text = str(attributes.get(name, "")).strip()
-        if "epsg" in name.lower() and text.isdigit() and int(text):
+        is_code = "epsg" in name.lower() or (name == "crs" and len(text) in (4, 5))
+        if is_code and text.isdigit() and int(text):
             return f"EPSG:{text}"
         if re.search(r'(?i)proj=|\["|(?:epsg|esri|ogc):+[1-9c]', text):
             return text

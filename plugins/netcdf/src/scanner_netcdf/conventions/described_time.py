@@ -19,6 +19,7 @@ _SINCE = re.compile(
 _ORIGINS = (
     (re.compile(r"(?i)unix|posix"), "second", "1970-01-01", (1e8, 4e9)),
     (re.compile(r"(?i)modified julian|\bmjd\b"), "day", "1858-11-17", (15_000, 90_000)),
+    (re.compile(r"(?i)^(?:years?|yr)$|(?:decimal|fractional).year"), "year", "0-1-1", (1700, 2300)),
 )
 """Each has its unit, and the values that show that no other unit is meant."""
 

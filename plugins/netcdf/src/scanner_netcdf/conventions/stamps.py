@@ -63,6 +63,7 @@ def _integer_stamps(variable: Variable) -> list[str]:
     is_year = variable.name == "year_index" or (
         variable.name.lower() == "year" and variable.is_axis
     )
+    is_year = is_year or (variable.is_axis and variable.units.lower() in ("year", "years", "yr"))
     is_declared = "yyyy" in label
     if len(variable.shape) > 1 or not (is_declared or is_year or variable.units in ("", "1")):
         return []
