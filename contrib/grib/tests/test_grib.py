@@ -314,3 +314,12 @@ def test_a_grid_template_of_a_centre_s_own_costs_only_the_box(project, samples):
 def test_spherical_harmonics_of_edition_1_cover_the_globe(project):
     body = scanned(project, [("a", "sh_ml_grib1", {})])["a"]
     assert (body["properties"]["grid_type"], body["bbox"]) == ("sh", [-180, -90, 180, 90])
+
+
+def test_odd_latitudes_and_a_stretched_globe(project):
+    last = "latitudeOfLastGridPointInDegrees"
+    fields = [(f"to{n}", "regular_ll_sfc_grib2", grid(0, 10) | {last: n}) for n in (330, 200)]
+    fields += [("arpege", "reduced_gg_pl_32_grib2", {"gridDefinitionTemplateNumber": 43})]
+    assets = scanned(project, fields)
+    assert (assets["to330"]["bbox"][1], "bbox" in assets["to200"]) == (-30, False)
+    assert assets["arpege"]["bbox"] == [-180, -90, 180, 90]

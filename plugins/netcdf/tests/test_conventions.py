@@ -577,3 +577,9 @@ def test_a_time_that_cannot_be_read_leaves_no_half_of_the_names_range(project, w
     write_netcdf(name, {"time": ("time", [0], {"units": "days since 1985-13-01"})})
     project.scanner("scan", "data", status=1)
     assert not {"start_datetime", "end_datetime"} & project.assets()[name]["properties"].keys()
+
+
+def test_the_coverage_attributes_may_list_several_times(read_netcdf):
+    stamps = "2020-12-27T00:00:00Z, 2020-11-27T00:00:00Z"
+    found = read_netcdf({}, {"time_coverage_start": stamps, "time_coverage_end": stamps})
+    assert span(found) == ["2020-11-27", "2020-12-27"]

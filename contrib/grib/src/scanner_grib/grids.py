@@ -52,7 +52,8 @@ def _decode(keys: Keys) -> Grid:
 def _box(keys: Keys, kind: str | None) -> list[float] | None:
     if keys["earthIsOblate"] == 0 and (radius := keys["radius"]) and _is_other_body(radius):
         raise ValueError(f"it is on a sphere of radius {radius:,.0f} m, which is not the Earth")
-    if kind in _GLOBAL:
+    # A Gaussian grid with all its rows covers the globe, however it is turned and stretched.
+    if kind in _GLOBAL or ("stretched" in str(kind) and keys["N"] and keys["Nj"] == 2 * keys["N"]):
         return [-180.0, -90.0, 180.0, 90.0]
     if kind in _GEOGRAPHIC:
         return axes_box(*_axes(keys, 100_000))
@@ -69,6 +70,8 @@ def _box(keys: Keys, kind: str | None) -> list[float] | None:
     lat, lon = keys.array("latitudes"), keys.array("longitudes")
     if kind == "space_view":  # ecCodes puts the points that are in space at 0, 0.
         lat = np.where((lat == 0) & (lon == 0), np.nan, lat)
+    if keys["PLPresent"]:  # Its rows differ in length.
+        return points_box(lat, lon)
     shape = (keys["Ni"] or -1, keys["Nj"] or 1)[:: 1 if keys["jPointsAreConsecutive"] else -1]
     return points_box(lat.reshape(shape), lon.reshape(shape))
 
@@ -89,6 +92,10 @@ def _stated_points(keys: Keys) -> list[float]:
 def _corners(keys: Keys) -> tuple[float, float, float, float]:
     """Return the first and last latitude, the west edge and the width."""
     first_lat, last_lat, first, last = _stated_points(keys)
+    # Some writers give a southern latitude as they would a longitude: 270 for -90.
+    first_lat, last_lat = (each - 360 * (270 <= each <= 360) for each in (first_lat, last_lat))
+    if max(abs(first_lat), abs(last_lat)) > 95:
+        raise ValueError(f"its latitudes run from {first_lat:g} to {last_lat:g}")
     west, east = (last, first) if keys["iScansNegatively"] else (first, last)
     # Some writers state 0 to 0, or -180 to 180, for a whole circle.
     return first_lat, last_lat, west, (east - west) % 360 or (360 if keys["Ni"] != 1 else 0)

@@ -92,7 +92,10 @@ def coverage_time(start: Any, end: Any) -> Facets | None:
         # Words such as "unknown", and zeros, say that there is no time.
         if re.search("[1-9]", text := str(value)):
             try:
-                facets[name] = to_time(text, end=name == "end_datetime")
+                # A product of several scenes may list the times of them all.
+                listed = re.split(r",\s*(?=\d{4}-)", text)
+                is_end = name == "end_datetime"
+                facets[name] = (max if is_end else min)(to_time(t, end=is_end) for t in listed)
             except ValueError as error:
                 raise UnreadableTime(text, error) from error
     if facets and str(end).strip().lower() in ("present", "now", "ongoing"):
