@@ -558,6 +558,7 @@ def test_axes_of_leftover_memory_give_no_box(read_netcdf):
             {"units": "days since 1983-01-01", "calendar": "undefined"},
             ["1983-01-01", "1983-01-02"],
         ),
+        ([1750, 2500], {"units": "yr"}, ["1750-01-01", "2500-12-31T23:59:59Z"]),
         ([1, 20], {"units": "years"}, None),
         ([15, 45], {"units": "days since 0"}, None),
     ],
@@ -583,3 +584,10 @@ def test_the_coverage_attributes_may_list_several_times(read_netcdf):
     stamps = "2020-12-27T00:00:00Z, 2020-11-27T00:00:00Z"
     found = read_netcdf({}, {"time_coverage_start": stamps, "time_coverage_end": stamps})
     assert span(found) == ["2020-11-27", "2020-12-27"]
+
+
+def test_times_before_year_0_are_not_taken_for_fill_values(project, write_netcdf):
+    time = ("time", [-20_000, -10_000, 0], {"units": "years since 1950-01-01"})
+    write_netcdf("a.nc", {"time": time})
+    result = run_plugin(NetCdf(), project.folder / "data")
+    assert "-20000 to 0 years" in result.findings["a.nc"]["no_time"]

@@ -1,6 +1,7 @@
 import datetime as dt
 import json
 import sqlite3
+import struct
 from contextlib import closing
 
 import pyarrow as pa
@@ -197,3 +198,10 @@ def test_a_placeholder_among_dates_does_not_cost_the_range(tmp_path, other):
 def test_a_date_may_be_known_only_to_its_month_or_years(tmp_path, day, end):
     write_geopackage(tmp_path / "a.gpkg", days=[day, "-9999999"])
     assert run_plugin(Vector(), tmp_path).facets["a.gpkg"]["end_datetime"] == f"{end}T23:59:59Z"
+
+
+def test_a_small_shapefile_is_placed_by_its_shapes_and_not_a_stale_extent(tmp_path):
+    write_shapefile(path := tmp_path / "a.shp", [(1, 2), (3, 4)], pyproj.CRS(4326))
+    data = path.read_bytes()
+    path.write_bytes(data[:36] + struct.pack("<4d", 0, 0, 9, 9) + data[68:])
+    assert run_plugin(Vector(), tmp_path).assets["a.shp"]["bbox"] == [1, 2, 3, 4]

@@ -173,7 +173,10 @@ def _survey_values(data: bytes, is_line: bool, units: str, calendar: str) -> Sur
     values = np.frombuffer(data)
     known = distinct(values)
     low, high = _limits(units, calendar)
-    if (possible := known[(known >= low) & (known <= high)]).size:
+    possible = known[(known >= low) & (known <= high)]
+    # Several times in order, as in an ice age's, are no fill value.
+    is_meant = known.size - possible.size > 1 and known.size == values.size
+    if possible.size and not (is_meant and abs(np.sign(np.diff(values)).sum()) == known.size - 1):
         known = possible
     if not known.size:
         return None, None, False

@@ -14,6 +14,7 @@ from scanner_vector.boxes import measure
 from scanner_vector.layers import Layer, time_fields
 
 _HEADER_SIZE = 100
+_MOST_CHECKED = 1_000_000
 _BATCH = 10_000
 _TYPES = {"C": "string", "N": "number", "F": "number", "L": "boolean", "D": "date"}
 
@@ -23,7 +24,8 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
     length = max(2 * int.from_bytes(header[24:28]), _HEADER_SIZE)
     if (size := len(header) if len(header) < _HEADER_SIZE else asset.size or length) < length:
         raise ScannerError(f"the file is truncated: it has {size:,} of {length:,} bytes")
-    layer = Layer()
+    # An editor leaves the extent as it was when it moves a shape. Checking a large file is slow.
+    layer = Layer(may_be_stale=length <= _MOST_CHECKED)
     extent = struct.unpack_from("<4d", header, 36)
     if length > _HEADER_SIZE and any(extent):
         layer.extents = [extent]

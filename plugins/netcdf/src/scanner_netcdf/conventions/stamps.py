@@ -74,7 +74,7 @@ def _integer_stamps(variable: Variable) -> list[str]:
     digits = len(str(int(np.median(values))))
     # Six digits may also be YYMMDD, and ten may be seconds since 1970.
     pattern = {
-        4: r"(?:1[5-9]|2[0-3])\d\d" if is_year else None,
+        4: r"(?:1[5-9]|2\d)\d\d" if is_year else None,
         6: r"\d{4}(?:0[1-9]|1[0-2])" if is_declared or values.size > 12 else None,
         8: r"(?:1[7-9]|2[0-3])\d\d(?:0[1-9]|1[0-2])[0-3]\d",
     }.get(digits, r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d(?:[0-5]\d){0,2}")
