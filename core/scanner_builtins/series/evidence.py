@@ -59,7 +59,7 @@ def _is_year(path: DatedPath) -> bool:
 
 @lru_cache(maxsize=4096)
 def _folder_confirms(folder: str) -> bool:
-    """Return whether a folder is named for that year alone, or one of the nearest speaks of time."""
+    """Return whether a folder is named for that year, or one of the nearest has a word of time."""
     if f"/{GAP}/" in folder and not _NUMBERED_FOLDERS.search(folder):
         return True
     return any(map(_TIME_WORD.search, folder.split("/")[-3:]))

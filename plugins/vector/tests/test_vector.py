@@ -205,3 +205,8 @@ def test_a_small_shapefile_is_placed_by_its_shapes_and_not_a_stale_extent(tmp_pa
     data = path.read_bytes()
     path.write_bytes(data[:36] + struct.pack("<4d", 0, 0, 9, 9) + data[68:])
     assert run_plugin(Vector(), tmp_path).assets["a.shp"]["bbox"] == [1, 2, 3, 4]
+
+
+def test_the_date_of_an_outlines_source_image_is_its_time():
+    files = {"a.geojson": collection([(1, 2), (3, 4)], "src_date")}
+    assert run_plugin(Vector(), files).facets["a.geojson"]["start_datetime"][:10] == "2020-01-02"

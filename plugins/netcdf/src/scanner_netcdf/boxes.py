@@ -71,7 +71,7 @@ def strays(xs: Values, ys: Values) -> NDArray[np.bool_]:
 
 def _is_unwritten(axis: Values) -> bool:
     """An axis holds each value once, so one that is mostly zeros is leftover memory."""
-    return axis.size >= _FEW and 2 * np.count_nonzero(np.abs(axis) < _TINY) > axis.size
+    return axis.size >= _FEW and bool(2 * np.count_nonzero(np.abs(axis) < _TINY) > axis.size)
 
 
 def _measure(

@@ -50,7 +50,7 @@ class Variable:
         self.attributes = attributes
         self.attribute_names = attributes.keys()
         self.read = read
-        """Returns rows as they are stored, or None if they are neither numbers, text nor a table."""
+        """Returns rows as they are stored, or None unless they are numbers, text or a table."""
         self.is_scattered = is_scattered
         """Returns whether its rows are stored far apart, so that each is a read of its own."""
         self.may_sample = False

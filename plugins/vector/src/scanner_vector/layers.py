@@ -10,7 +10,7 @@ LONGITUDE_LATITUDE = "OGC:CRS84"
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d.*)?")
 
 _TIME_NAME = re.compile(
-    r"(?i)((start|end|begin|bgn|acq|acquisition|obs|observation|event|survey)_?)?"
+    r"(?i)((start|end|begin|bgn|acq|acquisition|obs|observation|event|survey|src|image)_?)?"
     r"(date|time|date_?time|timestamp)(_?(start|end|utc))?"
 )
 _BOOKKEEPING = re.compile(r"(?i)creat|updat|modif|edit|chang|load|publi|ingest|process|expir|birth")
