@@ -119,8 +119,15 @@ def test_a_bare_number_is_a_finding_until_a_description_takes_it_for_a_year(proj
         assert not list(catalog.findings(["no_time"]))
 
 
-def test_the_day_on_which_a_file_was_written_is_not_its_time(project):
-    own = {"detect": True, "facets": {"defaults": {"date_created": "2019-05-21T10:00:00Z"}}}
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"date_created": "2019-05-21T10:00:00Z"},
+        {"history": "Tue May 21 10:00:00 2019: ncks rain_2019-05-20.nc out.nc"},
+    ],
+)
+def test_the_day_on_which_a_file_was_written_is_not_its_time(project, header):
+    own = {"detect": True, "facets": {"defaults": header}}
     paths = ["mask_20190521.dat", "rain_20190520.dat"]
     assets = scan_names(project, paths, "own", workflows={"own": own})
     assert [bool(time_range(assets[each]["properties"])) for each in paths] == [False, True]

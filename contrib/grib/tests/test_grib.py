@@ -16,7 +16,8 @@ import eccodes, json, sys, numpy
 for path, sample, keys in json.load(sys.stdin):
     handle = eccodes.codes_grib_new_from_samples(sample)
     for key, value in keys.items():
-        eccodes.codes_set(handle, key, value)
+        setter = eccodes.codes_set_array if isinstance(value, list) else eccodes.codes_set
+        setter(handle, key, value)
     if "Ni" in keys:
         eccodes.codes_set_values(handle, numpy.arange(keys["Ni"] * keys["Nj"], dtype=float))
     with open(path, "ab") as file:
@@ -323,3 +324,9 @@ def test_odd_latitudes_and_a_stretched_globe(project):
     assets = scanned(project, fields)
     assert (assets["to330"]["bbox"][1], "bbox" in assets["to200"]) == (-30, False)
     assert assets["arpege"]["bbox"] == [-180, -90, 180, 90]
+
+
+def test_rows_without_points_are_outside_the_box(project):
+    rows = {"Nj": 5, "pl": [0, 4, 8, 0, 0], "latitudeOfFirstGridPointInDegrees": 90}
+    fields = [("a", "reduced_ll_sfc_grib2", rows | {"latitudeOfLastGridPointInDegrees": -90})]
+    assert scanned(project, fields)["a"]["bbox"][1::2] == [0, 45]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 
 from scanner_builtins.series.paths import GAP, DatedPath
-from scanner_builtins.series.stamps import DAY, MONTH_NAME, YEAR, Period
+from scanner_builtins.series.stamps import DAY, MONTH_NAME, MONTH_NAMES, YEAR, Period
 from scanner_core import Facets
 
 _TIME_WORD = re.compile(
@@ -20,7 +20,7 @@ _NUMBERED_FOLDERS = re.compile(
 )
 _ESA_CREATION = re.compile(rf"S2[A-Z]_(?:OPER|USER)_\w{{10}}_\w{{4}}_{GAP}")
 _SECOND = 14
-_CREATION_FACETS = ("date_created", "creation_date", "created")
+_CREATION_FACETS = ("date_created", "creation_date", "created", "history")
 
 
 def doubt(path: DatedPath, facets: Facets) -> str | None:
@@ -29,14 +29,20 @@ def doubt(path: DatedPath, facets: Facets) -> str | None:
     if period.precision == YEAR and not _is_year(path):
         return "a number in its path could be a year, but nothing confirms it; `path_time` takes it"
     if period.precision == DAY and not period.is_range:
-        day = period.start[:10]
-        if any(str(facets.get(name)).startswith(day) for name in _CREATION_FACETS):
+        stated = [facets[name] for name in _CREATION_FACETS if name in facets]
+        if stated and re.search(_spellings(period.start[:10]), str(stated)):
             return "the date in its path is the day on which the file was written"
     if not period.is_range and _ESA_CREATION.match(path.name):
         return "the time in its name is that of processing"
     if period.is_range and period.precision == _SECOND and _may_end_in_processing(period):
         return "the second time in its path may be that of processing"
     return None
+
+
+def _spellings(day: str) -> str:
+    """Return a pattern for a day as ISO 8601 writes it, or as C's `ctime` does."""
+    year, month, date = day.split("-")
+    return rf"(?i)(?<![\w./-]){day}[T '\"]|{MONTH_NAMES[int(month) - 1]} [ 0]?{int(date)} [\d: A-Z]+{year}"
 
 
 def _may_end_in_processing(period: Period) -> bool:

@@ -16,7 +16,7 @@ MONTH_NAME = (
     r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 RECENT_YEAR = r"(?:18[5-9]\d|19\d\d|20\d\d|2100)"
 MM, DD = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 HH, SIXTY = r"(?:[01]\d|2[0-3])", r"[0-5]\d"
@@ -131,7 +131,7 @@ def ordinal_date(year: str, day: str) -> str:
 
 def month_number(name: str) -> str:
     """Return `03` for `March`."""
-    return f"{_MONTH_NAMES.index(name[:3].lower()) + 1:02}"
+    return f"{MONTH_NAMES.index(name[:3].lower()) + 1:02}"
 
 
 @lru_cache(maxsize=4096)

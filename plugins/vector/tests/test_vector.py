@@ -210,3 +210,17 @@ def test_a_small_shapefile_is_placed_by_its_shapes_and_not_a_stale_extent(tmp_pa
 def test_the_date_of_an_outlines_source_image_is_its_time():
     files = {"a.geojson": collection([(1, 2), (3, 4)], "src_date")}
     assert run_plugin(Vector(), files).facets["a.geojson"]["start_datetime"][:10] == "2020-01-02"
+
+
+def test_what_an_edit_left_behind_in_a_shapefile_is_skipped(tmp_path):
+    write_shapefile(path := tmp_path / "a.shp", [(1, 2), (3, 4)], pyproj.CRS(4326))
+    data = path.read_bytes() + bytes(range(1, 29))
+    path.write_bytes(data[:24] + (len(data) // 2).to_bytes(4) + data[28:])
+    assert run_plugin(Vector(), tmp_path).assets["a.shp"]["bbox"] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("value", "start"), [(20030222, "2003-02-22"), (1387238400, "")])
+def test_a_field_named_time_may_hold_dates_as_integers(value, start):
+    feature = {"geometry": {"type": "Point", "coordinates": [1, 2]}, "properties": {"Time": value}}
+    files = {"a.geojson": json.dumps({"type": "FeatureCollection", "features": [feature]})}
+    assert run_plugin(Vector(), files).facets["a.geojson"].get("start_datetime", "")[:10] == start

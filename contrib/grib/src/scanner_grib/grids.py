@@ -103,9 +103,14 @@ def _corners(keys: Keys) -> tuple[float, float, float, float]:
 
 def _axes(keys: Keys, max_count: int) -> tuple[Any, Any]:
     first_lat, last_lat, west, width = _corners(keys)
-    columns = keys.array("pl").max() if keys["PLPresent"] else keys["Ni"]
+    columns, rows = keys["Ni"], keys["Nj"]
+    if keys["PLPresent"]:
+        # A wave model's rows have no points where there is only land or ice.
+        columns, used = (counts := keys.array("pl")).max(), np.flatnonzero(counts)
+        if used.size:
+            first_lat, last_lat = np.linspace(first_lat, last_lat, counts.size)[used[[0, -1]]]
     return (
-        np.linspace(first_lat, last_lat, min(keys["Nj"], max_count)),
+        np.linspace(first_lat, last_lat, min(rows, max_count)),
         np.linspace(west, west + width, min(columns, max_count)),
     )
 

@@ -42,4 +42,8 @@ def time_fields(fields: Mapping[str, str], chosen: Sequence[str]) -> list[str]:
     dates = [name for name, kind in fields.items() if kind in ("date", "datetime")]
     texts = [name for name, kind in fields.items() if kind == "string"]
     named = [name for name in dates + texts if _TIME_NAME.fullmatch(name)]
-    return named or [name for name in dates if not _BOOKKEEPING.search(name)]
+    return (
+        named
+        or [name for name in dates if not _BOOKKEEPING.search(name)]
+        or [name for name in fields if fields[name] == "integer" and _TIME_NAME.fullmatch(name)]
+    )

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Any, BinaryIO
 
@@ -47,9 +48,10 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
 
 def _shapes(asset: Asset) -> Iterator[list[Any]]:
     shapes: list[Any] = []
-    with asset.open() as file:
+    # After an edit, only the index says which records of the .shp are still in use.
+    with asset.open() as file, _part(asset, "shx") or nullcontext() as index:
         try:
-            for shape in shapefile.Reader(shp=file).iterShapes():
+            for shape in shapefile.Reader(shp=file, shx=index).iterShapes():
                 if not (starts := list(getattr(shape, "parts", ()))):
                     shapes.append(shapely.MultiPoint(shape.points))
                 for start, end in pairwise([*starts, len(shape.points)]):

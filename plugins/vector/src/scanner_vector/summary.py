@@ -10,6 +10,8 @@ from scanner_core.coordinates import crs_name
 from scanner_vector.boxes import layer_box
 from scanner_vector.layers import Layer
 
+_SINCE_1970 = re.compile(r"1[0-8]\d{8}(?:\d{3})?")
+
 
 def describe(layers: list[Layer], report: Callable[[str, str], None]) -> Facets:
     fields = {name: kind for layer in layers for name, kind in layer.fields.items()}
@@ -48,6 +50,8 @@ def _range(values: list[object]) -> Facets:
     dates = [
         each for each in values if not re.fullmatch(r"-\d+|\d{0,7}|\d\d?:[\d:.]+Z?", str(each))
     ]
+    # Seconds or milliseconds since 1970 could pass for a date and an hour.
+    dates = [n for n in dates if not (isinstance(n, int) and _SINCE_1970.fullmatch(str(n)))]
     if not dates:
         raise ValueError("no field holds the data's dates; name one in time_fields")
     ends: list[str] = []
