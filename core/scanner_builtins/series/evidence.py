@@ -42,7 +42,8 @@ def doubt(path: DatedPath, facets: Facets) -> str | None:
 def _spellings(day: str) -> str:
     """Return a pattern for a day as ISO 8601 writes it, or as C's `ctime` does."""
     year, month, date = day.split("-")
-    return rf"(?i)(?<![\w./-]){day}[T '\"]|{MONTH_NAMES[int(month) - 1]} [ 0]?{int(date)} [\d: A-Z]+{year}"
+    ctime = rf"{MONTH_NAMES[int(month) - 1]} [ 0]?{int(date)} [\d: A-Z]+{year}"
+    return rf"(?i)(?<![\w./-]){day}[T '\"]|{ctime}"
 
 
 def _may_end_in_processing(period: Period) -> bool:
