@@ -421,10 +421,10 @@ def test_links_in_groups_give_their_sites_and_outweigh_a_lone_start(project):
 @pytest.mark.parametrize(
     ("attributes", "box"),
     [
-        ({"Latitude": "51.5 N", "Longitude": "1.25 degrees_west"}, [-1.25, 51.5] * 2),
-        ({"latitude": 0.0, "longitude": 0.0}, None),
-        ({"latitude": -999.0, "longitude": -999.0}, None),
-        ({"origin_lat": 5.0, "origin_lon": 5.0}, None),
+        ({"Site_Lat": "51.5 N", "Site_Lon": "1.25 degrees_west"}, [-1.25, 51.5] * 2),
+        ({"site_lat": 0.0, "site_lon": 0.0}, None),
+        ({"site_lat": -999.0, "site_lon": -999.0}, None),
+        ({"lat": 5.0, "lon": 5.0}, None),
     ],
 )
 def test_a_stations_position_may_be_in_attributes(read_netcdf, attributes, box):

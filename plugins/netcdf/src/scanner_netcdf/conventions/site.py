@@ -9,9 +9,10 @@ from scanner_core.coordinates import points_box
 from scanner_netcdf.convention import Convention
 from scanner_netcdf.layout import Layout
 
+# A bare `lat` and `lon` say neither what they locate nor which way longitude counts.
 _NAME = re.compile(
     r"(?i)(?P<place>(?:station|site(?:_[ab])?|inlet|instrument|platform|mooring|deployment|nominal"
-    r"|location|tower)[_ ]?)?(?:(?P<latitude>lat|latitude)|lon|longitude)"
+    r"|location|tower)[_ ]?)(?:(?P<latitude>lat|latitude)|lon|longitude)"
 )
 _DEGREES = re.compile(
     r"(?i)([+-]?\d+\.?\d*)\s*(?:°|deg(?:rees?)?)?[ _]?(?:north|east|[NE]|(south|west|[SW]))?"
@@ -35,7 +36,7 @@ def _points(attributes: Mapping[str, Any]) -> Iterator[tuple[float, float]]:
     for name in filter(None, map(_NAME.fullmatch, attributes)):
         if value := _DEGREES.fullmatch(str(attributes[name[0]]).strip()):
             degrees = -abs(float(value[1])) if value[2] else float(value[1])
-            (latitudes if name["latitude"] else longitudes)[(name["place"] or "").lower()] = degrees
+            (latitudes if name["latitude"] else longitudes)[name["place"].lower()] = degrees
     for place in latitudes.keys() & longitudes.keys():
         if any(point := (latitudes[place], longitudes[place])) and abs(point[1]) <= 360:
             yield point
