@@ -145,17 +145,20 @@ def cf_time(data):
         first, last = cftime.num2date(ends, units, calendar)
         return [first.isoformat(), (last - SECOND * int(has_bounds)).isoformat()]
     if "Times" in data.variables:
-        stamps = sorted(each.decode().replace("_", "T") for each in data["Times"].values.ravel())
+        texts = (each.decode() for each in data["Times"].values.ravel())
+        stamps = sorted(f"{each[:10].replace('_', '-')}T{each[11:]}" for each in texts)
         return [stamps[0], stamps[-1]] if stamps[0] > "0001" else None
     if "time_coverage_start" in data.attrs:
         return stamps_range([data.attrs[f"time_coverage_{end}"] for end in ("start", "end")])
-    if {"start_time", "stop_time"} <= data.attrs.keys():
+    if "stop_time" in data.attrs and re.search(r"\d{4}", str(data.attrs.get("start_time"))):
         return stamps_range([data.attrs["start_time"], data.attrs["stop_time"]])
     return None
 
 
 def stamps_range(values):
     times = pd.to_datetime(pd.Series(values), utc=True, format="mixed").dropna()
+    if times.empty:
+        raise ValueError("none of its stamps is a time")
     return [each.tz_localize(None).isoformat() for each in (times.min(), times.max())]
 
 
@@ -253,7 +256,7 @@ def read_vector(path):
     for layer, _ in pyogrio.list_layers(path):
         about, _, geometries, columns = pyogrio.raw.read(path, layer=layer)
         names += " ".join(["", *about["fields"]])
-        dates += [each for each in columns if each.dtype.kind == "M"]
+        dates += [each for each in columns if each.dtype.kind == "M" and not np.isnat(each).all()]
         if (
             about["crs"]
             and not about["crs"].startswith(("LOCAL_CS", "ENGCRS"))

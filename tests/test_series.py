@@ -40,7 +40,15 @@ TIMES = {
     "a_20050105.nc": "2005-01-05T00:00:00 2005-01-05T23:59:59",
     "sst20050105.nc": "2005-01-05T00:00:00 2005-01-05T23:59:59",
     "a.200502.nc": "2005-02-01T00:00:00 2005-02-28T23:59:59",
-    "air.1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "air.daily.1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "yearly/co2/a_1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "1981/a_1981.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "a_20221228T235951_20221229T000014.h5": "2022-12-28T23:59:51 2022-12-29T00:00:14",
+    "LT52240631988227CUB02_B6.TIF": "1988-08-14T00:00:00 1988-08-14T23:59:59",
+    "AST_L1T_00305032000040446_20150409135350_78838.tif": "2000-05-03T04:04:46",
+    "S2B_OPER_MSI_L2A_TL_2BPS_20220618T135630_A027590_T32TLS_B01.jp2": None,
+    "1981/a.nc": "1981-01-01T00:00:00 1981-12-31T23:59:59",
+    "a_1981-2000.nc": "1981-01-01T00:00:00 2000-12-31T23:59:59",
     "a_05Jan2005.dat": "2005-01-05T00:00:00 2005-01-05T23:59:59",
     "a_2005-jan-05.dat": "2005-01-05T00:00:00 2005-01-05T23:59:59",
     "a_20160223T132730Z.h5": "2016-02-23T13:27:30",
@@ -81,6 +89,12 @@ TIMES = {
     "rain_03-04-2005.csv": None,
     "minutes_2020-01-05.docx": None,
     "a_2019366.dat": None,
+    "air.1981.nc": None,
+    "burst_20221228T161651Z_20240504T181714Z.h5": None,
+    "ne_10m_bathymetry_I_2000.shp": None,
+    "gebco_2020/gebco_2020.tif": None,
+    "layer_1900-2000.tif": None,
+    "stations/2001/a.csv": None,
 }
 
 
@@ -90,6 +104,33 @@ def test_a_path_gives_its_time_and_nothing_else_is_taken_for_one(project):
         times = time_range(body["properties"])
         found[path] = times and " ".join(dict.fromkeys(each[:-1] for each in times))
     assert found == TIMES
+
+
+def test_a_bare_number_is_a_finding_until_a_description_takes_it_for_a_year(project):
+    paths = ["rain_2001.dat", "rain_2002.dat"]
+    assert groups(scan_names(project, paths)) == [paths]
+    with Catalog(project.catalog) as catalog:
+        assert [uri for uri, _ in catalog.findings(["no_time"])] == [f"/pub/{n}" for n in paths]
+    own = {"detect": True, "facets": {"extraction_methods": [{"name": "path_time"}]}}
+    assets = scan_names(project, paths, "own", workflows={"own": own})
+    assert groups(assets) == [paths]
+    assert time_range(assets[paths[0]]["properties"])[1] == "2001-12-31T23:59:59Z"
+    with Catalog(project.catalog) as catalog:
+        assert not list(catalog.findings(["no_time"]))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"date_created": "2019-05-21T10:00:00Z"},
+        {"history": "Tue May 21 10:00:00 2019: ncks rain_2019-05-20.nc out.nc"},
+    ],
+)
+def test_the_day_on_which_a_file_was_written_is_not_its_time(project, header):
+    own = {"detect": True, "facets": {"defaults": header}}
+    paths = ["mask_20190521.dat", "rain_20190520.dat"]
+    assets = scan_names(project, paths, "own", workflows={"own": own})
+    assert [bool(time_range(assets[each]["properties"])) for each in paths] == [False, True]
 
 
 def test_paths_that_differ_only_in_their_times_are_one_item(project):
@@ -168,6 +209,17 @@ def test_each_naming_scheme_makes_its_items(project):
         "2022-02-02T00:00:00Z",
         "2021-05-25T18:00:26Z",
     ]
+
+
+def test_a_scheme_leaves_a_derived_file_in_another_format_to_its_reader(project):
+    names = [
+        "LT05_L1GS_219121_19841206_20200918_02_T2_velocity.nc",
+        "HLS.L30.T32TNR.2022153T101005.v2.0.ndvi.nc",
+        "MOD10A2.A2022033.h09v05.061.2022042050729.nc4",
+        "VNP09GA.A2022033.h09v05.002.2022042050729.tiff",
+        "OR_ABI-L1b-RadC-M6C01_G16_s20211451800267_e20211451800321_c20211451800393.h5",
+    ]
+    assert {each["collection_id"] for each in scan_names(project, names).values()} == {"series"}
 
 
 def test_a_landsat_scene_has_the_time_and_cloud_cover_of_its_mtl(project):
@@ -267,7 +319,7 @@ def test_detect_gives_every_asset_a_media_type(project):
 
 def test_scan_ends_with_the_collections_and_a_command_that_works(project):
     for year in (2001, 2002):
-        project.write(f"data/rain_{year}.dat", "x" * 1200)
+        project.write(f"data/{year}/rain_{year}.dat", "x" * 1200)
     *_, row, _, advice = project.scanner("scan", "-q", "data").stderr.splitlines()
     assert " ".join(row.split()) == "series 1 2.4 kB 2001-01-01 to 2002-12-31"
     assert "series.data_rain-" in project.scanner(*advice.split("scanner ")[1].split()).stdout

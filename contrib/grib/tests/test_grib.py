@@ -16,7 +16,8 @@ import eccodes, json, sys, numpy
 for path, sample, keys in json.load(sys.stdin):
     handle = eccodes.codes_grib_new_from_samples(sample)
     for key, value in keys.items():
-        eccodes.codes_set(handle, key, value)
+        setter = eccodes.codes_set_array if isinstance(value, list) else eccodes.codes_set
+        setter(handle, key, value)
     if "Ni" in keys:
         eccodes.codes_set_values(handle, numpy.arange(keys["Ni"] * keys["Nj"], dtype=float))
     with open(path, "ab") as file:
@@ -202,10 +203,12 @@ def test_each_way_to_state_a_time_gives_the_period_of_the_tables(project):
         "last_sample": (2, mean(720, end=(1, 31, 0), typeOfTimeIncrement=1, **daily), january),
         "backwards": (2, mean(2**32 - 744, end=(1, 1, 0), forecastTime=744), january),
         "nested": (2, mean(744) | {"numberOfTimeRange": 2}, january),
-        "seconds": (
+        "seconds": (2, {"indicatorOfUnitOfTimeRange": 13, "forecastTime": 90}, reference),
+        "seconds1": (1, {"unitOfTimeRange": 254, "P1": 120}, reference),
+        "hour_in_seconds": (
             2,
-            {"indicatorOfUnitOfTimeRange": 13, "forecastTime": 90},
-            ("2020-01-01T00:01:30Z",) * 2,
+            {"indicatorOfUnitOfTimeRange": 13, "forecastTime": 3600},
+            ("2020-01-01T01:00:00Z",) * 2,
         ),
         **{
             f"t{n}": (2, {"productDefinitionTemplateNumber": n}, reference)
@@ -307,3 +310,23 @@ def test_a_grid_template_of_a_centre_s_own_costs_only_the_box(project, samples):
     body = project.assets()["a.grib2"]
     assert times(body) == ("2020-02-29T00:00:00Z", "2020-02-29T23:59:59Z")
     assert "bbox" not in body
+
+
+def test_spherical_harmonics_of_edition_1_cover_the_globe(project):
+    body = scanned(project, [("a", "sh_ml_grib1", {})])["a"]
+    assert (body["properties"]["grid_type"], body["bbox"]) == ("sh", [-180, -90, 180, 90])
+
+
+def test_odd_latitudes_and_a_stretched_globe(project):
+    last = "latitudeOfLastGridPointInDegrees"
+    fields = [(f"to{n}", "regular_ll_sfc_grib2", grid(0, 10) | {last: n}) for n in (330, 200)]
+    fields += [("arpege", "reduced_gg_pl_32_grib2", {"gridDefinitionTemplateNumber": 43})]
+    assets = scanned(project, fields)
+    assert (assets["to330"]["bbox"][1], "bbox" in assets["to200"]) == (-30, False)
+    assert assets["arpege"]["bbox"] == [-180, -90, 180, 90]
+
+
+def test_rows_without_points_are_outside_the_box(project):
+    rows = {"Nj": 5, "pl": [0, 4, 8, 0, 0], "latitudeOfFirstGridPointInDegrees": 90}
+    fields = [("a", "reduced_ll_sfc_grib2", rows | {"latitudeOfLastGridPointInDegrees": -90})]
+    assert scanned(project, fields)["a"]["bbox"][1::2] == [0, 45]

@@ -16,7 +16,7 @@ MONTH_NAME = (
     r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 RECENT_YEAR = r"(?:18[5-9]\d|19\d\d|20\d\d|2100)"
 MM, DD = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 HH, SIXTY = r"(?:[01]\d|2[0-3])", r"[0-5]\d"
@@ -56,6 +56,13 @@ _STAMP = re.compile(
 _CANDIDATE = re.compile(
     r"(?<![A-Za-z0-9])([A-Za-z]*+)(?=\d{4}|\d\d(?:[-_]?[A-Za-z]{3}|[-_.]\d\d[-_.]))", re.ASCII
 )
+_LANDSAT_SCENE = re.compile(
+    rf"L[CEMOT][1-8]\d{{6}}((?:19[7-9]|20\d)\d{DAY_OF_YEAR})[A-Z]{{3}}\d\d", re.ASCII
+)
+# The month and day, the year, the clock, and then the time of processing.
+_ASTER_SCENE = re.compile(
+    rf"AST_\w{{2,4}}_00\d({MM}{DD})(20\d\d)({HH}{SIXTY}{SIXTY})_\d{{14}}", re.ASCII
+)
 _VERSION = re.compile(r"(?i)(?:^|[^a-z])(?:[vr]|(?:ver|version|rev|release|build)[-_. =]?)$")
 _COUNTER = re.compile(
     r"(?i)(?:^|[^a-z])(?:id|no|nr|num|number|run|member|mem|ens|seed|job|case|site|station|stn"
@@ -85,6 +92,11 @@ class Stamp(NamedTuple):
 
 def stamps_in(name: str) -> list[Stamp]:
     """Return the stamps in a name, in order."""
+    if (scene := _LANDSAT_SCENE.match(name)) and (day := _period(scene[1], False)):
+        return [Stamp(day, *scene.span(1), False)]
+    if scene := _ASTER_SCENE.match(name):
+        instant = _period(scene[2] + scene[1] + scene[3], False)
+        return [Stamp(instant, scene.start(1), scene.end(), False)] if instant else []
     stamps, after = [], 0
     for candidate in _CANDIDATE.finditer(name):
         if (at := candidate.end()) < after or not (found := _STAMP.match(name, at)):
@@ -119,7 +131,7 @@ def ordinal_date(year: str, day: str) -> str:
 
 def month_number(name: str) -> str:
     """Return `03` for `March`."""
-    return f"{_MONTH_NAMES.index(name[:3].lower()) + 1:02}"
+    return f"{MONTH_NAMES.index(name[:3].lower()) + 1:02}"
 
 
 @lru_cache(maxsize=4096)

@@ -290,6 +290,10 @@ def test_each_hdfeos_projection_agrees_with_its_published_crs(project, kind, lin
         ),
         ({"start_date": "14-APR-17", "stop_date": "15-APR-17"}, None),
         ({"start_date": "03/04/2017", "stop_date": "05/04/2017"}, None),
+        (
+            {"date_start": "1993010612", "date_end": 2005123112},
+            ["1993-01-06T12:00:00Z", "2005-12-31T12:00:00Z"],
+        ),
         ({"start_time": "2019-01-01"}, None),
         ({"start_time": "2019-02-30 25:00", "end_time": "2019-03-01"}, None),
         ({"start_time": "2019-04-31", "end_time": "2019-05-01"}, None),
@@ -394,3 +398,196 @@ def test_hec_ras_gives_its_stamps_and_the_extent_of_its_geometry(project):
     found = read_hdf5(project)
     assert span(found) == ["1998-12-31T12:00:00Z", "1999-01-02"]
     assert found["bbox"] == pytest.approx(place_of(2271, 2e6, 3e5) * 2, abs=1e-3)
+
+
+def test_stamps_in_groups_extend_those_of_the_root(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file["UTC_time"] = [b"2012-03-04 03:54:19"]
+        file["descent/UTC_time"] = [b"2012-03-05 08:01:20"]
+    assert span(read_hdf5(project)) == ["2012-03-04T03:54:19Z", "2012-03-05T08:01:20Z"]
+
+
+def test_links_in_groups_give_their_sites_and_outweigh_a_lone_start(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file.attrs["time_coverage_start"] = "2017-06-28T00:00:00Z"
+        file["link/time"] = [0, 2]
+        file["link/time"].attrs["units"] = "days since 2017-06-28"
+        for end, north in (("a", 50), ("b", 51)):
+            file["link"].attrs.update({f"site_{end}_latitude": north, f"site_{end}_longitude": 9})
+    found = read_hdf5(project)
+    assert (span(found), found["bbox"]) == (["2017-06-28", "2017-06-30"], [9, 50, 9, 51])
+
+
+@pytest.mark.parametrize(
+    ("attributes", "box"),
+    [
+        ({"Site_Lat": "51.5 N", "Site_Lon": "1.25 degrees_west"}, [-1.25, 51.5] * 2),
+        ({"site_lat": 0.0, "site_lon": 0.0}, None),
+        ({"site_lat": -999.0, "site_lon": -999.0}, None),
+        ({"lat": 5.0, "lon": 5.0}, None),
+    ],
+)
+def test_a_stations_position_may_be_in_attributes(read_netcdf, attributes, box):
+    assert read_netcdf({}, attributes)["bbox"] == box
+
+
+def test_the_ends_of_the_coverage_may_be_spelt_by_different_conventions(read_netcdf):
+    ends = {"time_coverage_start": "2017-06-28", "time_coverage_stop": "2017-06-30T00:00:00Z"}
+    assert span(read_netcdf({}, ends)) == ["2017-06-28", "2017-06-30"]
+
+
+def test_names_decide_between_times_whose_standard_names_are_swapped(read_netcdf):
+    units = {"units": "days since 2020-08-26"}
+    variables = {
+        "time": ("time", [1, 2], units | {"standard_name": "forecast_reference_time"}),
+        "reference_time": ("reference_time", [0], units | {"standard_name": "time"}),
+    }
+    assert span(read_netcdf(variables)) == ["2020-08-27", "2020-08-28"]
+
+
+@pytest.mark.parametrize(
+    ("value", "attributes", "start"),
+    [
+        (86_400, {"units": "s", "long_name": "Time in seconds since 2014-01-01"}, "2014-01-02"),
+        (1_388_534_400, {"description": "Unix time"}, "2014-01-01"),
+        (56_658, {"units": "days", "long_name": "Modified Julian Day"}, "2014-01-01"),
+        (1_388_534_400_000, {"description": "Unix time"}, ""),
+        (1_388_534_400, {}, ""),
+    ],
+)
+def test_words_may_give_the_origin_of_a_time(read_netcdf, value, attributes, start):
+    found = read_netcdf({"time": ("time", [value], attributes)})
+    assert (found.get("start_datetime", "")[:10], "no_time" in found) == (start, not start)
+
+
+def test_a_time_may_be_split_into_its_parts(read_netcdf):
+    parts = {"Year": [2020, 2019, -99], "Month": [1, 12, 1], "Day": [2, 31, 1], "Hour": [6, 0, 0]}
+    found = read_netcdf({name: ("scan", values, {}) for name, values in parts.items()})
+    assert span(found) == ["2019-12-31", "2020-01-02T06:59:59Z"]
+
+
+def test_verif_counts_from_1970_and_adds_its_lead_times(read_netcdf):
+    variables = {name: ("location", [1], {}) for name in ("location", "lat", "lon", "fcst")}
+    variables |= {"time": ("time", [1_388_534_400], {}), "leadtime": ("leadtime", [0, 24], {})}
+    assert span(read_netcdf(variables)) == ["2014-01-01", "2014-01-02"]
+
+
+def test_both_ends_of_a_microwave_link_are_in_its_box(read_netcdf):
+    units = {"units": "degrees in WGS84 projection"}
+    ends = {"site_0_lat": 57, "site_0_lon": 11, "site_1_lat": 58, "site_1_lon": 12}
+    found = read_netcdf({name: ("link", [value] * 2, units) for name, value in ends.items()})
+    assert found["bbox"] == [11, 57, 12, 58]
+
+
+def test_an_empty_list_of_flashes_has_the_box_of_the_field_of_view(read_netcdf):
+    variables = {
+        "crs": ("", 0, {"grid_mapping_name": "latitude_longitude"}),
+        "flash_lat": ("time", [], NORTH | {"axis": "Y"}),
+        "flash_lon": ("time", [], EAST | {"axis": "X"}),
+        "energy": ("time", [], {"coordinates": "flash_lat flash_lon", "grid_mapping": "crs"}),
+        "lat_view": ("", 0, NORTH | {"bounds": "lat_edges"}),
+        "lon_view": ("", -75, EAST | {"bounds": "lon_edges"}),
+        "lat_edges": ("two", [-60, 60], {}),
+        "lon_edges": ("two", [-140, -10], {}),
+    }
+    assert read_netcdf(variables)["bbox"] == [-140, -60, -10, 60]
+
+
+def test_nrel_s_sites_are_in_a_table(project):
+    columns = [("latitude", "f4"), ("state", "S8"), ("longitude", "f4")]
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file["meta"] = np.array([(41, "RI", -72), (42, "MA", -71)], columns)
+        file["time_index"] = [b"2010-01-01 00:00:00+00:00", b"2010-01-02 00:00:00+00:00"]
+    found = read_hdf5(project)
+    assert (span(found), found["bbox"]) == (["2010-01-01", "2010-01-02"], [-72, 41, -71, 42])
+
+
+def test_a_radar_products_range_is_in_its_identification(project):
+    with h5py.File(project.write("data/a.h5"), "w") as file:
+        file["science/identification/zeroDopplerStartTime"] = b"2022-12-28 16:16:51.013157"
+        file["science/identification/zeroDopplerEndTime"] = b"2022-12-28 16:16:54.098547"
+        file.create_group("inputs").attrs.update(start_time="1999-01-01", end_time="1999-01-02")
+    assert span(read_hdf5(project)) == ["2022-12-28T16:16:51Z", "2022-12-28T16:16:54Z"]
+
+
+@pytest.mark.parametrize(
+    ("name", "attributes"), [("{}.INSTRUMENT", {"VAR_UNITS": "deg"}), ("GPS_{}", {})]
+)
+def test_an_instruments_position_is_known_by_its_name(read_netcdf, name, attributes):
+    place = {"LATITUDE": 34, "LONGITUDE": -86}
+    variables = {name.format(key): ("one", [value], attributes) for key, value in place.items()}
+    assert read_netcdf(variables)["bbox"] == [-86, 34] * 2
+
+
+def test_rho_points_without_units_outweigh_the_staggered_ones(read_netcdf):
+    edges = {"rho": [[0, 1], [3, 4]], "u": [[1, 2], [2, 3]]}
+    variables = {f"{n}_{at}": ("y x", edges[at], {}) for n in ("lat", "lon") for at in edges}
+    assert read_netcdf(variables)["bbox"] == [0, 0, 4, 4]
+
+
+def test_ice_velocities_span_their_two_images(read_netcdf):
+    pair = {"acquisition_date_img1": "19841206T12:52:19.377", "acquisition_date_img2": "19850124"}
+    found = read_netcdf({"img_pair_info": ("", 0, pair)})
+    assert span(found) == ["1984-12-06T12:52:19Z", "1985-01-24T23:59:59Z"]
+
+
+@pytest.mark.parametrize(("first", "box"), [(50, [50, 50, 60, 60]), (1, [0, 0, 11, 11])])
+def test_a_point_at_zero_is_left_out_only_if_it_is_far_from_the_rest(read_netcdf, first, box):
+    values = [0, *range(first, first + 11)]
+    assert read_netcdf({"lat": ("n", values, NORTH), "lon": ("n", values, EAST)})["bbox"] == box
+
+
+def test_a_node_that_was_never_set_is_not_at_the_origin_of_the_crs(read_netcdf):
+    variables = {"crs": ("", 0, {"epsg": 32632}), "level": ("n", [0] * 11, {"coordinates": "x y"})}
+    variables |= {"x": ("n", [6e-154] + [500_000] * 10, {}), "y": ("n", [0] + [110_530] * 10, {})}
+    assert read_netcdf(variables)["bbox"] == pytest.approx([9, 1, 9, 1], abs=1e-4)
+
+
+def test_axes_of_leftover_memory_give_no_box(read_netcdf):
+    values = [0] * 10 + [64, 1e-30]
+    assert "no_box" in read_netcdf({"lat": ("lat", values, NORTH), "lon": ("lon", values, EAST)})
+
+
+@pytest.mark.parametrize(
+    ("values", "attributes", "times"),
+    [
+        ([2014, 2016], {"units": "Year"}, ["2014-01-01", "2016-12-31T23:59:59Z"]),
+        ([2014.5, 2016.25], {"units": "years"}, ["2014-07-01", "2016-04-01"]),
+        (
+            [0, 1],
+            {"units": "days since 1983-01-01", "calendar": "undefined"},
+            ["1983-01-01", "1983-01-02"],
+        ),
+        ([1750, 2500], {"units": "yr"}, ["1750-01-01", "2500-12-31T23:59:59Z"]),
+        ([1, 20], {"units": "years"}, None),
+        ([15, 45], {"units": "days since 0"}, None),
+    ],
+)
+def test_loosely_written_units_and_calendars(read_netcdf, values, attributes, times):
+    found = read_netcdf({"time": ("time", values, attributes)})
+    assert span(found) == times if times else "no_time" in found
+
+
+def test_a_crs_attribute_may_be_a_bare_code(read_netcdf):
+    variables = {"x": ("x", [500_000], {}), "y": ("y", [0], {}), "red": ("y x", [[1]], {})}
+    assert read_netcdf(variables, {"crs": 32632})["bbox"] == pytest.approx([9, 0] * 2)
+
+
+def test_a_time_that_cannot_be_read_leaves_no_half_of_the_names_range(project, write_netcdf):
+    name = "tas_Amon_M_historical_r1i1p1_198501-200512.nc"
+    write_netcdf(name, {"time": ("time", [0], {"units": "days since 1985-13-01"})})
+    project.scanner("scan", "data", status=1)
+    assert not {"start_datetime", "end_datetime"} & project.assets()[name]["properties"].keys()
+
+
+def test_the_coverage_attributes_may_list_several_times(read_netcdf):
+    stamps = "2020-12-27T00:00:00Z, 2020-11-27T00:00:00Z"
+    found = read_netcdf({}, {"time_coverage_start": stamps, "time_coverage_end": stamps})
+    assert span(found) == ["2020-11-27", "2020-12-27"]
+
+
+def test_times_before_year_0_are_not_taken_for_fill_values(project, write_netcdf):
+    time = ("time", [-20_000, -10_000, 0], {"units": "years since 1950-01-01"})
+    write_netcdf("a.nc", {"time": time})
+    result = run_plugin(NetCdf(), project.folder / "data")
+    assert "-20000 to 0 years" in result.findings["a.nc"]["no_time"]

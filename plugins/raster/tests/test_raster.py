@@ -8,6 +8,7 @@ from rasterio.rpc import RPC
 from rasterio.transform import from_bounds
 from rasterio.warp import transform_bounds
 
+from scanner_core import time_range
 from scanner_core.testing import run_plugin
 from scanner_raster import Raster
 
@@ -267,6 +268,7 @@ def test_real_files_give_their_expected_times_and_boxes(real_data):
         ({"time#units": "days since 1-1-1"}, {"NETCDF_DIM_time": 700_000}, ""),
         ({"Timestamp": "2023-03-15 06:00:00"}, {}, "2023-03-15T06"),
         ({"Timestamp": "1593561600"}, {}, ""),
+        ({"start_time": "1593561600000", "end_time": "1593648000000"}, {}, "2020-07-01T00"),
     ],
 )
 def test_a_converted_bands_time_or_a_plain_timestamp_is_read(tmp_path, tags, band_tags, time):
@@ -283,3 +285,30 @@ def test_pixel_numbers_under_a_geographic_crs_give_no_box(project):
     result = run_plugin(Raster(), project.folder / "data")
     assert "bbox" not in result.assets["a.tif"]
     assert "a latitude of 19000" in result.findings["a.tif"]["no_box"]
+
+
+def test_radar_scenes_and_dated_bands_give_their_range(project):
+    first, last = "2018-01-06T00:40:21Z", "2018-03-19T23:59:59Z"
+    scenes = {"FIRST_DATE": first[:10], "FIRST_TIME": first[11:19], "SECOND_DATE": last[:10]}
+    write(project, "pair.tif", tags=scenes)
+    lines = {"SPH_FIRST_LINE_TIME": "06-JAN-2018 00:40:21.34", "SPH_LAST_LINE_TIME": last}
+    write(project, "envisat.tif", tags=lines)
+    write(
+        project, "opera.tif", tags={"RTC_SENSING_START_TIME": first, "RTC_SENSING_END_TIME": last}
+    )
+    for name in ("tagged.tif", "named.tif"):
+        with rasterio.open(
+            project.write(f"data/{name}"), "w", "GTiff", 2, 2, 2, dtype="uint8"
+        ) as out:
+            if name == "named.tif":
+                out.descriptions = first, last[:10]
+            else:
+                out.update_tags(1, time=last)
+                out.update_tags(2, time=first)
+    found = run_plugin(Raster(), project.folder / "data").assets.values()
+    assert [time_range(each["properties"]) for each in found] == [(first, last)] * 5
+
+
+def test_a_converted_netcdf_grid_in_degrees_needs_no_crs(project):
+    write(project, "a.tif", None, (10, 50, 14, 52), {"lat#units": "degrees_north"})
+    assert run_plugin(Raster(), project.folder / "data").assets["a.tif"]["bbox"] == [10, 50, 14, 52]

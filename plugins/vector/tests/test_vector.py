@@ -1,6 +1,7 @@
 import datetime as dt
 import json
 import sqlite3
+import struct
 from contextlib import closing
 
 import pyarrow as pa
@@ -183,8 +184,43 @@ def test_a_polygon_covers_its_edges_and_the_pole_inside_it(tmp_path, code, ring,
     assert run_plugin(Vector(), tmp_path).assets["a.shp"]["bbox"] == pytest.approx(box, abs=0.01)
 
 
-@pytest.mark.parametrize("other", ["-9999999", "20030999"])
+@pytest.mark.parametrize("other", ["-9999999", "20031301"])
 def test_a_placeholder_among_dates_does_not_cost_the_range(tmp_path, other):
     write_geopackage(tmp_path / "a.gpkg", days=["20020105", other])
     facets = run_plugin(Vector(), tmp_path).facets["a.gpkg"]
     assert facets["end_datetime"] == "2002-01-05T23:59:59Z"
+
+
+@pytest.mark.parametrize(
+    ("day", "end"),
+    [("20090999", "2009-09-30"), ("20099999", "2009-12-31"), ("2008-2009", "2009-12-31")],
+)
+def test_a_date_may_be_known_only_to_its_month_or_years(tmp_path, day, end):
+    write_geopackage(tmp_path / "a.gpkg", days=[day, "-9999999"])
+    assert run_plugin(Vector(), tmp_path).facets["a.gpkg"]["end_datetime"] == f"{end}T23:59:59Z"
+
+
+def test_a_small_shapefile_is_placed_by_its_shapes_and_not_a_stale_extent(tmp_path):
+    write_shapefile(path := tmp_path / "a.shp", [(1, 2), (3, 4)], pyproj.CRS(4326))
+    data = path.read_bytes()
+    path.write_bytes(data[:36] + struct.pack("<4d", 0, 0, 9, 9) + data[68:])
+    assert run_plugin(Vector(), tmp_path).assets["a.shp"]["bbox"] == [1, 2, 3, 4]
+
+
+def test_the_date_of_an_outlines_source_image_is_its_time():
+    files = {"a.geojson": collection([(1, 2), (3, 4)], "src_date")}
+    assert run_plugin(Vector(), files).facets["a.geojson"]["start_datetime"][:10] == "2020-01-02"
+
+
+def test_what_an_edit_left_behind_in_a_shapefile_is_skipped(tmp_path):
+    write_shapefile(path := tmp_path / "a.shp", [(1, 2), (3, 4)], pyproj.CRS(4326))
+    data = path.read_bytes() + bytes(range(1, 29))
+    path.write_bytes(data[:24] + (len(data) // 2).to_bytes(4) + data[28:])
+    assert run_plugin(Vector(), tmp_path).assets["a.shp"]["bbox"] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("value", "start"), [(20030222, "2003-02-22"), (1387238400, "")])
+def test_a_field_named_time_may_hold_dates_as_integers(value, start):
+    feature = {"geometry": {"type": "Point", "coordinates": [1, 2]}, "properties": {"Time": value}}
+    files = {"a.geojson": json.dumps({"type": "FeatureCollection", "features": [feature]})}
+    assert run_plugin(Vector(), files).facets["a.geojson"].get("start_datetime", "")[:10] == start

@@ -92,12 +92,24 @@ def coverage_time(start: Any, end: Any) -> Facets | None:
         # Words such as "unknown", and zeros, say that there is no time.
         if re.search("[1-9]", text := str(value)):
             try:
-                facets[name] = to_time(text, end=name == "end_datetime")
+                # A product of several scenes may list the times of them all.
+                listed = re.split(r",\s*(?=\d{4}-)", text)
+                is_end = name == "end_datetime"
+                facets[name] = (max if is_end else min)(to_time(t, end=is_end) for t in listed)
             except ValueError as error:
                 raise UnreadableTime(text, error) from error
     if facets and str(end).strip().lower() in ("present", "now", "ongoing"):
         facets["ongoing"] = True
     return facets or None
+
+
+def joined(spans: list[Facets]) -> Facets:
+    """Return the range of several time variables, with the other facets that they agree on."""
+    shared = {k: v for k, v in spans[0].items() if all(s.get(k) == v for s in spans)}
+    return shared | {
+        "start_datetime": min(each["start_datetime"] for each in spans),
+        "end_datetime": max(each["end_datetime"] for each in spans),
+    }
 
 
 def calendar_of(axis: Variable) -> str:
@@ -161,7 +173,10 @@ def _survey_values(data: bytes, is_line: bool, units: str, calendar: str) -> Sur
     values = np.frombuffer(data)
     known = distinct(values)
     low, high = _limits(units, calendar)
-    if (possible := known[(known >= low) & (known <= high)]).size:
+    possible = known[(known >= low) & (known <= high)]
+    # Several times in order, as in an ice age's, are no fill value.
+    is_meant = known.size - possible.size > 1 and known.size == values.size
+    if possible.size and not (is_meant and abs(np.sign(np.diff(values)).sum()) == known.size - 1):
         known = possible
     if not known.size:
         return None, None, False

@@ -2,6 +2,8 @@
 
 import datetime as dt
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 
 from scanner_core import Facets, time_span, to_time
 from scanner_raster.formats import Sidecars
@@ -12,6 +14,11 @@ _RANGES = (
     ("PRODUCT_START_TIME", "PRODUCT_STOP_TIME"),
     ("ACQUISITION_START_TIME", "ACQUISITION_STOP_TIME"),
     ("RANGEBEGINNINGDATE", "RANGEENDINGDATE"),
+    ("FIRST_LINE_TIME", "LAST_LINE_TIME"),
+    ("SENSING_START", "SENSING_STOP"),
+    ("SENSING_START_TIME", "SENSING_END_TIME"),
+    ("ZERO_DOPPLER_START_TIME", "ZERO_DOPPLER_END_TIME"),
+    ("FIRST_DATE", "SECOND_DATE"),  # The two scenes of an interferogram
 )
 _INSTANTS = (
     "SENSING_TIME",
@@ -25,17 +32,28 @@ _CLOCKS = {
     "RANGEBEGINNINGDATE": "RANGEBEGINNINGTIME",
     "RANGEENDINGDATE": "RANGEENDINGTIME",
     "DATE_ACQUIRED": "SCENE_CENTER_TIME",
+    "FIRST_DATE": "FIRST_TIME",
+    "SECOND_DATE": "SECOND_TIME",
 }
+_PLAIN = re.compile(
+    r"(?i)time|timestamp|datetime|(?:start|end|stop)_(?:time|date)|system[:_-]time_(?:start|end)"
+)
+"""Such a name counts only if its value is plainly a time."""
+_PREFIX = re.compile("^(?:NC_GLOBAL#|[MS]PH_|RTC_)")
+"""The source of a tag: NetCDF, Envisat's product headers, or the input of an OPERA product."""
 _REAL_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-]\d\d:\d\d\b)?)?")
-_LANDSAT_PRODUCT = re.compile(r"L[COTEM]\d\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_(?:T1|T2|RT)(?=_)")
+_LANDSAT_PRODUCT = re.compile(
+    r"L[COTEM]\d\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_(?:T1|T2|RT)(?=_)"
+    r"|L[COTEM]\d{14}[A-Z]{3}\d\d(?=_)"
+)
 _MTL_LINE = re.compile(r'(DATE_ACQUIRED|SCENE_CENTER_TIME) = "?([^"\s]+)')
 
 
 def times(raw_tags: dict[str, str], name: str, sidecars: Sidecars) -> Facets:
     # Blanks or zeros stand for a time that is not known.
     tags = {
-        key.upper().removeprefix("NC_GLOBAL#"): re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text.strip())
+        _PREFIX.sub("", key.upper()): re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text.strip())
         for key, text in raw_tags.items()
         if re.search("[1-9]", text)
     }
@@ -65,6 +83,28 @@ def band_times(tags: dict[str, str], values: list[str]) -> Facets:
     return time_span(min(dates), max(dates)) if min(origin, *dates).year > 1582 else {}
 
 
+def plain_times(tags: Iterable[dict[str, str]], band_names: Iterable[str | None]) -> Facets:
+    """Return the range of tags such as `time`, or else of the dates that bands are named for."""
+    values = [text for each in tags for key, text in each.items() if _PLAIN.fullmatch(key)]
+    for texts in (map(_from_milliseconds, values), filter(None, band_names)):
+        if stamps := [each for each in map(str.strip, texts) if _ISO_TIME.fullmatch(each)]:
+            with suppress(ValueError):  # Such as zeros. The lack of a time is reported.
+                return _range(stamps)
+    return {}
+
+
+def _from_milliseconds(text: str) -> str:
+    """Earth Engine counts them from 1970. No date that is written in digits has 13."""
+    if not re.fullmatch(r"1\d{12}", text):
+        return text
+    return to_time(dt.datetime.fromtimestamp(int(text) // 1000, dt.UTC))
+
+
+def _range(stamps: list[str]) -> Facets:
+    first, last = min(map(to_time, stamps)), max(to_time(each, end=True) for each in stamps)
+    return {"datetime": first} if first == last else {"start_datetime": first, "end_datetime": last}
+
+
 def _acquired(tags: dict[str, str]) -> Facets:
     def stated(key: str) -> str:
         clock = tags.get(_CLOCKS.get(key, ""))
@@ -76,12 +116,8 @@ def _acquired(tags: dict[str, str]) -> Facets:
             return {"start_datetime": stated(start), "end_datetime": last}
     for text in (stated(key) for key in _INSTANTS if key in tags):
         if len(listed := _ISO_TIME.findall(text)) > 1:  # One for each scene in a tile
-            last = max(to_time(each, end=True) for each in listed)
-            return {"start_datetime": min(map(to_time, listed)), "end_datetime": last}
+            return _range(listed)
         if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
             return {"datetime": text, "start_datetime": text, "end_datetime": text}
-        return {"datetime": text}
-    # So plain a name counts only if its value is plainly a time.
-    if _ISO_TIME.fullmatch(text := tags.get("TIMESTAMP", "")):
         return {"datetime": text}
     return {}

@@ -10,7 +10,7 @@ LONGITUDE_LATITUDE = "OGC:CRS84"
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d.*)?")
 
 _TIME_NAME = re.compile(
-    r"(?i)((start|end|begin|bgn|acq|acquisition|obs|observation|event|survey)_?)?"
+    r"(?i)((start|end|begin|bgn|acq|acquisition|obs|observation|event|survey|src|image)_?)?"
     r"(date|time|date_?time|timestamp)(_?(start|end|utc))?"
 )
 _BOOKKEEPING = re.compile(r"(?i)creat|updat|modif|edit|chang|load|publi|ingest|process|expir|birth")
@@ -42,4 +42,8 @@ def time_fields(fields: Mapping[str, str], chosen: Sequence[str]) -> list[str]:
     dates = [name for name, kind in fields.items() if kind in ("date", "datetime")]
     texts = [name for name, kind in fields.items() if kind == "string"]
     named = [name for name in dates + texts if _TIME_NAME.fullmatch(name)]
-    return named or [name for name in dates if not _BOOKKEEPING.search(name)]
+    return (
+        named
+        or [name for name in dates if not _BOOKKEEPING.search(name)]
+        or [name for name in fields if fields[name] == "integer" and _TIME_NAME.fullmatch(name)]
+    )

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Any, BinaryIO
 
@@ -14,6 +15,7 @@ from scanner_vector.boxes import measure
 from scanner_vector.layers import Layer, time_fields
 
 _HEADER_SIZE = 100
+_MOST_CHECKED = 1_000_000
 _BATCH = 10_000
 _TYPES = {"C": "string", "N": "number", "F": "number", "L": "boolean", "D": "date"}
 
@@ -23,7 +25,8 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
     length = max(2 * int.from_bytes(header[24:28]), _HEADER_SIZE)
     if (size := len(header) if len(header) < _HEADER_SIZE else asset.size or length) < length:
         raise ScannerError(f"the file is truncated: it has {size:,} of {length:,} bytes")
-    layer = Layer()
+    # An editor leaves the extent as it was when it moves a shape. Checking a large file is slow.
+    layer = Layer(may_be_stale=length <= _MOST_CHECKED)
     extent = struct.unpack_from("<4d", header, 36)
     if length > _HEADER_SIZE and any(extent):
         layer.extents = [extent]
@@ -45,9 +48,10 @@ def read(asset: Asset, options: Vector) -> list[Layer]:
 
 def _shapes(asset: Asset) -> Iterator[list[Any]]:
     shapes: list[Any] = []
-    with asset.open() as file:
+    # After an edit, only the index says which records of the .shp are still in use.
+    with asset.open() as file, _part(asset, "shx") or nullcontext() as index:
         try:
-            for shape in shapefile.Reader(shp=file).iterShapes():
+            for shape in shapefile.Reader(shp=file, shx=index).iterShapes():
                 if not (starts := list(getattr(shape, "parts", ()))):
                     shapes.append(shapely.MultiPoint(shape.points))
                 for start, end in pairwise([*starts, len(shape.points)]):

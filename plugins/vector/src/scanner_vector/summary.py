@@ -10,6 +10,8 @@ from scanner_core.coordinates import crs_name
 from scanner_vector.boxes import layer_box
 from scanner_vector.layers import Layer
 
+_SINCE_1970 = re.compile(r"1[0-8]\d{8}(?:\d{3})?")
+
 
 def describe(layers: list[Layer], report: Callable[[str, str], None]) -> Facets:
     fields = {name: kind for layer in layers for name, kind in layer.fields.items()}
@@ -48,13 +50,19 @@ def _range(values: list[object]) -> Facets:
     dates = [
         each for each in values if not re.fullmatch(r"-\d+|\d{0,7}|\d\d?:[\d:.]+Z?", str(each))
     ]
+    # Seconds or milliseconds since 1970 could pass for a date and an hour.
+    dates = [n for n in dates if not (isinstance(n, int) and _SINCE_1970.fullmatch(str(n)))]
     if not dates:
         raise ValueError("no field holds the data's dates; name one in time_fields")
     ends: list[str] = []
     errors = []
     for each in dates:
+        if isinstance(each, str | int):  # Glacier inventories write 99 for an unknown month or day.
+            each = re.sub(r"^(\d{4})9999$|^(\d{6})99$", r"\1\2", str(each))
+        years = re.fullmatch(r"(\d{4})[-/](\d{4})", str(each))  # Such as a growing season
+        first, last = years.groups() if years else (each, each)
         try:
-            ends += to_time(each), to_time(each, end=True)
+            ends += to_time(first), to_time(last, end=True)
         except ValueError as error:  # One bad value must not cost the range.
             errors.append(error)
     if not ends:

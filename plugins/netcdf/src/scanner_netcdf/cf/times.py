@@ -8,7 +8,7 @@ from scanner_netcdf.cf.flags import trusted
 from scanner_netcdf.cf.forecasts import is_reference, lead_time, valid_time
 from scanner_netcdf.header import Variable
 from scanner_netcdf.layout import Layout, topmost
-from scanner_netcdf.periods import axis_time, calendar_of
+from scanner_netcdf.periods import axis_time, calendar_of, joined
 from scanner_netcdf.time_units import is_time_unit
 
 _TIME_NAME = re.compile(r"(?i).*time.*|(?:obs_?|observation_)?date|t|m?jd|juld|epoch")
@@ -26,11 +26,7 @@ def nested_time(layout: Layout) -> Facets | None:
     for is_wanted in (_is_time, _resembles_time):
         axes = [each for each in layout.variables if is_wanted(each, layout)]
         if spans := topmost(axes, partial(_best, layout)):
-            shared = {k: v for k, v in spans[0].items() if all(s.get(k) == v for s in spans)}
-            return shared | {
-                "start_datetime": min(each["start_datetime"] for each in spans),
-                "end_datetime": max(each["end_datetime"] for each in spans),
-            }
+            return joined(spans)
     return None
 
 
@@ -48,6 +44,10 @@ def why_no_time(layout: Layout) -> str:
     return "it has no time coordinate or coverage attribute"
 
 
+def is_named_like_time(variable: Variable) -> bool:
+    return bool(_TIME_NAME.fullmatch(variable.name)) and not _BOOKKEEPING.search(variable.name)
+
+
 def _is_time(variable: Variable, layout: Layout) -> bool:
     # A field of dates, such as the onset of melting, is data.
     return is_time_unit(variable.units) and (
@@ -56,11 +56,7 @@ def _is_time(variable: Variable, layout: Layout) -> bool:
 
 
 def _resembles_time(variable: Variable, layout: Layout) -> bool:
-    return (
-        is_time_unit(variable.units)
-        and bool(_TIME_NAME.fullmatch(variable.name))
-        and not _BOOKKEEPING.search(variable.name)
-    )
+    return is_time_unit(variable.units) and is_named_like_time(variable)
 
 
 def _is_called_time(variable: Variable) -> bool:
@@ -80,6 +76,7 @@ def _best(layout: Layout, axes: list[Variable]) -> Facets | None:
             layout.bounds(each) is None,
             not each.is_axis,
             not each.shape,
+            each.name != "time",
         )
 
     for axis in sorted(axes, key=rank) if len(axes) > 1 else axes:

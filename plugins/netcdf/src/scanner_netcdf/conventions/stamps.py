@@ -10,11 +10,11 @@ from scanner_netcdf.convention import Convention
 from scanner_netcdf.header import Variable
 from scanner_netcdf.layout import Layout
 from scanner_netcdf.month_names import year_first
-from scanner_netcdf.periods import stamp_time
+from scanner_netcdf.periods import joined, stamp_time
 
 _NAMES = re.compile(
     r"(?i)(?:valid_|obs_|utc_)?(?:times?|dates?|date_?time|time_?stamp)"
-    r"(?:_?(?:str|string|iso|utc))?|year"
+    r"(?:_?(?:str|string|iso|utc|index))?|year(?:_index)?"
 )
 _YEAR_FIRST = re.compile(r"\d{4}\D\d\d?\D\d|\d{8}")
 _MOST_STAMPS = 200_000
@@ -32,13 +32,17 @@ class Stamps(Convention):
             and (_NAMES.fullmatch(each.name) or each.text("standard_name") == "time")
         ]
         # A time of day may be in a variable of its own, so that `time` is no date.
-        for each in sorted(named, key=lambda each: each.name.lower() == "year"):
-            if math.prod(each.shape[:1]) <= _MOST_STAMPS and (facets := _time(each)):
-                return facets
+        for each in sorted(named, key=lambda each: each.name.lower().startswith("year")):
+            if facets := _time(each):
+                # Groups may each hold a flight or a cast, with stamps of the same name.
+                others = (v for v in layout.variables if v.group and v.name == each.name)
+                return joined([facets, *filter(None, map(_time, others))])
         return None
 
 
 def _time(variable: Variable) -> Facets | None:
+    if math.prod(variable.shape[:1]) > _MOST_STAMPS:
+        return None
     calendar = variable.text("calendar") or "standard"
     if texts := variable.texts():
         stamps = [each for each in map(year_first, texts) if _YEAR_FIRST.match(each)]
@@ -56,7 +60,10 @@ def _time(variable: Variable) -> Facets | None:
 def _integer_stamps(variable: Variable) -> list[str]:
     """Return the values as text, if they can only be dates."""
     label = f"{variable.units} {variable.text('long_name')}".lower()
-    is_year = variable.name.lower() == "year" and variable.is_axis
+    is_year = variable.name == "year_index" or (
+        variable.name.lower() == "year" and variable.is_axis
+    )
+    is_year = is_year or (variable.is_axis and variable.units.lower() in ("year", "years", "yr"))
     is_declared = "yyyy" in label
     if len(variable.shape) > 1 or not (is_declared or is_year or variable.units in ("", "1")):
         return []
@@ -67,7 +74,7 @@ def _integer_stamps(variable: Variable) -> list[str]:
     digits = len(str(int(np.median(values))))
     # Six digits may also be YYMMDD, and ten may be seconds since 1970.
     pattern = {
-        4: r"(?:1[5-9]|2[0-3])\d\d" if is_year else None,
+        4: r"(?:1[5-9]|2\d)\d\d" if is_year else None,
         6: r"\d{4}(?:0[1-9]|1[0-2])" if is_declared or values.size > 12 else None,
         8: r"(?:1[7-9]|2[0-3])\d\d(?:0[1-9]|1[0-2])[0-3]\d",
     }.get(digits, r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d(?:[0-5]\d){0,2}")

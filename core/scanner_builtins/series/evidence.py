@@ -1,0 +1,72 @@
+"""Decides whether a path shows that its stamp is the time of the data, and not another number."""
+
+import re
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from scanner_builtins.series.paths import GAP, DatedPath
+from scanner_builtins.series.stamps import DAY, MONTH_NAME, MONTH_NAMES, YEAR, Period
+from scanner_core import Facets
+
+_TIME_WORD = re.compile(
+    rf"""(?ix) (?<![a-z]) (?:
+        years? | yearly | yrs? | annual | ann | season(?:al)? | month(?:s|ly)? | mon | week(?:ly)?
+        | days? | daily | hour(?:s|ly)? | hr | djf | mam | jja | spring | summer | autumn | winter
+        | {MONTH_NAME}
+    ) (?![a-z])""",
+)
+_NUMBERED_FOLDERS = re.compile(
+    rf"(?i)/(?:station|site|gauge|buoy|run|member|case|tile|level|depth|id)s?/{GAP}/"
+)
+_ESA_CREATION = re.compile(rf"S2[A-Z]_(?:OPER|USER)_\w{{10}}_\w{{4}}_{GAP}")
+_SECOND = 14
+_CREATION_FACETS = ("date_created", "creation_date", "created", "history")
+
+
+def doubt(path: DatedPath, facets: Facets) -> str | None:
+    """Return why the path's stamp may not be the data's time, or None if it is."""
+    period = path.period
+    if period.precision == YEAR and not _is_year(path):
+        return "a number in its path could be a year, but nothing confirms it; `path_time` takes it"
+    if period.precision == DAY and not period.is_range:
+        stated = [facets[name] for name in _CREATION_FACETS if name in facets]
+        if stated and re.search(_spellings(period.start[:10]), str(stated)):
+            return "the date in its path is the day on which the file was written"
+    if not period.is_range and _ESA_CREATION.match(path.name):
+        return "the time in its name is that of processing"
+    if period.is_range and period.precision == _SECOND and _may_end_in_processing(period):
+        return "the second time in its path may be that of processing"
+    return None
+
+
+def _spellings(day: str) -> str:
+    """Return a pattern for a day as ISO 8601 writes it, or as C's `ctime` does."""
+    year, month, date = day.split("-")
+    ctime = rf"{MONTH_NAMES[int(month) - 1]} [ 0]?{int(date)} [\d: A-Z]+{year}"
+    return rf"(?i)(?<![\w./-]){day}[T '\"]|{ctime}"
+
+
+def _may_end_in_processing(period: Period) -> bool:
+    """One acquisition lasts hours at most, and a long product ends on a whole minute."""
+    if period.end[17:19] in ("00", "59") or period.start < "1900":
+        return False
+    return datetime.fromisoformat(period.end) - datetime.fromisoformat(period.start) > timedelta(1)
+
+
+def _is_year(path: DatedPath) -> bool:
+    """Four digits are as often a depth, a scale, a station or an edition."""
+    period = path.period
+    # Depths and heights come in hundreds, as in `1900-2000`.
+    if period.is_range and (period.start[2:4], period.end[2:4]) != ("00", "00"):
+        return True
+    if period.is_range and period.start < "1850":  # Only a model's years are read so far back.
+        return True
+    return _folder_confirms(path.folder) or bool(_TIME_WORD.search(path.name))
+
+
+@lru_cache(maxsize=4096)
+def _folder_confirms(folder: str) -> bool:
+    """Return whether a folder is named for that year, or one of the nearest has a word of time."""
+    if f"/{GAP}/" in folder and not _NUMBERED_FOLDERS.search(folder):
+        return True
+    return any(map(_TIME_WORD.search, folder.split("/")[-3:]))
