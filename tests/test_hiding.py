@@ -187,6 +187,11 @@ def test_the_history_forgets_the_old_path_of_a_file_that_is_hidden_after_a_move(
         assert run(project.configure(hiding(regex), {"id": "archive", "base_uri": uri})).ok
     assert ("removed", "/one/a") in changes(project)
     assert "secret" not in str(changes(project))
+    (project.folder / "data/secret").unlink()
+    assert run(project.folder / "scanner.yml").ok
+    with Catalog(project.catalog) as catalog:
+        for most in range(1, 8):
+            assert "secret" not in str(catalog.latest_changes("2000", most))
 
 
 def test_a_trial_adds_nothing_that_a_config_might_hide(project):

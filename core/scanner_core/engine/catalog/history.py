@@ -15,7 +15,6 @@ import msgspec
 
 from scanner_core.api.times import from_epoch
 from scanner_core.api.uris import is_within
-from scanner_core.engine.catalog.asset_index import AssetIndex
 from scanner_core.engine.catalog.compression import NO_DICTIONARY, compress
 from scanner_core.engine.catalog.database import Database
 from scanner_core.engine.catalog.rows import LIVE, PUBLISHED, WITH_FOLDER
@@ -41,8 +40,12 @@ FROM (
         (SELECT b.item FROM assets b INDEXED BY assets_by_place WHERE b.folder = a.folder
         AND b.name = a.name AND b.born = a.born AND b.seq NOT IN retired) new
     FROM {WITH_FOLDER}
-    WHERE a.seq IN (SELECT seq FROM retired UNION SELECT seq FROM touched) AND +a.seq <= ?
+    WHERE a.seq IN (SELECT seq FROM retired UNION SELECT seq FROM touched) AND +a.seq <= ?1
 ) WHERE old OR new"""
+_HIDDEN_ARRIVALS = f"""
+UNION ALL SELECT f.uri || a.name, 'hidden', a.born FROM {WITH_FOLDER}
+WHERE a.seq > ?1 AND a.born > ?1 AND +a.item = 0"""
+"""After a move, these may have been visible at their old place."""
 
 
 class AssetChange(msgspec.Struct, gc=False):
@@ -60,7 +63,7 @@ def record_changes(db: Database) -> None:
     new = f"SELECT count(*) FROM assets a WHERE seq > ?1 AND born > ?1 AND item != 0 AND {LIVE}"
     if count := db.value(new, published):
         db.execute(_INSERT, (now, published, head, None, count, 0, 0))
-    events = db.execute(_EVENTS, (published,))
+    events = db.execute(_EVENTS + (_HIDDEN_ARRIVALS if _moves(db) else ""), (published,))
     while some := events.fetchmany(_EVENTS_IN_LIST):
         counts = Counter(change for _, change, _ in some)
         added, packed = None if counts["hidden"] else counts["added"], msgspec.json.encode(some)
@@ -135,7 +138,6 @@ def _entries(
 
     # Going back in time, so that nothing is listed of an asset from before it was hidden.
     events, hidden, shown_late, removed = [], set[str](), set[int](), dict[int, str]()
-    moves: list[tuple[str, str]] = []
     for number, second, data in db.execute(
         f"SELECT number, time, events FROM history WHERE {where} AND events NOT NULL "
         "ORDER BY number DESC",
@@ -144,9 +146,7 @@ def _entries(
         for uri, change, born in _decode(db.decompressor.text(NO_DICTIONARY, data)):
             if change == "hidden":
                 hidden.add(uri)
-            elif change == "moved":
-                moves.insert(0, (uri, born))
-            elif uri not in hidden:
+            elif change != "moved" and uri not in hidden:
                 events.append((number, second, change, uri))
                 if change == "added":
                     shown_late.add(born)
@@ -161,14 +161,15 @@ def _entries(
             (max(first, after_born),),
         )
         living = (addition(born, uri) for born, uri in rows if born not in shown_late)
-    if moves:
-        index = AssetIndex(db)
-
-        def is_hidden(uri: str) -> bool:
-            return uri in hidden or bool((asset := index.get(uri)) and not asset.item)
-
-        events = [each for each in events if not any(map(is_hidden, _later(each[3], moves)))]
+    moves = _moves(db)  # All of them: the removals at an old place are recorded after the move.
+    events = [each for each in events if hidden.isdisjoint(_later(each[3], moves))]
     return heapq.merge(living, sorted(events), key=lambda each: each[0])
+
+
+def _moves(db: Database) -> list[tuple[str, str]]:
+    lists = db.column("SELECT events FROM history WHERE upto = 0 ORDER BY number")
+    texts = (db.decompressor.text(NO_DICTIONARY, each) for each in lists)
+    return [(old, new) for text in texts for old, _, new in _decode(text)]
 
 
 def _later(uri: str, moves: list[tuple[str, str]]) -> Iterator[str]:
