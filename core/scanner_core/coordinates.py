@@ -29,16 +29,23 @@ def crs_name(definition: str) -> str:
     return ":".join(code) if code and is_same else crs.to_wkt()
 
 
-@lru_cache(maxsize=128)
 def degrees_transformer(definition: str) -> "pyproj.Transformer":
     """Return the transformer from x and y to WGS 84 longitude and latitude. Needs pyproj.
 
     Raises ValueError if the CRS is not of the Earth.
     """
+    if isinstance(found := _transformer_or_reason(definition), str):
+        raise ValueError(found)
+    return found
+
+
+@lru_cache(maxsize=128)
+def _transformer_or_reason(definition: str) -> "pyproj.Transformer | str":
+    """An exception would not be cached, and PROJ takes 30 ms over a CRS."""
     import pyproj
 
     crs = pyproj.CRS(definition).to_2d()
     # A local CRS has no ellipsoid.
     if not (crs.ellipsoid and is_earth(crs.ellipsoid.semi_major_metre)):
-        raise ValueError(f"the CRS '{crs.name}' is local, or is not of the Earth")
+        return f"the CRS '{crs.name}' is local, or is not of the Earth"
     return pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)

@@ -10,6 +10,8 @@ from scanner_core.api.times import to_time
 
 def plain(value: Any) -> Any:
     """Return NumPy values, bytes, dates and sets as JSON values. NaN and infinity become None."""
+    if type(value) is list:  # A footprint has hundreds of numbers.
+        return [v if type(v) is float and math.isfinite(v) else plain(v) for v in value]
     if isinstance(value, str):
         return str(value) if value.isascii() else value.encode(errors="replace").decode()
     if value is None or isinstance(value, bool):

@@ -1,6 +1,7 @@
 """Where on Earth a raster lies. Each function raises ValueError if it is nowhere."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,12 @@ _SMALL = 3
 
 def outline(wkt: str, affine: Any, width: int, height: int) -> Facets:
     """Return the box and footprint of a raster's outer edges."""
-    transformer = degrees_transformer(wkt)
+    transformer, is_in_degrees = degrees_transformer(wkt), _is_in_degrees(wkt)
 
     def located(across: Any, down: Any) -> tuple[Any, Any]:
         x = affine.a * across * width + affine.b * down * height + affine.c
         y = affine.d * across * width + affine.e * down * height + affine.f
-        if transformer.source_crs and transformer.source_crs.is_geographic:
+        if is_in_degrees:
             # Pixels that are centred on a pole reach past it.
             return transformer.transform(x, np.where(np.abs(y) < 95, np.clip(y, -90, 90), y))
         lon, lat = transformer.transform(x, y)
@@ -38,7 +39,7 @@ def outline(wkt: str, affine: Any, width: int, height: int) -> Facets:
             is_on_map &= ~is_wrapped | np.isclose(low, high, rtol=0, atol=1)
         return lon, np.where(is_on_map, lat, np.nan)
 
-    if transformer.source_crs and transformer.source_crs.is_geographic:
+    if is_in_degrees:
         # A global image may be padded past the poles, but not by a whole hemisphere.
         reach = (affine.f + affine.d * x + affine.e * y for x in (0, width) for y in (0, height))
         if (latitude := max(reach, key=abs)) > 180 or latitude < -180:
@@ -51,11 +52,18 @@ def outline(wkt: str, affine: Any, width: int, height: int) -> Facets:
         # The corners are in space, as in a full disc or a map of the whole world.
         return {"bbox": _visible_box(located)}
     ring = list(zip(lon.tolist(), lat.tolist(), strict=True))
-    found = footprint(ring)
+    is_small = max(np.ptp(lon), np.ptp(lat)) < _SMALL
+    # Only its box is kept. That of a small raster needs just the outermost points.
+    outermost = sorted({lon.argmin(), lon.argmax(), lat.argmin(), lat.argmax()})
+    found = footprint([ring[n] for n in outermost] if is_small else ring)
     if np.ptp(lon[_STEPS : 2 * _STEPS]) == np.ptp(lat[:_STEPS]) == 0 != np.ptp(lat):
         return found | {"geometry": box_geometry(found["bbox"])}
-    is_small = max(np.ptp(lon), np.ptp(lat)) < _SMALL
     return found | {"geometry": footprint(ring[:: 16 if is_small else 2])["geometry"]}
+
+
+@lru_cache(maxsize=128)
+def _is_in_degrees(wkt: str) -> bool:
+    return bool((crs := degrees_transformer(wkt).source_crs) and crs.is_geographic)
 
 
 def _visible_box(located: Callable[[Any, Any], tuple[Any, Any]]) -> list[float]:
