@@ -12,7 +12,6 @@ import msgspec
 
 from scanner_core.api.errors import ConfigError, ScannerError, reason
 from scanner_core.api.files import written_paths
-from scanner_core.api.ids import asset_id
 from scanner_core.api.uris import path_to_uri, uri_to_path
 from scanner_core.engine.catalog import integrity
 from scanner_core.engine.catalog.compression import (
@@ -222,7 +221,6 @@ class Database:
         self._connection = sqlite3.connect(
             uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
-        self._connection.create_function("asset_id", 1, asset_id, deterministic=True)
         self.execute, self.executemany = self._connection.execute, self._connection.executemany
 
     def _dictionary(self, key: int) -> bytes | None:

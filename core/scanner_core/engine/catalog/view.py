@@ -3,10 +3,14 @@
 An item or collection that also has assets outside the scope is aggregated again without them.
 """
 
+import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, Literal
+
+import msgspec
 
 from scanner_core.api.ids import asset_id
 from scanner_core.api.outputs import Batch, Namespace, Record
@@ -60,8 +64,15 @@ class View:
         return (Batch(namespace, batch.records) for batch in batches)
 
     def by_id(self, namespace: Namespace) -> Iterator[Record]:
-        order = "asset_id(f.uri || a.name)" if namespace == "assets" else "id"
-        return _records(self._select(namespace, f"1 ORDER BY {order}"))
+        if namespace != "assets":
+            yield from _records(self.batches(namespace))
+            return
+        # In the order of their ids, each would need another dictionary. So they are sorted last.
+        with closing(sqlite3.connect("", check_same_thread=False)) as temporary:
+            temporary.execute("CREATE TABLE records (id, json)")
+            rows = map(msgspec.structs.astuple, _records(self._select(namespace, "1")))
+            temporary.executemany("INSERT INTO records VALUES (?, ?)", rows)
+            yield from starmap(Record, temporary.execute("SELECT * FROM records ORDER BY id"))
 
     def after(self, namespace: Namespace, position: int) -> Iterator[Batch]:
         """Yield the records after a place in the change log, in its order."""
