@@ -24,6 +24,10 @@ _YEAR_FIRST = (
     r"(\d{4})(\d\d)(\d\d)" + _CLOCK,
     r"(\d{4})[-/._ ](\d\d?|[a-z]{3,9})(?:[-/._ ](\d\d?)" + _CLOCK + ")?",
 )
+# Days from the 29th on depend on the month, and take the long way.
+_AS_IN_RECORDS = re.compile(
+    r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ", re.ASCII
+)
 _DIRECTIVES = ("Yy", "mbB", "djx", "HI", "M", "SXcf")  # By the field that each one sets.
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _EPOCH = dt.datetime(1970, 1, 1)
@@ -84,6 +88,8 @@ def time_range(facets: Mapping[str, Any]) -> tuple[str, str] | None:
 @lru_cache(maxsize=65536)
 def _from_text(value: str, end: bool, format: str | None) -> str:
     text = value.strip()
+    if not format and _AS_IN_RECORDS.fullmatch(text):
+        return text
     try:
         fields, offset = (format and _by_format(text, format)) or _year_first(text) or _spelt(text)
         return _render(fields, end, offset)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -33,6 +34,7 @@ COLUMNS = (
     "seq", "born", "folder", "name", "source", "sources", "plan", "rules", "state", "role", "item",
     "findings", "identity", "content", "entry", "dictionary", "data",
 )  # fmt: skip
+_stored = attrgetter("plan", "rules", "state", "content", "entry")
 
 
 class AssetStore(AssetIndex):
@@ -243,16 +245,18 @@ class AssetStore(AssetIndex):
             state = State.FAILED if old.state == State.FAILED else State.STALE
             db.execute("UPDATE assets SET state = ? WHERE seq = ?", (state, old.seq))
             return "unchanged"
-        if (old.role, old.item) != (row.role, item) or self.body(old) != self.body(row):
+        was, now = (db.decompressor.text(each.dictionary, each.data) for each in (old, row))
+        is_same = was == now or was.partition(b"\n")[0] == now.partition(b"\n")[0]
+        if (old.role, old.item) != (row.role, item) or not is_same:
             db.execute("INSERT INTO retired (seq) VALUES (?)", (old.seq,))
             return "replaced"
-        identity = 0 if item else identity_of(unpack_entry(row.name, row.entry))
-        db.execute(
-            "UPDATE assets SET (source, plan, rules, state, findings, identity, content, entry, "
-            "dictionary, data) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE seq = ?",
-            (source, row.plan, row.rules, row.state, findings, identity, row.content, row.entry,
-             row.dictionary, row.data, old.seq),
-        )  # fmt: skip
+        if (was, old.source, old.findings, _stored(old)) != (now, source, findings, _stored(row)):
+            identity = 0 if item else identity_of(unpack_entry(row.name, row.entry))
+            db.execute(
+                "UPDATE assets SET (plan, rules, state, content, entry, source, findings, "
+                "identity, dictionary, data) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE seq = ?",
+                (*_stored(row), source, findings, identity, row.dictionary, row.data, old.seq),
+            )
         self._set_sources(row.folder, old, sources)
         if old.plan != row.plan:
             mark_dirty(db, [item], has_new_asset=False)
