@@ -7,6 +7,8 @@ from itertools import pairwise
 from statistics import median_low
 from typing import Any, NamedTuple
 
+import msgspec
+
 from scanner_builtins.checks.steps import (
     DAY,
     HOUR,
@@ -36,18 +38,24 @@ class _File(NamedTuple):
     start: str
     end: str
     name: str
-    kind: str | None
+    kind: Any
     """Its `time_kind`, if its header was read."""
     contents: tuple[Any, ...]
     """Its box and the facets that must agree."""
     is_link: bool
 
 
+_encode, _decode_files = msgspec.json.Encoder().encode, msgspec.json.Decoder(_File).decode_lines
+
+
 class _Series:
     """The files whose names differ only in their time stamps."""
 
+    __slots__ = ("_packed", "calendar", "has_stated_step", "step")
+
     def __init__(self, first: Body) -> None:
-        self.files: list[_File] = []
+        self._packed = bytearray()
+        """The files as lines of JSON, which take a quarter of the memory. There may be millions."""
         self.step = step_of(first["properties"], first["filename"])
         self.has_stated_step = False
         self.calendar: str | None = None
@@ -63,7 +71,12 @@ class _Series:
         if kind or "bbox" in body:
             values = (body.get("bbox"), *map(facets.get, _MUST_AGREE))
             contents = tuple(each and hash(repr(each)) for each in values)
-        self.files.append(_File(*times, body["filename"], kind, contents, "link_target" in body))
+        self._packed += _encode((*times, body["filename"], kind, contents, "link_target" in body))
+        self._packed += b"\n"
+
+    def files(self) -> list[_File]:
+        """Return the files, by time and name."""
+        return sorted(_decode_files(self._packed), key=lambda each: each[:3])
 
 
 @hookimpl
@@ -97,12 +110,12 @@ def _is_next_stamp(end: str, start: str, step: float) -> bool:
 
 def _check(item: CheckedItem) -> None:
     all_series: dict[object, _Series] = {}
-    covered: list[_Period] = []
+    covered: set[_Period] = set()
     for body in item.assets:
         facets, name = body["properties"], body["filename"]
         if not (times := time_range(facets)) or "data" not in body["categories"]:
             continue
-        covered.append(times)
+        covered.add(times)
         if facets.get("time_kind") == "climatology" or (
             "clim." in name and _CLIMATOLOGY.search(name)
         ):
@@ -116,18 +129,17 @@ def _check(item: CheckedItem) -> None:
         series.add(body, times)
     gaps: list[_Period] = []
     for series in all_series.values():
-        if len(series.files) > 1:
-            series.files.sort(key=lambda each: each[:3])
-            item.findings += _findings(series, gaps)
-    item.gaps += _not_covered(gaps, covered) if gaps else ()
+        if len(files := series.files()) > 1:
+            item.findings += _findings(series, files, gaps)
+    item.gaps += _not_covered(gaps, sorted(covered)) if gaps else ()
 
 
-def _findings(series: _Series, gaps: list[_Period]) -> Iterator[Finding]:
-    seams, reach = [], series.files[0]
+def _findings(series: _Series, files: list[_File], gaps: list[_Period]) -> Iterator[Finding]:
+    seams, reach = [], files[0]
     # Names do not state the calendar, but one with 360 days has no 31st.
-    has_31st = any(each.end[8:10] == "31" or each.start[8:10] == "31" for each in series.files)
+    has_31st = any(each.end[8:10] == "31" or each.start[8:10] == "31" for each in files)
     calendar = series.calendar or ("noleap" if has_31st else "360_day")
-    for file in series.files[1:]:
+    for file in files[1:]:
         if file.start > reach.end:
             seams.append((reach, file, uncovered(reach.end, file.start, calendar)))
         elif _is_doubled(reach, file, calendar):
@@ -137,7 +149,7 @@ def _findings(series: _Series, gaps: list[_Period]) -> Iterator[Finding]:
             reach = file
     if not any(missing > 0 for *_, missing in seams):
         return
-    step = series.step or _inferred_step(series.files, [missing for *_, missing in seams])
+    step = series.step or _inferred_step(files, [missing for *_, missing in seams])
     for before, after, missing in seams if step else ():
         # The last time of a file is this long before its range ends.
         last = min(_extent(before, step), _extent(after, step), step) if missing > 0 else 0
@@ -197,7 +209,6 @@ def _is_own_time(stamp: str, file: _File) -> bool:
 
 def _not_covered(gaps: Sequence[_Period], covered: list[_Period]) -> Iterator[_Period]:
     """Yield the periods that no file covers, and that lie in the gap of some series."""
-    covered.sort()
     whole = set(gaps)
     gaps, reach, at, gap_reach = sorted(gaps), covered[0][1], 0, ""
     for start, end in covered:
