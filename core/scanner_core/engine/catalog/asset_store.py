@@ -97,7 +97,9 @@ class AssetStore(AssetIndex):
                     outcome = self._update(old, row, source, sources, item, findings[row.findings])
                     # An asset that is listed twice is counted once.
                     if born <= self.start and born not in self.counted:
-                        counts["unchanged" if outcome == "unchanged" else "changed"] += 1
+                        stays_hidden = not (item or old.item) and old.entry == row.entry
+                        is_same = outcome == "unchanged" or stays_hidden
+                        counts["unchanged" if is_same else "changed"] += 1
                         counts["failed"] += bool(row.failures)
                         opened += row.opened
                     if outcome != "replaced":
