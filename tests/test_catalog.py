@@ -186,8 +186,10 @@ def test_an_item_is_the_same_whether_a_worker_or_the_catalog_folds_it(project, m
     workflow = {"aggregator": {"name": "items", "version_facet": "version"}, "facets": facets}
     run(project.configure(workflow))
     items = project.records("items")
-    project.catalog.unlink()
-    monkeypatch.setattr("scanner_core.engine.catalog.publishing._MOST_PREFOLDS", 0)
-    run(project.configure(workflow))
     assert len(items) == 57
-    assert project.records("items") == items
+    # The workers' folds wait on disk; and then they are not used at all.
+    for name, value in (("_MOST_IN_MEMORY", 0), ("PrefoldStore.add", lambda *_: None)):
+        project.catalog.unlink()
+        monkeypatch.setattr(f"scanner_core.engine.catalog.prefolds.{name}", value)
+        run(project.configure(workflow))
+        assert project.records("items") == items

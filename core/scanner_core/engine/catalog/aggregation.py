@@ -14,10 +14,10 @@ from scanner_core.api.findings import CheckedItem
 from scanner_core.engine.catalog.compression import DamagedCatalog
 from scanner_core.engine.catalog.database import EACH, Database, each
 from scanner_core.engine.catalog.plans import PlanTable
+from scanner_core.engine.catalog.prefolds import PrefoldStore
 from scanner_core.engine.catalog.scopes import Audience
 from scanner_core.engine.workflow.folding import Role, fold, refuse_mixed, refuse_shared_id
 from scanner_core.engine.workflow.item_checking import ItemReport, check_items, outcome, to_check
-from scanner_core.engine.workflow.prefolding import Prefold
 
 CATALOG_ERRORS = (sqlite3.Error, DamagedCatalog)
 """These are not the fault of an aggregator, and end the run."""
@@ -68,7 +68,7 @@ class Aggregation:
     def __init__(self, db: Database, plans: PlanTable) -> None:
         self._db, self._plans = db, plans
         self.assets_read = 0
-        self.prefolds: dict[str, Prefold] = {}
+        self.prefolds = PrefoldStore()
 
     def members(self, groups: Iterable[str]) -> list[Member]:
         """Return the items of some groups, sorted."""
@@ -87,7 +87,7 @@ class Aggregation:
 
         `condition` selects among `assets a`.
         """
-        adopted = dict(self._adopt_prefolds(members)) if self.prefolds else {}
+        adopted = dict(self._adopt_prefolds(members))
         yield from adopted.items()
         members = [member for member in members if member.group not in adopted]
         rows = self._db.execute(
@@ -112,17 +112,19 @@ class Aggregation:
 
     def _adopt_prefolds(self, members: list[Member]) -> Iterator[tuple[str, dict[str, FoldedItem]]]:
         """Yield the groups that hold exactly the rows which a worker has folded."""
+        if not (prefolds := self.prefolds.find({member.group for member in members})):
+            return
         rows = self._db.execute(
             "SELECT item, count(*), sources, plan, dictionary, NOT max(role != 0) "
             "AND min(sources) = max(sources) AND min(plan) = max(plan) "
             "AND min(dictionary) = max(dictionary) FROM assets INDEXED BY assets_by_item "
             f"WHERE item IN {EACH} GROUP BY item",
-            (each(member.number for member in members if member.group in self.prefolds),),
+            (each(member.number for member in members if member.group in prefolds),),
         )
         by_item = {row[0]: row for row in rows}
         for group, some in itertools.groupby(members, attrgetter("group")):
             found = {item.id: by_item[item.number] for item in some if item.number in by_item}
-            made = self.prefolds.pop(group, None)
+            made = prefolds.get(group)
             if not (made and found and found.keys() == made.records.keys()):
                 continue
             (sources, *kind), *others = {row[2:] for row in found.values()}

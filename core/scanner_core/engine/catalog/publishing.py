@@ -24,7 +24,6 @@ from scanner_core.engine.workflow.prefolding import Prefold
 
 AGGREGATE_STEP = "aggregate"
 _ITEMS_AT_ONCE = 500
-_MOST_PREFOLDS = 20_000
 _ITEM_COLUMNS = (
     "seq", "born", "number", "collection", "plan", "audience", "group_audience",
     "dictionary", "data",
@@ -53,8 +52,7 @@ class Publisher:
 
     def offer(self, prefolds: Mapping[str, Prefold]) -> None:
         """Keep the workers' folds of rows that have been written, until the next publishing."""
-        if len(self._aggregation.prefolds) < _MOST_PREFOLDS:
-            self._aggregation.prefolds.update(prefolds)
+        self._aggregation.prefolds.add(prefolds)
 
     def publish(self) -> None:
         db, self.rework = self._db, 0.0
