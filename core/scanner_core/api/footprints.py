@@ -23,8 +23,8 @@ def footprint(*outlines: Iterable[Sequence[float]]) -> dict[str, Any]:
         longitudes, latitudes = zip(*ring, strict=True)
         boxes.add(to_box([min(longitudes), min(latitudes), max(longitudes), max(latitudes)]))
         first, last = (math.floor((each(longitudes) + 180) / 360) for each in (min, max))
+        is_whole = first == last == 0
         for turn in range(first, last + 1):
-            is_whole = first == last == 0
             part = ring if is_whole else _on_the_map([(x - 360 * turn, y) for x, y in ring])
             if area := sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in pairwise(part + part[:1])):
                 points = [[round(x, _DIGITS), round(y, _DIGITS)] for x, y in part + part[:1]]

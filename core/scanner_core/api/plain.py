@@ -10,8 +10,6 @@ from scanner_core.api.times import to_time
 
 def plain(value: Any) -> Any:
     """Return NumPy values, bytes, dates and sets as JSON values. NaN and infinity become None."""
-    if type(value) is list:  # A footprint has hundreds of numbers.
-        return [v if type(v) is float and math.isfinite(v) else plain(v) for v in value]
     if isinstance(value, str):
         return str(value) if value.isascii() else value.encode(errors="replace").decode()
     if value is None or isinstance(value, bool):
@@ -24,8 +22,8 @@ def plain(value: Any) -> Any:
         return value.decode(errors="replace")
     if isinstance(value, Mapping):
         return {str(plain(key)): plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
+    if isinstance(value, list | tuple):  # A footprint has hundreds of numbers, which need no call.
+        return [v if type(v) is float and math.isfinite(v) else plain(v) for v in value]
     if isinstance(value, set | frozenset):
         return sorted(map(plain, value), key=str)
     if hasattr(value, "year"):

@@ -248,7 +248,7 @@ class AssetStore(AssetIndex):
             db.execute("UPDATE assets SET state = ? WHERE seq = ?", (state, old.seq))
             return "unchanged"
         was, now = (db.decompressor.text(each.dictionary, each.data) for each in (old, row))
-        is_same = was == now or was.partition(b"\n")[0] == now.partition(b"\n")[0]
+        is_same = was.partition(b"\n")[0] == now.partition(b"\n")[0]
         if (old.role, old.item) != (row.role, item) or not is_same:
             db.execute("INSERT INTO retired (seq) VALUES (?)", (old.seq,))
             return "replaced"
